@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(backstep VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Authoritative rollback netcode: a game server and a client SDK")
+
+include(CMakeDependentOption)
+option(BACKSTEP_CLIENT "Build the client SDK; without it, only the maths and the simulation core" ON)
+cmake_dependent_option(BACKSTEP_SERVER "Build the server, the tools and the example games"
+                       ${PROJECT_IS_TOP_LEVEL} "BACKSTEP_CLIENT;LINUX" OFF)
+cmake_dependent_option(BACKSTEP_TESTS "Build the tests" OFF "BACKSTEP_SERVER" OFF)
+cmake_dependent_option(BACKSTEP_BENCH "Build the benchmarks" OFF "BACKSTEP_SERVER" OFF)
+option(BACKSTEP_STRICT "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+add_subdirectory(shared/math)
+add_subdirectory(shared/sim)
+
+if(BACKSTEP_CLIENT)
+  include(cmake/Dependencies.cmake)
+  add_subdirectory(schemas)
+  add_subdirectory(shared/protocol)
+  add_subdirectory(shared/replay)
+  add_subdirectory(shared/room)
+  add_subdirectory(shared/udp)
+  add_subdirectory(client-sdk)
+endif()
+
+if(BACKSTEP_SERVER)
+  add_subdirectory(examples)
+  add_subdirectory(server)
+  add_subdirectory(tools)
+endif()
+
+if(BACKSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+if(BACKSTEP_BENCH)
+  add_subdirectory(bench)
+endif()
