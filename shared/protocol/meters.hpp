@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+
+#include <backstep/types.hpp>
+
+namespace backstep::transport {
+
+/// The smoothed round trip and its mean deviation.
+class RoundTripMeter {
+ public:
+  void record(Duration sample) {
+    if (!measured_) {
+      measured_ = true;
+      mean_ = sample;
+      deviation_ = sample / 16;
+    }
+    deviation_ += (std::chrono::abs(sample - mean_) - deviation_) / 8;
+    mean_ += (sample - mean_) / 8;
+  }
+
+  [[nodiscard]] Duration mean() const { return mean_; }
+
+  /// By how much one datagram may plausibly be overtaken by another.
+  [[nodiscard]] Duration reordering() const {
+    return std::min(3 * deviation_, mean_ / 4) + std::chrono::milliseconds{1};
+  }
+
+ private:
+  Duration mean_ = std::chrono::milliseconds{100};
+  Duration deviation_{};
+  bool measured_ = false;
+};
+
+/// The share of the peer's datagrams that never arrived, over the last few seconds. A span of
+/// sequence numbers is judged only a while after its newest arrived, so stragglers still count.
+class LossMeter {
+ public:
+  /// Each sequence number at most once.
+  void record(std::uint64_t sequence, Instant now) {
+    if (now >= judge_at_) judge(now);
+    if (sequence >= open_from_) {
+      ++open_arrivals_;
+      next_ = std::max(next_, sequence + 1);
+    } else if (sequence >= settling_from_) {
+      ++settling_arrivals_;
+    }
+  }
+
+  [[nodiscard]] double loss() const { return sent_ > 0 ? lost_ / sent_ : 0; }
+
+ private:
+  static constexpr Duration span = std::chrono::milliseconds{250};
+  static constexpr double decay = 0.93;
+
+  void judge(Instant now) {
+    const std::uint64_t sent = open_from_ - settling_from_;
+    sent_ = sent_ * decay + static_cast<double>(sent);
+    lost_ = lost_ * decay + static_cast<double>(sent - settling_arrivals_);
+    settling_from_ = open_from_;
+    settling_arrivals_ = open_arrivals_;
+    open_from_ = next_;
+    open_arrivals_ = 0;
+    judge_at_ = now + span;
+  }
+
+  Instant judge_at_ = Instant::min();
+  std::uint64_t settling_from_ = 0;
+  std::uint64_t settling_arrivals_ = 0;
+  std::uint64_t open_from_ = 0;
+  std::uint64_t open_arrivals_ = 0;
+  std::uint64_t next_ = 0;
+  double sent_ = 0;
+  double lost_ = 0;
+};
+
+}  // namespace backstep::transport
