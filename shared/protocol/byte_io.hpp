@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <string_view>
 #include <type_traits>
 
 #include <backstep/types.hpp>
@@ -11,7 +12,15 @@
 
 namespace backstep::transport {
 
-inline constexpr std::size_t max_varint_size = 10;
+inline constexpr std::size_t max_varint_size = 8;
+
+inline Bytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view text_of(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// Writes into a buffer that the caller has made large enough.
 class Writer {
@@ -69,10 +78,10 @@ class Reader {
     return value;
   }
 
-  /// At most 56 bits, so that sums of a few, and microseconds as nanoseconds, are easy to bound.
+  /// At most 56 bits, so that sums of them cannot overflow.
   std::uint64_t varint() {
     std::uint64_t value = 0;
-    for (int shift = 0; shift < 56; shift += 7) {
+    for (std::size_t shift = 0; shift < 7 * max_varint_size; shift += 7) {
       const auto byte = get<std::uint8_t>();
       value |= std::uint64_t{byte & 0x7fU} << shift;
       if (byte < 0x80) return value;

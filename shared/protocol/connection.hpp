@@ -17,6 +17,7 @@ namespace backstep {
 namespace transport {
 class Channel;
 class Reader;
+class Writer;
 }  // namespace transport
 
 /// The largest payload of an unreliable datagram.
@@ -125,9 +126,12 @@ class Connection {
   std::optional<Buffer> take_message();
   void follow(const Address& from, std::size_t size, const transport::Envelope::Opened& opened);
   Expected<> read_frames(Bytes payload, Instant now);
+  Expected<> read_frame(transport::Reader& reader, Instant now);
+  void read_path_proof(transport::Reader& reader);
   void read_close(transport::Reader& reader);
   void end(Error reason);
   void do_flush(Instant now, DatagramSink& sink);
+  void write_welcome(transport::Writer& writer) const;
   void send_frames(Instant now, DatagramSink& sink);
   Instant test_new_path(Instant now, DatagramSink& sink);
   void send_farewell(Instant now, DatagramSink& sink);
@@ -149,7 +153,7 @@ class Connection {
 
   Duration timeout_;
   Instant welcome_at_;
-  Key path_secret_{};
+  Key path_secret_{};  ///< Changes with each move, so that an old proof is no good.
   std::optional<std::uint64_t> proof_to_return_;
   std::unique_ptr<transport::Channel> channel_;
 };

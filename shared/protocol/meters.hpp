@@ -1,35 +1,41 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include <backstep/types.hpp>
 
 namespace backstep::transport {
 
-/// The smoothed round trip and its mean deviation.
+/// What a connection knows of its round trip.
 class RoundTripMeter {
  public:
   void record(Duration sample) {
-    if (!measured_) {
-      measured_ = true;
-      mean_ = sample;
-      deviation_ = sample / 16;
+    if (count_ == 0) {
+      mean_ = base_ = sample;
+      latest_.fill(sample);
     }
-    deviation_ += (std::chrono::abs(sample - mean_) - deviation_) / 8;
     mean_ += (sample - mean_) / 8;
+    base_ = std::min(base_, sample);
+    latest_[count_++ % latest_.size()] = sample;
   }
 
   [[nodiscard]] Duration mean() const { return mean_; }
 
-  /// By how much one datagram may plausibly be overtaken by another.
-  [[nodiscard]] Duration reordering() const {
-    return std::min(3 * deviation_, mean_ / 4) + std::chrono::milliseconds{1};
-  }
+  /// The shortest ever: the path with empty queues.
+  [[nodiscard]] Duration base() const { return base_; }
+
+  /// The shortest of the last few. Jitter hardly raises it; a standing queue does.
+  [[nodiscard]] Duration recent() const { return std::ranges::min(latest_); }
+
+  /// For when the path itself has become longer.
+  void rebase() { base_ = recent(); }
 
  private:
   Duration mean_ = std::chrono::milliseconds{100};
-  Duration deviation_{};
-  bool measured_ = false;
+  Duration base_{};
+  std::array<Duration, 6> latest_{};
+  std::uint64_t count_ = 0;
 };
 
 /// The share of the peer's datagrams that never arrived, over the last few seconds. A span of
