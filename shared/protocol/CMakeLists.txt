@@ -14,7 +14,8 @@ backstep_library(protocol
   pacer.cpp
   ticket.cpp
   token.cpp)
-target_link_libraries(backstep_protocol PUBLIC backstep::sim PRIVATE backstep::sodium)
+target_include_directories(backstep_protocol PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/sim/include>)
+target_link_libraries(backstep_protocol PRIVATE backstep::sodium)
 if(WIN32)
   target_link_libraries(backstep_protocol PRIVATE ws2_32)
 endif()

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 #include <backstep/types.hpp>
 
@@ -15,6 +17,7 @@ class RoundTripMeter {
       mean_ = base_ = sample;
       latest_.fill(sample);
     }
+    jitter_ += (std::chrono::abs(sample - latest()) - jitter_) / 16;
     mean_ += (sample - mean_) / 8;
     base_ = std::min(base_, sample);
     latest_[count_++ % latest_.size()] = sample;
@@ -22,11 +25,16 @@ class RoundTripMeter {
 
   [[nodiscard]] Duration mean() const { return mean_; }
 
+  /// The mean difference between one sample and the next.
+  [[nodiscard]] Duration jitter() const { return jitter_; }
+
   /// The shortest ever: the path with empty queues.
   [[nodiscard]] Duration base() const { return base_; }
 
   /// The shortest of the last few. Jitter hardly raises it; a standing queue does.
   [[nodiscard]] Duration recent() const { return std::ranges::min(latest_); }
+
+  [[nodiscard]] Duration latest() const { return latest_[(count_ - 1) % latest_.size()]; }
 
   /// For when the path itself has become longer.
   void rebase() { base_ = recent(); }
@@ -34,8 +42,37 @@ class RoundTripMeter {
  private:
   Duration mean_ = std::chrono::milliseconds{100};
   Duration base_{};
+  Duration jitter_{};
   std::array<Duration, 6> latest_{};
   std::uint64_t count_ = 0;
+};
+
+/// How fast bytes are being acknowledged, over the last one to two spans.
+class DeliveryMeter {
+ public:
+  void record(std::size_t bytes, Duration span, Instant now) {
+    if (bytes == 0) return;
+    total_ += bytes;
+    if (newer_.total == 0) older_ = newer_ = {now, total_};
+    if (now - newer_.time >= span) older_ = std::exchange(newer_, {now, total_});
+  }
+
+  /// What would be delivered in `time`, if the meter has run long enough to tell.
+  [[nodiscard]] std::optional<double> bytes_in(Duration time, Instant now) const {
+    if (total_ == older_.total || now <= older_.time) return std::nullopt;
+    return std::chrono::duration<double>{time} / (now - older_.time) *
+           static_cast<double>(total_ - older_.total);
+  }
+
+ private:
+  struct Mark {
+    Instant time;
+    std::uint64_t total = 0;
+  };
+
+  Mark older_;
+  Mark newer_;
+  std::uint64_t total_ = 0;
 };
 
 /// The share of the peer's datagrams that never arrived, over the last few seconds. A span of

@@ -33,29 +33,52 @@ void Pacer::on_sent(std::size_t size, Duration round_trip, Instant now) {
   next_send_ = std::max(next_send_, now - max_burst) + gap;
 }
 
+void Pacer::on_idle() {
+  window_ = std::min(window_, initial_window);
+  delivery_ = {};
+}
+
 void Pacer::on_ack(const Outbox::Progress& progress, std::size_t bytes_in_flight,
                    RoundTripMeter& round_trip, Instant now) {
-  react_to_loss(progress, now);
-
-  // Delay that outlasts the smallest window is not of our making.
-  if (window_ <= min_window) round_trip.rebase();
-
-  // Jitter grows with distance, and must not pass for a queue.
-  const Duration allowance = 8ms + round_trip.base() / 8;
+  // Jitter must not pass for a queue. But a queue causes some, hence the upper bound.
+  const Duration allowance =
+      3ms + std::clamp(round_trip.jitter() * 3 / 2, round_trip.base() / 8, round_trip.base() / 4);
   const Duration target = round_trip.base() + allowance;
   const Duration queue = round_trip.recent() - round_trip.base();
-  if (queue > allowance) doubling_ = false;
+  const auto in_flight = static_cast<double>(bytes_in_flight);
+
+  delivery_.record(progress.delivered_bytes, target / 2, now);
+  react_to_loss(progress, now);
   if (queue > allowance / 2) calm_since_ = now;
+  if (queue > allowance && doubling_) stop_doubling(target, now);
   if (now > calm_since_ + 4 * target) doubling_ = true;
 
+  if (now < hold_until_) {
+    if (in_flight > window_ + max_fragment_size) hold_until_ = now + 2 * target;
+    return;
+  }
+  // Delay that outlasts the smallest window is not of our making: the path has become longer.
+  if (window_ <= min_window && in_flight <= min_window + max_fragment_size && queue > allowance) {
+    round_trip.rebase();
+    doubling_ = true;
+    return;
+  }
+
   // Over one round trip, this scales the window to the size that would just meet the target.
-  const double growth =
-      doubling_ ? 1 : std::min(Seconds{target} / (round_trip.recent() + 1us) - 1, 0.5);
-  const bool window_was_used = 2 * static_cast<double>(bytes_in_flight) >= window_;
+  double growth = std::min(Seconds{target} / (round_trip.recent() + 1us) - 1, 0.5);
+  if (doubling_) growth = round_trip.latest() <= target + allowance / 2 ? 1 : 0;
+  const bool window_was_used = 2 * in_flight >= window_;
   if (growth < 0 || window_was_used) {
     window_ =
         std::max(window_ + growth * static_cast<double>(progress.delivered_bytes), min_window);
   }
+}
+
+/// Doubling overshoots by a round trip's worth, so go straight back to what the link delivers.
+void Pacer::stop_doubling(Duration target, Instant now) {
+  doubling_ = false;
+  window_ = std::clamp(delivery_.bytes_in(target, now).value_or(window_), min_window, window_);
+  hold_until_ = now + 2 * target;
 }
 
 void Pacer::react_to_loss(const Outbox::Progress& progress, Instant now) {

@@ -21,17 +21,20 @@ class Pacer {
               RoundTripMeter& round_trip, Instant now);
 
   /// After a pause, a large window no longer says what the link carries.
-  void on_idle() { window_ = std::min(window_, initial_window); }
+  void on_idle();
 
  private:
   /// Enough to move 64 KiB in two round trips.
-  static constexpr double initial_window = 40 << 10;
+  static constexpr double initial_window = 30 << 10;
 
+  void stop_doubling(Duration target, Instant now);
   void react_to_loss(const Outbox::Progress& progress, Instant now);
 
   double window_ = initial_window;  ///< The bytes that may be in flight.
   bool doubling_ = true;
-  Instant calm_since_;  ///< The last sign of a queue or of heavy loss.
+  Instant calm_since_;                   ///< The last sign of a queue or of heavy loss.
+  Instant hold_until_ = Instant::min();  ///< Until then, delay is from before the last cut.
+  DeliveryMeter delivery_;
   Instant next_send_ = Instant::min();
   std::size_t judged_ = 0;
   std::size_t lost_ = 0;

@@ -1,0 +1,1 @@
+backstep_test(udp socket_test.cpp LINK backstep::udp)
