@@ -215,7 +215,7 @@ TEST_F(Handshake, ACapturedChallengeMeansNothingToALaterAttempt) {
   EXPECT_EQ(DatagramKind{step(later)[0]}, DatagramKind::request);
 }
 
-TEST_F(Handshake, AChallengeLastsFromFiveToTenSeconds) {
+TEST_F(Handshake, AChallengeLapses) {
   const Buffer prompt = response();
   const Buffer late = response();
   unix_seconds += 5;
