@@ -97,7 +97,7 @@ std::optional<Datagram> Socket::receive() {
         state_->socket.receive_from(asio::buffer(state_->received), from, 0, error);
     if (!error) return Datagram{address_of(from), {state_->received.data(), size}};
     if (error == asio::error::would_block) break;
-    // Windows reports a dead peer's ICMP answer, or an overlong datagram, here. Others may follow.
+    // Windows reports a dead peer's ICMP answer here, with datagrams waiting behind it.
   }
   return std::nullopt;
 }

@@ -28,7 +28,7 @@ class Socket final : public DatagramSink {
   void send(const Address& to, Bytes datagram) override;
 
   /// The next waiting datagram, valid until the next receive. One that is too long for the
-  /// protocol is cut to max_datagram_size + 1 bytes, or skipped.
+  /// protocol is cut to max_datagram_size + 1 bytes, or on Windows to none.
   std::optional<Datagram> receive();
 
   [[nodiscard]] Address local_address() const;
