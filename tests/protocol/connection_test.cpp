@@ -270,7 +270,12 @@ TEST(Reliable, EveryMessageArrivesOnceAndInOrderWhateverTheLinkDoes) {
       if (random() % 50 == 0) ++wire.client_at.port;
       wire.run(1ms * (random() % 60));
     }
-    for (Wire::End* end : ends) end->link.set(any_link());
+    for (Wire::End* end : ends) {
+      // A burst is counted in datagrams, so on a quiet link a long one would outlast the timeout.
+      Impairment last = any_link();
+      last.burst_length = 2;
+      end->link.set(last);
+    }
     wire.run(60s);
 
     for (std::size_t end = 0; end < 2; ++end) {
