@@ -1,0 +1,202 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <utility>
+#include <variant>
+
+#include <backstep/containers/inline_string.hpp>
+#include <backstep/containers/inline_vector.hpp>
+#include <backstep/containers/pool.hpp>
+#include <backstep/detail/codec.hpp>
+
+namespace backstep::detail {
+
+template <class T>
+std::size_t packed_size_of_each(std::span<const T> values) {
+  if constexpr (packing_of<T>.fixed) return values.size() * packing_of<T>.max_size;
+  std::size_t size = 0;
+  for (const T& value : values) size += packed_size(value);
+  return size;
+}
+
+template <class T>
+std::uint8_t* pack_each(std::span<const T> values, std::uint8_t* out) {
+  if constexpr (packing_of<T>.verbatim) return put_bytes(values.data(), values.size_bytes(), out);
+  for (const T& value : values) out = pack(value, out);
+  return out;
+}
+
+template <class T>
+bool unpack_each(Bytes& in, std::span<T> values) {
+  if constexpr (loads_verbatim<T>) return take_bytes(in, values.size_bytes(), values.data());
+  for (T& value : values) {
+    if (!unpack(in, value)) return false;
+  }
+  return true;
+}
+
+/// The packing of a length or index of `header_size` bytes, and what it announces.
+constexpr Packing packing_with_header(std::size_t header_size, std::size_t max_contents_size) {
+  return {header_size + max_contents_size, false, false, true};
+}
+
+template <class Array, class T, std::size_t N>
+struct ArrayCodec {
+  static constexpr Packing packing{
+      .max_size = N * packing_of<T>.max_size,
+      .fixed = packing_of<T>.fixed,
+      .verbatim = packing_of<T>.verbatim && sizeof(Array) == N * sizeof(T),
+      .checked = packing_of<T>.checked};
+  static constexpr BackstepType type{
+      .kind = BACKSTEP_KIND_ARRAY, .count = N, .element = &Codec<T>::type};
+
+  static std::size_t size(const Array& array) { return packed_size_of_each<T>(array); }
+  static std::uint8_t* write(const Array& array, std::uint8_t* out) {
+    return pack_each<T>(array, out);
+  }
+  static bool read(Bytes& in, Array& array) { return unpack_each<T>(in, array); }
+};
+
+template <class T, std::size_t N>
+struct Codec<std::array<T, N>> : ArrayCodec<std::array<T, N>, T, N> {};
+
+template <class T, std::size_t N>
+struct Codec<T[N]> : ArrayCodec<T[N], T, N> {};
+
+template <class T, std::size_t N>
+struct Codec<InlineVector<T, N>> {
+  using Vector = InlineVector<T, N>;
+  using Count = CountFor<N>;
+
+  static constexpr Packing packing = packing_with_header(sizeof(Count), N* packing_of<T>.max_size);
+  static constexpr BackstepType type{
+      .kind = BACKSTEP_KIND_VECTOR, .size = sizeof(Count), .count = N, .element = &Codec<T>::type};
+
+  static std::size_t size(const Vector& vector) {
+    return sizeof(Count) + packed_size_of_each<T>(vector);
+  }
+  static std::uint8_t* write(const Vector& vector, std::uint8_t* out) {
+    return pack_each<T>(vector, pack(vector.size_, out));
+  }
+  static bool read(Bytes& in, Vector& vector) {
+    Count count = 0;
+    if (!unpack(in, count) || count > N) return false;
+    vector.size_ = count;
+    return unpack_each<T>(in, vector);
+  }
+};
+
+template <std::size_t N>
+struct Codec<InlineString<N>> {
+  using String = InlineString<N>;
+
+  static constexpr Packing packing = packing_of<InlineVector<char, N>>;
+  static constexpr BackstepType type{
+      .kind = BACKSTEP_KIND_STRING, .size = sizeof(CountFor<N>), .count = N};
+
+  static std::size_t size(const String& text) { return packed_size(text.characters_); }
+  static std::uint8_t* write(const String& text, std::uint8_t* out) {
+    return pack(text.characters_, out);
+  }
+  static bool read(Bytes& in, String& text) { return unpack(in, text.characters_); }
+};
+
+template <class T>
+struct Codec<std::optional<T>> {
+  static constexpr Packing packing = packing_with_header(1, packing_of<T>.max_size);
+  static constexpr BackstepType type{.kind = BACKSTEP_KIND_OPTIONAL, .element = &Codec<T>::type};
+
+  static std::size_t size(const std::optional<T>& value) {
+    return 1 + (value ? packed_size(*value) : 0);
+  }
+  static std::uint8_t* write(const std::optional<T>& value, std::uint8_t* out) {
+    out = pack(value.has_value(), out);
+    return value ? pack(*value, out) : out;
+  }
+  static bool read(Bytes& in, std::optional<T>& value) {
+    bool present = false;
+    value.reset();
+    return unpack(in, present) && (!present || unpack(in, value.emplace()));
+  }
+};
+
+template <class... Alternative>
+struct Codec<std::variant<Alternative...>> {
+  using Variant = std::variant<Alternative...>;
+  static constexpr std::size_t count = sizeof...(Alternative);
+  using Index = CountFor<count - 1>;
+
+  static constexpr Packing packing =
+      packing_with_header(sizeof(Index), std::max({packing_of<Alternative>.max_size...}));
+  static constexpr BackstepField fields[]{{nullptr, &Codec<Alternative>::type}...};
+  static constexpr BackstepType type{
+      .kind = BACKSTEP_KIND_VARIANT, .size = sizeof(Index), .count = count, .fields = fields};
+
+  static std::size_t size(const Variant& value) {
+    return sizeof(Index) + std::visit([](const auto& held) { return packed_size(held); }, value);
+  }
+  static std::uint8_t* write(const Variant& value, std::uint8_t* out) {
+    out = pack(static_cast<Index>(value.index()), out);
+    return std::visit([out](const auto& held) { return pack(held, out); }, value);
+  }
+  static bool read(Bytes& in, Variant& value) {
+    Index wanted = 0;
+    return unpack(in, wanted) && [&]<std::size_t... index>(std::index_sequence<index...>) {
+      return ((index == wanted && unpack(in, value.template emplace<index>())) || ...);
+    }(std::make_index_sequence<count>{});
+  }
+};
+
+/// A pool is a vector of the slots that have ever been used: each a generation, and maybe a value.
+template <class T, std::size_t N>
+struct Codec<Pool<T, N>> {
+  using Count = CountFor<N>;
+  static constexpr std::size_t slot_header_size = sizeof(std::uint32_t) + 1;
+
+  static constexpr Packing packing =
+      packing_with_header(sizeof(Count), (slot_header_size + packing_of<T>.max_size) * N);
+  static constexpr BackstepField slot_fields[]{{"generation()", &Codec<std::uint32_t>::type},
+                                               {nullptr, &Codec<std::optional<T>>::type}};
+  static constexpr BackstepType slot = BACKSTEP_STRUCT(slot_fields);
+  static constexpr BackstepType type = BACKSTEP_VECTOR(&slot, sizeof(Count), N);
+
+  static std::size_t size(const Pool<T, N>& pool) {
+    std::size_t size = sizeof(Count) + pool.generations_.size() * slot_header_size;
+    for (const T& value : pool) size += packed_size(value);
+    return size;
+  }
+
+  static std::uint8_t* write(const Pool<T, N>& pool, std::uint8_t* out) {
+    const std::size_t count = pool.generations_.size();
+    out = pack(static_cast<Count>(count), out);
+    for (std::size_t index = 0; index < count; ++index) {
+      const bool occupied = pool.is_occupied(index);
+      out = pack(occupied, pack(pool.generations_[index], out));
+      if (occupied) out = pack(pool.values_[index], out);
+    }
+    return out;
+  }
+
+  static bool read(Bytes& in, Pool<T, N>& pool) {
+    pool.clear();
+    pool.generations_.clear();
+    Count count = 0;
+    if (!unpack(in, count) || count > N) return false;
+    for (std::size_t index = 0; index < count; ++index) {
+      std::uint32_t generation = 0;
+      bool occupied = false;
+      if (!unpack(in, generation) || generation == 0 || !unpack(in, occupied)) return false;
+      pool.generations_.push_back(generation);
+      if (!occupied) continue;
+      pool.occupy(index);
+      if (!unpack(in, pool.values_[index])) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace backstep::detail
