@@ -1,0 +1,1 @@
+backstep_bench(geometry geometry_bench.cpp LINK backstep::math)

@@ -1,0 +1,1 @@
+backstep_test(geometry geometry_test.cpp LINK backstep::math)
