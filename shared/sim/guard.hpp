@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstring>
+#include <exception>
+#include <string>
+
+#include <backstep/error.hpp>
+#include <backstep/game.h>
+
+namespace backstep {
+
+/// Calls into a game's own code, so that what it throws ends one match and not the process.
+template <class Call>
+Expected<> guarded(const char* function, Call&& call) {
+  try {
+    call();
+    return {};
+  } catch (const std::exception& thrown) {
+    return Error{ErrorCode::game_failed,
+                 std::string("the game's ") + function + " threw: " + thrown.what()};
+  } catch (...) {
+    return Error{ErrorCode::game_failed, std::string("the game's ") + function + " threw"};
+  }
+}
+
+/// The same for a function that takes a BackstepFailure, and returns whether it succeeded.
+template <class Call>
+Expected<> guarded_fallible(const char* function, Call&& call) {
+  BackstepFailure failure{};
+  bool succeeded = false;
+  if (auto called = guarded(function, [&] { succeeded = call(&failure); }); !called) return called;
+  if (succeeded) return {};
+  failure.message[sizeof failure.message - 1] = '\0';
+  return Error{ErrorCode::game_failed,
+               std::string("the game's ") + function + " failed: " + failure.message};
+}
+
+}  // namespace backstep

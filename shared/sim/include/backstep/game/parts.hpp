@@ -1,0 +1,185 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <type_traits>
+
+#include <backstep/fields.hpp>
+#include <backstep/game.h>
+#include <backstep/game/options.hpp>
+#include <backstep/serialize.hpp>
+#include <backstep/types.hpp>
+
+namespace backstep {
+
+/// A typed game's `static constexpr GameInfo info`.
+struct GameInfo {
+  const char* name = nullptr;
+  std::uint32_t version = 1;  ///< Raise it whenever the same inputs would give another state.
+  std::uint32_t tick_rate = 60;
+  std::uint32_t min_players = 1;  ///< The clock starts when this many are ready.
+  std::uint32_t max_players = 2;
+
+  /// In ticks. The delay adapts to each link between the two; equal bounds fix it.
+  std::uint32_t min_input_delay = 1;
+  std::uint32_t max_input_delay = 3;
+
+  /// How many ticks the server waits for a late input before it fills it in; at most a second's.
+  std::uint32_t tolerance = 2;
+
+  /// Predict nothing: the input delay covers the round trip, however long.
+  bool lockstep = false;
+
+  /// Let the step skip work when Frame::predicted(). Confirmed ticks are then always stepped again.
+  bool light_prediction = false;
+};
+
+/// Stands for an optional part that a game does without.
+struct None {
+  BACKSTEP_FIELDS();
+};
+
+/// Someone who joins, or whom the roster expects.
+struct Player {
+  Seat seat;
+  PlayerId id{};
+  Bytes trusted;  ///< From the backend's roster. A client cannot forge it.
+  Bytes profile;  ///< Whatever the client supplied; empty in a roster. Check it.
+};
+
+enum class LeaveReason : std::uint8_t {
+  quit = BACKSTEP_LEAVE_QUIT,
+  timed_out = BACKSTEP_LEAVE_TIMED_OUT,
+  kicked = BACKSTEP_LEAVE_KICKED,
+};
+
+struct Leave {
+  Seat seat;
+  LeaveReason reason = LeaveReason::quit;
+};
+
+namespace detail {
+
+// clang-format off
+template <class G> struct Data { using Type = None; };
+template <class G> requires requires { typename G::Data; }
+struct Data<G> { using Type = typename G::Data; };
+
+template <class G> struct Cache { using Type = None; };
+template <class G> requires requires { typename G::Cache; }
+struct Cache<G> { using Type = typename G::Cache; };
+
+template <class G> struct Command { using Type = None; };
+template <class G> requires requires { typename G::Command; }
+struct Command<G> { using Type = typename G::Command; };
+
+template <class G> struct Event { using Type = None; };
+template <class G> requires requires { typename G::Event; }
+struct Event<G> { using Type = typename G::Event; };
+
+template <class G> struct Result { using Type = None; };
+template <class G> requires requires { typename G::Result; }
+struct Result<G> { using Type = typename G::Result; };
+// clang-format on
+
+/// A small value's serialized form, on the stack.
+template <class T>
+class Packed {
+ public:
+  explicit Packed(const T& value) : size_(serialize(value, bytes_)) {}
+
+  [[nodiscard]] Bytes bytes() const { return {bytes_.data(), size_}; }
+  [[nodiscard]] BackstepBytes c_bytes() const { return {bytes_.data(), size_}; }
+
+ private:
+  std::array<std::uint8_t, max_serialized_size<T>> bytes_;
+  std::size_t size_;
+};
+
+template <class T>
+std::optional<T> unpack(Bytes bytes) {
+  std::optional<T> value(std::in_place);
+  if (!deserialize(bytes, *value)) value.reset();
+  return value;
+}
+
+template <class Input>
+Input unpack_input(const std::uint8_t* bytes) {
+  return unpack<Input>({bytes, max_serialized_size<Input>}).value_or(Input{});
+}
+
+/// A range over `convert(index)` for each index below a count, without those that give nothing.
+template <class Convert>
+class Converted {
+ public:
+  class Iterator {
+   public:
+    explicit Iterator(const Converted& range) : range_(&range) { ++*this; }
+
+    const auto& operator*() const { return *item_; }
+    bool operator==(std::nullopt_t /*end*/) const { return !item_; }
+
+    Iterator& operator++() {
+      item_.reset();
+      while (!item_ && next_ < range_->count_) item_ = range_->convert_(next_++);
+      return *this;
+    }
+
+   private:
+    const Converted* range_;
+    std::size_t next_ = 0;
+    std::invoke_result_t<Convert, std::size_t> item_;
+  };
+
+  Converted(std::size_t count, Convert convert) : count_(count), convert_(convert) {}
+
+  [[nodiscard]] Iterator begin() const { return Iterator(*this); }
+  [[nodiscard]] std::nullopt_t end() const { return std::nullopt; }
+
+ private:
+  std::size_t count_;
+  Convert convert_;
+};
+
+inline auto players(const BackstepPlayer* first, std::size_t count) {
+  return Converted(count, [first](std::size_t index) {
+    const BackstepPlayer& player = first[index];
+    return std::optional(Player{Seat{player.seat},
+                                PlayerId{player.id},
+                                {player.trusted.data, player.trusted.size},
+                                {player.profile.data, player.profile.size}});
+  });
+}
+
+}  // namespace detail
+
+/// A game's optional parts, or None.
+template <class G>
+using DataOf = typename detail::Data<G>::Type;
+template <class G>
+using CacheOf = typename detail::Cache<G>::Type;
+template <class G>
+using CommandOf = typename detail::Command<G>::Type;
+template <class G>
+using EventOf = typename detail::Event<G>::Type;
+template <class G>
+using ResultOf = typename detail::Result<G>::Type;
+
+/// What `start` makes the first state from. Valid during that call.
+class Setup {
+ public:
+  explicit Setup(const BackstepSetup& setup) : setup_(&setup) {}
+
+  [[nodiscard]] std::uint64_t seed() const { return setup_->seed; }
+  [[nodiscard]] Options options() const { return Options(setup_->options); }
+
+  /// The Players whom the backend expects; none in a drop-in room. Each joins later, like anyone.
+  [[nodiscard]] auto roster() const { return detail::players(setup_->roster, setup_->roster_size); }
+
+ private:
+  const BackstepSetup* setup_;
+};
+
+}  // namespace backstep
