@@ -2,6 +2,7 @@ backstep_library(protocol
   address.cpp
   channel.cpp
   cipher.cpp
+  compression.cpp
   connection.cpp
   dialer.cpp
   entropy.cpp
@@ -9,13 +10,17 @@ backstep_library(protocol
   gatekeeper.cpp
   handshake.cpp
   inbox.cpp
+  input_window.cpp
   link.cpp
+  messages.cpp
   outbox.cpp
   pacer.cpp
+  tick_packets.cpp
+  tick_stream.cpp
   ticket.cpp
   token.cpp)
-target_include_directories(backstep_protocol PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/sim/include>)
-target_link_libraries(backstep_protocol PRIVATE backstep::sodium)
+target_link_libraries(backstep_protocol PUBLIC backstep::sim
+  PRIVATE backstep::schemas backstep::sodium backstep::zstd)
 if(WIN32)
   target_link_libraries(backstep_protocol PRIVATE ws2_32)
 endif()

@@ -1,0 +1,199 @@
+#include "protocol/messages.hpp"
+
+#include <backstep/game.h>
+
+#include "protocol/ticket.hpp"
+#include "schemas/convert.hpp"
+#include "schemas/messages_generated.h"
+#include "sim/timeline.hpp"
+
+namespace backstep {
+namespace {
+
+using namespace message;
+using fb::Builder;
+
+auto write(Builder& out, const Hello& hello) {
+  const auto game = fb::write_identity(out, hello.game);
+  const auto profile = fb::write_bytes(out, hello.profile);
+  const Progress at = hello.progress.value_or(Progress{});
+  const fb::Progress progress(std::uint64_t(at.match), at.epoch, at.tick.number, at.digest);
+  return fb::CreateHello(out, hello.protocol, game, profile, hello.progress ? &progress : nullptr);
+}
+
+auto write(Builder& out, const Ready& ready) { return fb::CreateReady(out, ready.generation); }
+
+auto write(Builder& out, const Command& command) {
+  return fb::CreateCommand(out, command.generation, command.seat.index, command.sequence,
+                           command.tick.number, fb::write_bytes(out, command.payload));
+}
+
+auto write(Builder& out, const DesyncReport& report) {
+  return fb::CreateDesyncReport(out, report.first_tick.number, out.CreateVector(report.digests),
+                                report.reproducible, report.repeats);
+}
+
+auto write(Builder& out, const StateUpload& upload) {
+  return fb::CreateStateUpload(out, fb::write_bytes(out, upload.compressed));
+}
+
+auto write(Builder& out, const Rematch& /*rematch*/) { return fb::CreateRematch(out); }
+
+auto write(Builder& out, const Welcome& welcome) {
+  std::vector<fb::SeatGrant> seats;
+  seats.reserve(welcome.seats.size());
+  for (const SeatGrant& grant : welcome.seats) {
+    seats.emplace_back(grant.seat.index, grant.commands_landed);
+  }
+  const auto options = out.CreateString(welcome.options);
+  return fb::CreateWelcome(out, welcome.generation, std::uint64_t(welcome.match), welcome.epoch,
+                           options, welcome.data_fingerprint, std::uint64_t(welcome.player),
+                           out.CreateVectorOfStructs(seats), welcome.seats_kept,
+                           welcome.stream_offset, welcome.snapshot_follows);
+}
+
+auto write(Builder& out, const Snapshot& snapshot) {
+  return fb::CreateSnapshot(out, std::uint64_t(snapshot.match), snapshot.epoch,
+                            snapshot.stream_offset, fb::write_bytes(out, snapshot.compressed));
+}
+
+auto write(Builder& out, const Schedule& schedule) {
+  return fb::CreateSchedule(out, schedule.running, schedule.tick.number, schedule.time.count());
+}
+
+auto write(Builder& out, const StateRequest& request) {
+  return fb::CreateStateRequest(out, request.tick.value_or(Tick{-1}).number);
+}
+
+auto write(Builder& out, const MatchEnd& end) {
+  return fb::CreateMatchOver(out, end.tick.number, end.digest, std::uint8_t(end.reason),
+                             fb::write_bytes(out, end.result));
+}
+
+/// Whether sums and differences of such offsets or nanoseconds are safe from overflow.
+bool sane(std::int64_t number) {
+  constexpr std::int64_t bound = std::int64_t{1} << 60;
+  return number > -bound && number < bound;
+}
+
+std::optional<Message> read(const fb::Hello& stored) {
+  Hello hello{.protocol = stored.protocol(),
+              .game = fb::read_identity(*stored.game()),
+              .profile = fb::read_bytes(stored.profile())};
+  if (const fb::Progress* at = stored.progress()) {
+    if (!is_plausible(Tick{at->tick()})) return std::nullopt;
+    hello.progress = {MatchId{at->match()}, at->epoch(), Tick{at->tick()}, at->digest()};
+  }
+  if (hello.profile.size() > BACKSTEP_MAX_PLAYER_DATA_SIZE) return std::nullopt;
+  return hello;
+}
+
+std::optional<Message> read(const fb::Ready& stored) { return Ready{stored.generation()}; }
+
+std::optional<Message> read(const fb::Command& stored) {
+  if (!is_plausible(Tick{stored.tick()}) ||
+      fb::view(stored.payload()).size() > BACKSTEP_MAX_COMMAND_SIZE) {
+    return std::nullopt;
+  }
+  return Command{stored.generation(), Seat{stored.seat()}, stored.sequence(), Tick{stored.tick()},
+                 fb::read_bytes(stored.payload())};
+}
+
+std::optional<Message> read(const fb::DesyncReport& stored) {
+  const auto* digests = stored.digests();
+  if (!is_plausible(Tick{stored.first_tick()}) || digests == nullptr || digests->size() == 0 ||
+      digests->size() > DesyncReport::max_digests) {
+    return std::nullopt;
+  }
+  DesyncReport report{Tick{stored.first_tick()}, std::vector<std::uint64_t>(digests->size()),
+                      stored.reproducible(), stored.repeats()};
+  // The verifier checks the alignment of a vector's length, but not that of wider elements.
+  std::memcpy(report.digests.data(), digests->Data(), digests->size() * sizeof(std::uint64_t));
+  return report;
+}
+
+std::optional<Message> read(const fb::StateUpload& stored) {
+  return StateUpload{fb::read_bytes(stored.compressed())};
+}
+
+std::optional<Message> read(const fb::Rematch& /*stored*/) { return Rematch{}; }
+
+std::optional<Message> read(const fb::Welcome& stored) {
+  if (!sane(stored.stream_offset()) || stored.seats() == nullptr ||
+      stored.seats()->size() > Ticket::max_seat_count) {
+    return std::nullopt;
+  }
+  Welcome welcome{.generation = stored.generation(),
+                  .match = MatchId{stored.match()},
+                  .epoch = stored.epoch(),
+                  .options = flatbuffers::GetString(stored.options()),
+                  .data_fingerprint = stored.data_fingerprint(),
+                  .player = PlayerId{stored.player()},
+                  .seats_kept = stored.seats_kept(),
+                  .stream_offset = stored.stream_offset(),
+                  .snapshot_follows = stored.snapshot_follows()};
+  for (const fb::SeatGrant* grant : *stored.seats()) {
+    if (grant->seat() >= BACKSTEP_MAX_PLAYERS) return std::nullopt;
+    welcome.seats.push_back({Seat{grant->seat()}, grant->commands_landed()});
+  }
+  return welcome;
+}
+
+std::optional<Message> read(const fb::Snapshot& stored) {
+  if (!sane(stored.stream_offset())) return std::nullopt;
+  return Snapshot{MatchId{stored.match()}, stored.epoch(), stored.stream_offset(),
+                  fb::read_bytes(stored.compressed())};
+}
+
+std::optional<Message> read(const fb::Schedule& stored) {
+  if (!is_plausible(Tick{stored.tick()}) || !sane(stored.time())) return std::nullopt;
+  return Schedule{stored.running(), Tick{stored.tick()}, Duration{stored.time()}};
+}
+
+std::optional<Message> read(const fb::StateRequest& stored) {
+  const Tick tick{stored.tick()};
+  return is_plausible(tick) ? StateRequest{tick} : StateRequest{};
+}
+
+std::optional<Message> read(const fb::MatchOver& stored) {
+  if (!is_plausible(Tick{stored.tick()}) || stored.reason() > std::uint8_t(EndReason::stopped)) {
+    return std::nullopt;
+  }
+  return MatchEnd{Tick{stored.tick()}, stored.digest(), EndReason{stored.reason()},
+                  fb::read_bytes(stored.result())};
+}
+
+template <class... Tables>
+std::optional<Message> read_any(const fb::Message& stored) {
+  std::optional<Message> message;
+  ((stored.body_type() == fb::BodyTraits<Tables>::enum_value
+        ? void(message = read(*static_cast<const Tables*>(stored.body())))
+        : void()),
+   ...);
+  return message;
+}
+
+template <class Table>
+void finish(Builder& out, flatbuffers::Offset<Table> body) {
+  out.Finish(fb::CreateMessage(out, fb::BodyTraits<Table>::enum_value, body.Union()));
+}
+
+}  // namespace
+
+Buffer encode(const Message& message) {
+  Builder out;
+  std::visit([&out](const auto& body) { finish(out, write(out, body)); }, message);
+  return {out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize()};
+}
+
+std::optional<Message> decode_message(const Buffer& bytes) {
+  constexpr flatbuffers::uoffset_t max_depth = 8;
+  constexpr flatbuffers::uoffset_t max_tables = 32;
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size(), max_depth, max_tables);
+  if (!fb::VerifyMessageBuffer(verifier)) return std::nullopt;
+  return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,
+                  fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchOver>(
+      *fb::GetMessage(bytes.data()));
+}
+
+}  // namespace backstep

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <backstep/match_end.hpp>
+
+#include "sim/game_identity.hpp"
+#include "sim/match_setup.hpp"
+
+// What rooms and clients tell each other reliably. docs/wire.md says when.
+
+namespace backstep {
+
+/// Rises with any change to these messages or to the tick packets.
+inline constexpr std::uint32_t protocol_version = 1;
+
+/// A position in a match's stream of sealed ticks, in bytes.
+using StreamOffset = std::int64_t;
+
+/// What a seat's commands that have not landed may add up to, with `command_overhead` for each.
+inline constexpr std::size_t max_waiting_command_bytes = 64 << 10;
+
+namespace message {
+
+/// Where a returning client has got to, so that it may go on without a snapshot.
+struct Progress {
+  MatchId match{};
+  std::uint32_t epoch = 0;
+  Tick tick;
+  std::uint64_t digest = 0;
+};
+
+/// A client's first message on a connection.
+struct Hello {
+  std::uint32_t protocol = protocol_version;
+  GameIdentity game;
+  Buffer profile;
+  std::optional<Progress> progress;
+};
+
+/// The client has the data, a state and the time, and can play.
+struct Ready {
+  std::uint32_t generation = 0;
+};
+
+struct Command {
+  std::uint32_t generation = 0;
+  Seat seat;
+  std::uint32_t sequence = 0;  ///< How many of the seat's commands come before this one.
+  Tick tick;                   ///< The earliest on which it may land.
+  Buffer payload;
+};
+
+/// The client found that its digest differed.
+struct DesyncReport {
+  static constexpr std::size_t max_digests = 4;
+
+  Tick first_tick;
+  std::vector<std::uint64_t> digests;  ///< As it first computed them, from `first_tick` on.
+  bool reproducible = false;           ///< It differed again after resimulating.
+  std::uint32_t repeats = 0;           ///< Mismatches since the last report that were not reported.
+};
+
+/// The state that a StateRequest asked for.
+struct StateUpload {
+  Buffer compressed;
+};
+
+/// The client is done with a match that has ended, and wants the room's next.
+struct Rematch {};
+
+struct SeatGrant {
+  Seat seat;
+  std::uint32_t commands_landed = 0;
+};
+
+/// Starts or restarts a client's stream of ticks.
+struct Welcome {
+  std::uint32_t generation = 0;  ///< Counts Welcomes, so that what predates one can be told.
+  MatchId match{};
+  std::uint32_t epoch = 0;
+  std::string options;
+  std::uint64_t data_fingerprint = 0;
+  PlayerId player{};             ///< The token hides it from its own holder.
+  std::vector<SeatGrant> seats;  ///< None for a spectator.
+  bool seats_kept = false;       ///< The player had these seats already.
+  StreamOffset stream_offset = 0;
+  bool snapshot_follows = false;  ///< Otherwise the stream goes on from the Hello's progress.
+};
+
+struct Snapshot {
+  MatchId match{};
+  std::uint32_t epoch = 0;
+  StreamOffset stream_offset = 0;  ///< Of the tick after the snapshot's.
+  Buffer compressed;
+};
+
+/// Whether the clock runs, and if so, when one tick is due.
+struct Schedule {
+  bool running = false;
+  Tick tick;
+  Duration time{};  ///< Since the server made this connection.
+};
+
+/// The answer to each DesyncReport.
+struct StateRequest {
+  std::optional<Tick> tick;  ///< Nothing if the server wants no state.
+};
+
+}  // namespace message
+
+using Message =
+    std::variant<message::Hello, message::Ready, message::Command, message::DesyncReport,
+                 message::StateUpload, message::Rematch, message::Welcome, message::Snapshot,
+                 message::Schedule, message::StateRequest, MatchEnd>;
+
+Buffer encode(const Message& message);
+
+/// Nothing unless the untrusted bytes are a message whose numbers are all within their bounds.
+std::optional<Message> decode_message(const Buffer& bytes);
+
+}  // namespace backstep
