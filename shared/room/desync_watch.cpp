@@ -1,0 +1,128 @@
+#include "room/desync_watch.hpp"
+
+namespace backstep {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration report_patience = 5s;
+constexpr Duration upload_patience = 60s;
+constexpr Duration witness_patience = 1s;
+constexpr Duration repeats_interval = 10s;
+
+constexpr Duration first_back_off = 250ms;
+constexpr Duration max_back_off = 16s;
+constexpr Duration calm_period = 30s;
+
+Buffer copy_of(std::optional<Bytes> bytes) {
+  return bytes ? Buffer(bytes->begin(), bytes->end()) : Buffer{};
+}
+
+}  // namespace
+
+void DesyncWatch::restart(Tick tick) {
+  joined_after_ = heard_through_ = agreed_through_ = tick;
+  last_reported_.reset();
+  note_snapshot();
+}
+
+bool DesyncWatch::hear_digest(const TickLog& log, Tick tick, std::uint32_t digest, Instant now) {
+  const TickLog::Entry* const entry = log.find(tick);
+  if (entry == nullptr || tick < heard_through_) return false;
+  heard_through_ = tick;
+  if (static_cast<std::uint32_t>(entry->digest) == digest) {
+    agreed_through_ = tick;
+    wrong_since_ = never;
+  } else if (wrong_since_ == never && repair_at_ == never) {
+    wrong_since_ = now;
+    first_wrong_ = {tick, digest};
+  }
+  return true;
+}
+
+message::StateRequest DesyncWatch::hear_report(const HostedMatch& hosted,
+                                               const message::DesyncReport& report, Instant now) {
+  const Tick last = report.first_tick + std::ssize(report.digests) - 1;
+  if (report.reproducible) schedule_repair(std::min(last, hosted.sealer().open_tick() - 1), now);
+  wrong_since_ = never;
+
+  std::optional<Mismatch> mismatch;
+  for (Tick tick = report.first_tick; tick <= last && !mismatch; ++tick) {
+    const std::uint64_t digest = report.digests[std::size_t(tick - report.first_tick)];
+    const TickLog::Entry* const entry = hosted.log().find(tick);
+    if (entry != nullptr && entry->digest != digest) mismatch = {tick, digest};
+  }
+  if (mismatch) last_reported_ = mismatch;
+  const DesyncCause cause =
+      report.reproducible ? DesyncCause::reproducible : DesyncCause::transient;
+  const bool opened = mismatch && open_case(hosted, *mismatch, cause, now);
+  repeats_ += std::uint64_t{report.repeats} + (opened ? 0 : 1);
+  if (repeats_ > 0) repeats_due_at_ = std::min(repeats_due_at_, now + repeats_interval);
+  if (!opened) return {};
+  complete_at_ = now + upload_patience;
+  return {mismatch->tick};
+}
+
+void DesyncWatch::hear_upload(Buffer compressed, Instant now) {
+  if (!case_ || now >= complete_at_) return;
+  case_->client_upload = std::move(compressed);
+  complete_at_ = now;
+}
+
+void DesyncWatch::check_silence(const HostedMatch& hosted, Instant now) {
+  if (wrong_since_ == never || now < wrong_since_ + report_patience) return;
+  wrong_since_ = never;
+  open_case(hosted, first_wrong_, DesyncCause::unreported, now);
+  schedule_repair(first_wrong_.tick, now);
+}
+
+bool DesyncWatch::open_case(const HostedMatch& hosted, Mismatch mismatch, DesyncCause cause,
+                            Instant now) {
+  const TickLog::Entry* const entry = hosted.log().find(mismatch.tick);
+  if (case_ || entry == nullptr || !investigations_.take(now)) return false;
+  case_ = {.match = hosted.setup(),
+           .tick = mismatch.tick,
+           .cause = cause,
+           .server_digest = entry->digest,
+           .client_digest = mismatch.digest,
+           .record = copy_of(hosted.log().record(mismatch.tick))};
+  const SnapshotHistory& history = hosted.match().history();
+  case_->agreed_snapshot = copy_of(history.find(mismatch.tick - 1));
+  if (!case_->agreed_snapshot.empty())
+    case_->server_snapshot = copy_of(history.find(mismatch.tick));
+  complete_at_ = now;
+  hearing_ends_ = now + witness_patience;
+  return true;
+}
+
+void DesyncWatch::schedule_repair(Tick from, Instant now) {
+  repair_from_ = from;
+  if (repair_at_ != never) return;
+  if (now >= calm_at_) back_off_ = {};
+  repair_at_ = now + back_off_;
+  calm_at_ = repair_at_ + calm_period;
+  back_off_ = std::clamp(2 * back_off_, first_back_off, max_back_off);
+}
+
+std::uint64_t DesyncWatch::take_repeats(Instant now, bool last) {
+  if (now < repeats_due_at_ && !last) return 0;
+  repeats_due_at_ = never;
+  return std::exchange(repeats_, 0);
+}
+
+DesyncWatch::Verdict DesyncWatch::verdict_on(const Desync& desync) const {
+  if (desync.tick <= joined_after_) return Verdict::absent;
+  if (last_reported_ && last_reported_->tick == desync.tick) {
+    return last_reported_->digest == desync.client_digest ? Verdict::with_client
+                                                          : Verdict::with_neither;
+  }
+  return agreed_through_ >= desync.tick ? Verdict::with_server : Verdict::pending;
+}
+
+Instant DesyncWatch::deadline() const {
+  return std::min({repair_at_, repeats_due_at_,
+                   case_ ? std::max(complete_at_, hearing_ends_) : never,
+                   wrong_since_ == never ? never : wrong_since_ + report_patience});
+}
+
+}  // namespace backstep

@@ -1,0 +1,131 @@
+#include "room/host.hpp"
+
+#include <algorithm>
+
+namespace backstep {
+
+Host::Host(HostConfig config, Entropy& entropy, DatagramSink& sink)
+    : config_(std::move(config)),
+      services_{config_.game, config_.rooms, config_.background, &entropy, &sink, {}},
+      gatekeeper_(config_.admission, entropy),
+      next_serial_(entropy.draw<std::uint32_t>()) {}
+
+std::optional<Admission> Host::receive(const Address& from, MutableBytes datagram, Instant now,
+                                       std::int64_t unix_seconds) {
+  const std::optional<ConnectionId> id = peek_connection_id(datagram);
+  if (!id) return gatekeeper_.receive(from, datagram, unix_seconds, *services_.sink);
+  if (const auto route = routes_.find(*id); route != routes_.end()) {
+    touch(*route->second.slot).receive(*route->second.member, from, datagram, now);
+  } else {
+    ++services_.counters.drops[DropReason::unknown_connection];
+  }
+  return std::nullopt;
+}
+
+void Host::admit(const Admission& admission, Instant now) {
+  ConnectionId id{};
+  do {
+    id = make_connection_id(config_.worker, next_serial_++);
+  } while (routes_.contains(id));
+
+  const Expected<Slot*> slot = room_for(admission, now);
+  if (!slot) return Connection(admission, id, now).close(slot.error(), now, *services_.sink);
+  if (Member* const member = touch(**slot).admit(admission, id, now)) routes_[id] = {*slot, member};
+}
+
+Expected<Host::Slot*> Host::room_for(const Admission& admission, Instant now) {
+  if (routes_.size() >= config_.max_connections) {
+    return Error{ErrorCode::room_full, "the server has reached its limit of connections"};
+  }
+  const std::string name = room_name(admission.ticket);
+  if (const auto found = rooms_.find(name); found != rooms_.end()) return &found->second;
+  if (admission.token_expired) return Error{ErrorCode::refused, "the token has expired"};
+  const std::string& options = admission.ticket.options;
+  return add_room(name, {},
+                  MatchPlan{.options = options.empty() ? config_.default_options : options},
+                  Room::Origin::client, now);
+}
+
+template <class... Arguments>
+Expected<Host::Slot*> Host::add_room(const std::string& name,
+                                     const std::vector<RosterEntry>& roster,
+                                     Arguments&&... arguments) {
+  if (draining_) return Error{ErrorCode::refused, "the server is shutting down"};
+  if (rooms_.contains(name)) return Error{ErrorCode::refused, "a room of that name exists already"};
+  if (rooms_.size() >= config_.max_rooms) {
+    return Error{ErrorCode::room_full, "the server has reached its limit of rooms"};
+  }
+  if (auto checked = Seating::check_roster(roster, config_.game->table().max_players); !checked) {
+    return checked.error();
+  }
+  Slot& slot = rooms_[name];
+  slot.name = name;
+  slot.index = slots_.size();
+  slot.room.emplace(
+      services_, config_.observe(name), [this](ConnectionId id) { routes_.erase(id); },
+      std::forward<Arguments>(arguments)...);
+  slots_.push_back(&slot);
+  deadlines_.push_back(Instant::min());
+  return &slot;
+}
+
+Expected<> Host::open_room(const std::string& name, MatchPlan plan, Instant now) {
+  const std::vector<RosterEntry> roster = plan.roster;
+  const Expected<Slot*> slot = add_room(name, roster, std::move(plan), Room::Origin::backend, now);
+  return slot ? Expected<>{} : slot.error();
+}
+
+Expected<> Host::resume_room(const std::string& name, ResumedMatch match, Instant now) {
+  const std::vector<RosterEntry> roster = match.setup.roster;
+  const Expected<Slot*> slot = add_room(name, roster, std::move(match), now);
+  return slot ? Expected<>{} : slot.error();
+}
+
+void Host::advance(Instant now) {
+  for (std::size_t index = slots_.size(); index-- > 0;) {
+    if (deadlines_[index] > now) continue;
+    Room& room = *slots_[index]->room;
+    room.advance(now);
+    deadlines_[index] = room.deadline();
+    if (room.done()) remove_room(index);
+  }
+}
+
+void Host::remove_room(std::size_t index) {
+  const auto removed = rooms_.find(slots_[index]->name);
+  slots_[index] = slots_.back();
+  slots_[index]->index = index;
+  deadlines_[index] = deadlines_.back();
+  slots_.pop_back();
+  deadlines_.pop_back();
+  rooms_.erase(removed);
+}
+
+Instant Host::deadline() const { return deadlines_.empty() ? never : std::ranges::min(deadlines_); }
+
+Room& Host::touch(Slot& slot) {
+  deadlines_[slot.index] = Instant::min();
+  return *slot.room;
+}
+
+Room* Host::find_room(const std::string& name) {
+  const auto found = rooms_.find(name);
+  return found != rooms_.end() ? &touch(found->second) : nullptr;
+}
+
+void Host::each_room(const std::function<void(const std::string&, Room&)>& visit) {
+  for (auto& [name, slot] : rooms_) visit(name, touch(slot));
+}
+
+void Host::drain() {
+  draining_ = true;
+  each_room([](const std::string&, Room& room) { room.drain(); });
+}
+
+HostCounters Host::counters() const {
+  HostCounters counters = services_.counters;
+  counters.drops += gatekeeper_.drops();
+  return counters;
+}
+
+}  // namespace backstep

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "protocol/connection.hpp"
+#include "protocol/input_window.hpp"
+#include "room/desync_watch.hpp"
+#include "room/hosted_match.hpp"
+
+namespace backstep {
+
+/// One client's connection to a room. It carries the client's inputs, commands and digests into the
+/// match that the client attends, and carries back whatever that match has to tell. Which match and
+/// which seats those are is for the room to say.
+class Member {
+ public:
+  /// `services` must outlive it.
+  Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now);
+
+  [[nodiscard]] PlayerId player() const { return player_; }
+  [[nodiscard]] const Ticket& ticket() const { return ticket_; }
+  [[nodiscard]] bool token_expired() const { return token_expired_; }
+  [[nodiscard]] Instant connected_at() const { return connected_at_; }
+  [[nodiscard]] const Connection& connection() const { return connection_; }
+  [[nodiscard]] Audience audience() const {
+    return ticket_.role == Ticket::Role::spectator ? Audience::spectator : Audience::player;
+  }
+
+  /// Null until the client has said hello, with the right game.
+  [[nodiscard]] const message::Hello* hello() const { return hello_ ? &*hello_ : nullptr; }
+  /// Null until attend().
+  [[nodiscard]] const HostedMatch* match() const { return match_.get(); }
+  [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
+  /// Whether the client can play in its match.
+  [[nodiscard]] bool ready() const { return ready_; }
+  /// Whether the client is done with its match, which has ended.
+  [[nodiscard]] bool wants_next_match() const { return wants_next_match_; }
+  DesyncWatch& desyncs() { return desyncs_; }
+
+  /// Returns whether hello(), ready() or wants_next_match() may have changed.
+  bool receive(const Address& from, MutableBytes datagram, Instant now);
+
+  void attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept);
+
+  /// Sends what is due, and returns when something next will be.
+  Instant serve(Instant now);
+
+  /// Tells the client why. The member then does nothing more.
+  void close(Error reason, Instant now);
+
+ private:
+  struct Probe {
+    std::uint8_t number = 0;
+    Instant arrival;
+  };
+
+  bool hear_packet(Bytes packet, Instant now);
+  void hear_digest(ClientHeader::Digest digest, Instant now);
+  Expected<> hear(message::Hello hello, Instant now);
+  Expected<> hear(message::Ready ready, Instant now);
+  Expected<> hear(message::Command command, Instant now);
+  Expected<> hear(const message::DesyncReport& report, Instant now);
+  Expected<> hear(message::StateUpload upload, Instant now);
+  Expected<> hear(message::Rematch rematch, Instant now);
+
+  [[nodiscard]] bool is_live() const { return match_ && !match_->end() && !connection_.closed(); }
+  [[nodiscard]] bool sending_snapshot() const;
+  Instant tell_news(Tick newest, Instant now);
+  void welcome(Instant now);
+  void post(const Message& message, Instant now);
+  Instant send_ticks(StreamRange available, Instant now);
+  void send_packet(StreamRange piece, Instant now);
+
+  RoomServices* services_;
+  Connection connection_;
+  Instant connected_at_;
+  PlayerId player_;
+  Ticket ticket_;
+  bool token_expired_;
+  std::optional<message::Hello> hello_;
+
+  std::shared_ptr<HostedMatch> match_;
+  std::vector<Seat> seats_;
+  bool seats_kept_ = false;
+  bool welcome_due_ = false;
+  bool ready_ = false;
+  bool wants_next_match_ = false;
+
+  std::uint32_t generation_ = 0;
+  std::uint32_t first_generation_ = 0;  ///< Of this match.
+  StreamSender stream_;
+  Allowance packets_{std::chrono::microseconds{500}, 32};
+  std::optional<InputReceiver> inputs_;
+  std::optional<Probe> probe_;
+  std::optional<PackedSnapshot> snapshot_;  ///< To be sent once it is compressed.
+  std::optional<std::uint32_t> told_clock_version_;
+  bool told_end_ = false;
+  DesyncWatch desyncs_;
+};
+
+}  // namespace backstep

@@ -1,0 +1,166 @@
+#include "room/sealer.hpp"
+
+#include "sim/tick_record.hpp"
+
+namespace backstep {
+namespace {
+
+constexpr Duration join_patience = std::chrono::seconds{1};
+constexpr std::size_t server_command_bytes_per_second = 1 << 20;
+
+}  // namespace
+
+Sealer::Sealer(const LoadedGame& game, const RoomSettings& settings, const Timeline& timeline)
+    : game_(&game),
+      settings_(&settings),
+      timeline_(&timeline),
+      period_(game.duration_of(1)),
+      tolerance_(game.duration_of(game.table().tolerance)),
+      places_(timeline.inputs().seat_count()),
+      server_commands_(BACKSTEP_SERVER_SEAT, server_command_bytes_per_second),
+      expected_(game.table()),
+      actual_(game.table()) {
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    if (stays(seat_at(i))) connect(seat_at(i));
+  }
+}
+
+void Sealer::connect(Seat seat) {
+  if (seat.index >= places_.size()) places_.resize(seat.index + 1U);
+  std::optional<Desk>& desk = places_[seat.index].desk;
+  if (desk) return desk->commands.clear();
+  desk = Desk{InputInbox(*game_), CommandQueue(seat.index, settings_->command_bytes_per_second)};
+}
+
+void Sealer::join(Seat seat, PlayerId player, Buffer trusted, Buffer profile, Instant now) {
+  if (is_in(seat)) return;
+  places_[seat.index].desk->joining = {player, std::move(trusted), std::move(profile),
+                                       now + join_patience};
+}
+
+void Sealer::leave(Seat seat, LeaveReason reason) {
+  if (seat.index >= places_.size()) return;
+  if (stays(seat)) places_[seat.index].leaving = reason;
+  places_[seat.index].desk.reset();
+}
+
+bool Sealer::stays(Seat seat) const {
+  return timeline_->inputs().occupied(seat) && !places_[seat.index].leaving;
+}
+
+bool Sealer::is_in(Seat seat) const {
+  if (seat.index >= places_.size()) return false;
+  const std::optional<Desk>& desk = places_[seat.index].desk;
+  return desk && (desk->joining || stays(seat));
+}
+
+bool Sealer::joins_now(const Desk& desk) const {
+  if (!desk.joining) return false;
+  const Tick open = open_tick();
+  return !running() || open == origin_tick_ || desk.inputs.newest() >= open - 1 ||
+         due(open) >= desk.joining->latest;
+}
+
+void Sealer::offer_input(Seat seat, Tick tick, Bytes input, Instant now) {
+  const Duration lateness = running() && tick >= origin_tick_ ? now - due(tick) : Duration{};
+  places_[seat.index].desk->inputs.offer(tick, input, open_tick(), lateness);
+}
+
+bool Sealer::offer_command(message::Command command) {
+  CommandQueue& queue = places_[command.seat.index].desk->commands;
+  const auto ahead = static_cast<std::int32_t>(
+      command.sequence - timeline_->commands_landed(command.seat) - queue.size());
+  if (ahead != 0) return ahead < 0;
+  const Tick latest = open_tick() + input_horizon(game_->table());
+  return queue.push(std::min(command.tick, latest), std::move(command.payload));
+}
+
+bool Sealer::offer_server_command(Buffer payload) {
+  return server_commands_.push(open_tick(), std::move(payload));
+}
+
+void Sealer::run(Instant due) {
+  clock_ = Clock::running;
+  ++clock_version_;
+  origin_tick_ = open_tick();
+  origin_ = due;
+}
+
+void Sealer::hold(Instant until) {
+  if (clock_ != Clock::held) ++clock_version_;
+  clock_ = Clock::held;
+  held_until_ = until;
+}
+
+bool Sealer::has_messages() const {
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const auto& [desk, leaving] = places_[i];
+    if (leaving || (desk && desk->joining)) return true;
+    if (stays(seat_at(i)) && desk->commands.size() > 0) return true;
+  }
+  return server_commands_.size() > 0;
+}
+
+Instant Sealer::seal_time() const {
+  if (clock_ == Clock::unstarted) return never;
+  if (clock_ == Clock::held) {
+    return std::max(last_sealed_ + period_, has_messages() ? Instant::min() : held_until_);
+  }
+  const Tick open = open_tick();
+  bool any_in = false;
+  bool any_lacking = false;
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const std::optional<Desk>& desk = places_[i].desk;
+    if (!desk || !(stays(seat_at(i)) || joins_now(*desk))) continue;
+    const bool in = desk->inputs.has(open);
+    if (!in && desk->inputs.punctual()) return last_chance();
+    (in ? any_in : any_lacking) = true;
+  }
+  return any_in && !any_lacking ? due(open) - period_ : due(open);
+}
+
+void Sealer::gather_messages(Instant now) {
+  messages_.clear();
+  // While the clock is held, no later tick would come for a command to wait for.
+  const Tick landing = running() ? open_tick() : Tick{INT64_MAX};
+  std::size_t room = max_tick_command_bytes;
+  server_commands_.land(landing, now, room, messages_.commands);
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const Seat seat = seat_at(i);
+    auto& [desk, leaving] = places_[i];
+    if (leaving) messages_.leaves.push_back({seat.index, std::uint8_t(*leaving)});
+    if (!desk) continue;
+    const bool joins = joins_now(*desk);
+    if (joins) {
+      const Joining& joining = *desk->joining;
+      messages_.joins.push_back({seat.index, std::uint64_t(joining.player), to_c(joining.trusted),
+                                 to_c(joining.profile)});
+      desk->inputs.drop_carried();
+    }
+    if (joins || stays(seat)) desk->commands.land(landing, now, room, messages_.commands);
+  }
+}
+
+Bytes Sealer::seal(Instant now) {
+  gather_messages(now);
+  expected_ = timeline_->inputs();
+  expect_next(expected_, messages_);
+  actual_ = expected_;
+  for (std::size_t i = 0; i < actual_.seat_count(); ++i) {
+    const Seat seat = seat_at(i);
+    if (!actual_.occupied(seat)) continue;
+    InputInbox& inbox = places_[i].desk->inputs;
+    // A tick sealed during a hold was never due, so no input can be late for it.
+    if (running() || inbox.has(open_tick())) {
+      const bool on_time = inbox.take(open_tick(), actual_.input(seat));
+      actual_.set(seat, actual_.input(seat), !on_time);
+    }
+  }
+  const Bytes record = write_record(expected_, actual_, messages_, record_);
+  for (const BackstepLeave& leave : messages_.leaves) places_[leave.seat].leaving.reset();
+  for (const BackstepPlayer& join : messages_.joins) places_[join.seat].desk->joining.reset();
+  last_sealed_ = now;
+  return record;
+}
+
+}  // namespace backstep

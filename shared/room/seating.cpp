@@ -1,0 +1,112 @@
+#include "room/seating.hpp"
+
+#include <algorithm>
+
+#include "sim/tick_inputs.hpp"
+
+namespace backstep {
+namespace {
+
+constexpr std::size_t max_bans = 1024;
+
+Error no_such_seat(ErrorCode code, std::size_t index, std::size_t seat_count) {
+  return {code, "there is no seat " + std::to_string(index) + ": the game's limit is " +
+                    std::to_string(seat_count) + " players"};
+}
+
+}  // namespace
+
+Expected<> Seating::check_roster(const std::vector<RosterEntry>& roster, std::size_t seat_count) {
+  for (const RosterEntry& entry : roster) {
+    if (entry.seat.index >= seat_count) {
+      return no_such_seat(ErrorCode::limit_exceeded, entry.seat.index, seat_count);
+    }
+    const std::string seat = "seat " + std::to_string(entry.seat.index);
+    if (std::ranges::count(roster, entry.seat, &RosterEntry::seat) > 1) {
+      return Error{ErrorCode::invalid_argument, "the roster names " + seat + " twice"};
+    }
+    if (std::ranges::count(roster, entry.player, &RosterEntry::player) > Ticket::max_seat_count) {
+      return Error{ErrorCode::limit_exceeded, "the player of " + seat +
+                                                  " has more seats than the limit of " +
+                                                  std::to_string(Ticket::max_seat_count)};
+    }
+    if (entry.trusted.size() > BACKSTEP_MAX_PLAYER_DATA_SIZE) {
+      return Error{ErrorCode::limit_exceeded,
+                   "the trusted data of " + seat + " is over the limit of " +
+                       std::to_string(BACKSTEP_MAX_PLAYER_DATA_SIZE) + " bytes"};
+    }
+  }
+  return {};
+}
+
+Seating::Seating(std::size_t seat_count, std::vector<RosterEntry> roster)
+    : seat_count_(seat_count), roster_(std::move(roster)) {}
+
+Seating::Holder* Seating::find(PlayerId player) {
+  const auto found = std::ranges::find(holders_, player, &Holder::player);
+  return found != holders_.end() ? &*found : nullptr;
+}
+
+const Seating::Holder* Seating::holder_of(Seat seat) const {
+  const auto found = std::ranges::find_if(holders_, [seat](const Holder& holder) {
+    return std::ranges::find(holder.seats, seat) != holder.seats.end();
+  });
+  return found != holders_.end() ? &*found : nullptr;
+}
+
+Buffer Seating::trusted(Seat seat) const {
+  const auto found = std::ranges::find(roster_, seat, &RosterEntry::seat);
+  return found != roster_.end() ? found->trusted : Buffer{};
+}
+
+Expected<std::vector<Seat>> Seating::claim(PlayerId player, const Ticket& ticket) {
+  if (std::ranges::find(banned_, player) != banned_.end()) {
+    return Error{ErrorCode::kicked, "this player was removed from the match, and cannot return"};
+  }
+  Expected<std::vector<Seat>> seats = choose(player, ticket);
+  if (seats) holders_.push_back({player, *seats});
+  return seats;
+}
+
+Expected<std::vector<Seat>> Seating::choose(PlayerId player, const Ticket& ticket) const {
+  std::vector<Seat> seats;
+  if (!roster_.empty()) {
+    for (const RosterEntry& entry : roster_) {
+      if (entry.player == player) seats.push_back(entry.seat);
+    }
+    if (seats.empty()) return Error{ErrorCode::refused, "this player is not on the room's roster"};
+    std::ranges::sort(seats);
+    return seats;
+  }
+  for (std::size_t index = ticket.seat.value_or(Seat{}).index; seats.size() < ticket.seat_count;
+       ++index) {
+    if (index >= seat_count_) {
+      if (ticket.seat) return no_such_seat(ErrorCode::refused, index, seat_count_);
+      return Error{ErrorCode::room_full, "the room is full: the game's limit is " +
+                                             std::to_string(seat_count_) + " players"};
+    }
+    if (holder_of(seat_at(index)) == nullptr) {
+      seats.push_back(seat_at(index));
+    } else if (ticket.seat) {
+      return Error{ErrorCode::refused, "seat " + std::to_string(index) + " is another player's"};
+    }
+  }
+  return seats;
+}
+
+void Seating::restore(PlayerId player, Seat seat, Instant forfeit_at) {
+  Holder* const holder = find(player);
+  (holder != nullptr ? *holder : holders_.emplace_back(Holder{player, {}, forfeit_at}))
+      .seats.push_back(seat);
+}
+
+void Seating::release(PlayerId player) {
+  std::erase_if(holders_, [player](const Holder& holder) { return holder.player == player; });
+}
+
+void Seating::ban(PlayerId player) {
+  if (banned_.size() == max_bans) banned_.pop_front();
+  banned_.push_back(player);
+}
+
+}  // namespace backstep

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include <backstep/error.hpp>
+
+#include "protocol/ticket.hpp"
+#include "sim/match_setup.hpp"
+
+namespace backstep {
+
+/// Which player owns which seats of a room, from match to match and connection to connection.
+class Seating {
+ public:
+  struct Holder {
+    PlayerId player{};
+    std::vector<Seat> seats;
+    Instant forfeit_at = never;  ///< When the seats are lost, unless the player is back by then.
+  };
+
+  /// Refuses a roster that names a seat twice or one that the game lacks, or is past a limit.
+  static Expected<> check_roster(const std::vector<RosterEntry>& roster, std::size_t seat_count);
+
+  /// `roster` has been checked.
+  Seating(std::size_t seat_count, std::vector<RosterEntry> roster);
+
+  [[nodiscard]] const std::vector<Holder>& holders() const { return holders_; }
+  Holder* find(PlayerId player);
+  [[nodiscard]] const Holder* holder_of(Seat seat) const;
+  /// What the roster vouches for about a seat's player.
+  [[nodiscard]] Buffer trusted(Seat seat) const;
+
+  /// Finds seats for a player who has none, or says why there are none.
+  Expected<std::vector<Seat>> claim(PlayerId player, const Ticket& ticket);
+  /// Gives back a seat that a resumed match says is theirs.
+  void restore(PlayerId player, Seat seat, Instant forfeit_at);
+  void release(PlayerId player);
+
+  void ban(PlayerId player);
+  void lift_bans() { banned_.clear(); }
+
+ private:
+  [[nodiscard]] Expected<std::vector<Seat>> choose(PlayerId player, const Ticket& ticket) const;
+
+  std::size_t seat_count_;
+  std::vector<RosterEntry> roster_;
+  std::vector<Holder> holders_;
+  std::deque<PlayerId> banned_;
+};
+
+}  // namespace backstep
