@@ -1,0 +1,110 @@
+#include "client-sdk/follower.hpp"
+
+namespace backstep {
+
+Expected<> Follower::load(Bytes snapshot, StreamOffset offset) {
+  if (auto loaded = predictor_.load(snapshot); !loaded) return loaded;
+  if (std::exchange(diverged_, false)) ++parts_.stats.repaired_by_snapshot;
+  arrived_ = predictor_.confirmed();
+  arrived_end_ = end_of(arrived_) = offset;
+  note_confirmed(std::nullopt);
+  return {};
+}
+
+Expected<> Follower::rebase(StreamOffset offset) {
+  arrived_ = predictor_.confirmed();
+  arrived_end_ = end_of(arrived_) = offset;
+  // Loading forgets the older ticks, whose inputs the new stream does not have.
+  return predictor_.load(predictor_.match().snapshot());
+}
+
+Tick Follower::newest_arrived() {
+  if (arrived_ < predictor_.confirmed()) {
+    arrived_ = predictor_.confirmed();
+    arrived_end_ = end_of(arrived_);
+  }
+  while (const std::optional<StreamEntry> entry = parts_.stream.entry_at(arrived_end_)) {
+    arrived_end_ = entry->end;
+    ++arrived_;
+  }
+  return arrived_;
+}
+
+Expected<> Follower::confirm(Tick last, std::int64_t most) {
+  for (; most > 0 && predictor_.confirmed() < last; --most) {
+    const std::optional<StreamEntry> entry = parts_.stream.entry_at(end_of(predictor_.confirmed()));
+    if (!entry) break;
+    if (auto confirmed = confirm_one(*entry); !confirmed) return confirmed;
+  }
+  // The snapshot that a diverged client waits for may be of any tick since.
+  if (!diverged_) parts_.stream.release(end_of(predictor_.match().history().oldest()));
+  return {};
+}
+
+Expected<> Follower::confirm_one(const StreamEntry& entry) {
+  const Tick tick = predictor_.confirmed() + 1;
+  if (planned_corruption_ && tick >= planned_corruption_->tick) {
+    const std::uint64_t seed = std::exchange(planned_corruption_, std::nullopt)->seed;
+    Expected<std::string> field = predictor_.confirm_corrupted(entry.record, seed);
+    if (!field) return field.error();
+    corruption_ = {tick, *std::move(field)};
+  } else if (auto confirmed = predictor_.confirm(entry.record); !confirmed) {
+    return confirmed;
+  }
+  end_of(tick) = entry.end;
+  if (!diverged_ && !agrees_with(entry)) {
+    if (auto repaired = repair(entry); !repaired) return repaired;
+  }
+
+  const Timeline& timeline = predictor_.match().timeline();
+  for (const Seat seat : parts_.local.seats()) {
+    if (!parts_.local.has_joined(timeline, seat)) continue;
+    ++parts_.stats.inputs;
+    parts_.stats.late_inputs += timeline.inputs().missing(seat) ? 1 : 0;
+  }
+  note_confirmed(entry.record);
+  return {};
+}
+
+bool Follower::agrees_with(const StreamEntry& entry) const {
+  return digest_check(predictor_.match().timeline().digest()) == entry.check;
+}
+
+Expected<> Follower::repair(const StreamEntry& entry) {
+  ++parts_.stats.desyncs;
+  const Match& match = predictor_.match();
+  parts_.reporter.capture(match);
+
+  const Tick wrong = match.tick();
+  if (auto loaded = predictor_.load(*match.history().find(match.history().oldest())); !loaded) {
+    return loaded;
+  }
+  while (match.tick() < wrong) {
+    const Bytes record = parts_.stream.entry_at(end_of(match.tick()))->record;
+    if (auto confirmed = predictor_.confirm(record); !confirmed) return confirmed;
+  }
+  diverged_ = !agrees_with(entry);
+  if (diverged_) {
+    parts_.reporter.note_reproducible();
+  } else {
+    ++parts_.stats.repaired_by_rollback;
+  }
+  return {};
+}
+
+void Follower::note_confirmed(std::optional<Bytes> record) {
+  const Match& match = predictor_.match();
+  const Timeline& timeline = match.timeline();
+  parts_.events.confirm(match.tick(), timeline.flags().held || timeline.flags().finished);
+  parts_.local.note_confirmed(timeline);
+  if (!parts_.options.on_confirmed) return;
+  parts_.options.on_confirmed({.tick = match.tick(),
+                               .hash = match.hash(),
+                               .digest = timeline.digest(),
+                               .agreed = !diverged_,
+                               .loaded = !record,
+                               .record = record.value_or(Bytes{}),
+                               .snapshot = match.snapshot()});
+}
+
+}  // namespace backstep

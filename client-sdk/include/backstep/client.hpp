@@ -1,0 +1,125 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <memory>
+#include <utility>
+
+#include <backstep/client/session.hpp>
+#include <backstep/game.hpp>
+
+namespace backstep {
+
+/// One stage in the life of an event.
+template <class Event>
+struct EventNews {
+  EventStage stage = EventStage::fired;
+  std::uint64_t key = 0;
+  Tick tick;
+  std::int64_t age = 0;  ///< How many ticks ago it happened: start its sound that far in.
+  Event event;
+};
+
+/// Plays the typed game G online. Session has the members that need no types.
+///
+///     backstep::Client<Pong> client{{.server = "127.0.0.1:7777", .room = "demo"}};
+///     while (running) {
+///       client.update(read_controls());
+///       if (client.playing()) draw(client.previous(), client.current(), client.blend());
+///     }
+template <class G>
+class Client : public Session {
+ public:
+  using State = typename G::State;
+  using Input = typename G::Input;
+
+  explicit Client(ClientOptions options) : Session(game_table<G>(), std::move(options)) {}
+
+  using Session::update;
+
+  /// One frame, with this frame's controls. Whatever the frame rate, each press counts once.
+  void update(const Input& input) {
+    submit(input);
+    update();
+  }
+
+  /// One frame. `read(Seat, Tick)` is asked for an Input once for each seat on each new tick: in
+  /// one update, that may be never or several times.
+  template <std::invocable<Seat, Tick> Read>
+  void update(Read&& read) {
+    struct Source final : InputSource {
+      explicit Source(Read& given) : function(given) {}
+      void read(Seat seat, Tick tick, MutableBytes input) override {
+        serialize(Input(function(seat, tick)), input);
+      }
+      Read& function;
+    } source(read);
+    update(static_cast<InputSource&>(source));
+  }
+
+  /// For several players at one machine: submit each one's controls, then update().
+  void submit(const Input& input, std::size_t local_player = 0) {
+    Session::submit(detail::Packed(input).bytes(), local_player);
+  }
+
+  /// Sends a command from this client's first seat, or from the one named.
+  Expected<CommandId> send(const CommandOf<G>& command) {
+    return send(seats().empty() ? Seat{} : seats().front(), command);
+  }
+  Expected<CommandId> send(Seat seat, const CommandOf<G>& command) {
+    return Session::send(seat, detail::Packed(command).bytes());
+  }
+
+  /// The states of tick(), of the tick before, and of confirmed_tick(). They last until the next
+  /// update. Before has_state(), each is a default State.
+  [[nodiscard]] const State& current() const { return state_at(tick()); }
+  [[nodiscard]] const State& previous() const { return state_at(tick() - 1); }
+  [[nodiscard]] const State& confirmed() const { return state_at(confirmed_tick()); }
+
+  /// The game's Data, once has_state().
+  [[nodiscard]] const DataOf<G>& data() const {
+    return *detail::Instance<G>::self(instance()).data;
+  }
+
+  /// Each EventNews of the last update.
+  [[nodiscard]] auto events() const {
+    return detail::Converted(raw_events().size(), [all = raw_events()](std::size_t index) {
+      const RawEvent& raw = all[index];
+      std::optional<EventNews<EventOf<G>>> news({raw.stage, raw.key, raw.tick, raw.age, {}});
+      if (!deserialize(raw.payload(), news->event)) news.reset();
+      return news;
+    });
+  }
+
+  /// What the game finished the match with, once the status is `finished`.
+  [[nodiscard]] std::optional<ResultOf<G>> result() const {
+    const MatchEnd* const end = match_end();
+    if (end == nullptr || end->reason != EndReason::finished) return std::nullopt;
+    return detail::unpack<ResultOf<G>>(end->result);
+  }
+
+ private:
+  /// The state before the confirmed one has no copy, so it is loaded when it is asked for.
+  struct Loaded {
+    std::unique_ptr<State> state = std::make_unique<State>();
+    std::uint64_t successor_hash = 0;
+    Tick tick{-1};
+  };
+
+  const State& state_at(Tick wanted) const {
+    Loaded& loaded = loaded_previous_;
+    if (const void* const flat = flat_state(wanted)) return *static_cast<const State*>(flat);
+    if (!has_state() || (loaded.tick == wanted && loaded.successor_hash == confirmed_hash())) {
+      return *loaded.state;
+    }
+    const Bytes saved = saved_state(wanted);
+    if (saved.empty() || !deserialize(saved, *loaded.state)) return current();
+    loaded.tick = wanted;
+    loaded.successor_hash = confirmed_hash();
+    return *loaded.state;
+  }
+
+  mutable Loaded loaded_previous_;
+};
+
+}  // namespace backstep

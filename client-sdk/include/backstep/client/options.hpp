@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <backstep/impairment.hpp>
+#include <backstep/types.hpp>
+
+namespace backstep {
+
+/// A tick whose state the client has computed from sealed inputs, or loaded from a snapshot. The
+/// bytes are valid during the call.
+struct ConfirmedTick {
+  Tick tick;
+  std::uint64_t hash = 0;    ///< Of the state at this tick.
+  std::uint64_t digest = 0;  ///< Of all the states up to it.
+  bool agreed = true;        ///< False from a desync until the snapshot that repairs it.
+  bool loaded = false;       ///< From a snapshot, so it need not follow the tick before.
+  Bytes record;              ///< The tick's encoded inputs, unless loaded.
+  Bytes snapshot;
+};
+
+/// How a client plays. The defaults suit most games.
+struct PlayOptions {
+  /// Fixes the input delay, in ticks, within the game's bounds. Otherwise it adapts to the link.
+  std::optional<std::uint32_t> input_delay;
+
+  /// How far past the last confirmed tick the client predicts before it waits; at most 2 s.
+  Duration max_prediction = std::chrono::milliseconds{500};
+
+  /// What one update may spend on resimulating. A machine too slow for its link predicts less far,
+  /// which feels like more input delay, rather than falling ever further behind.
+  Duration resimulation_budget = std::chrono::milliseconds{20};
+
+  /// How long the server may take to answer at first, and to come back once it has gone.
+  Duration connect_timeout = std::chrono::seconds{5};
+  Duration reconnect_timeout = std::chrono::seconds{60};
+
+  /// Up to 256 bytes that the game sees when this player joins: a name, a colour.
+  Buffer profile;
+
+  /// Called from within `update`. It must not call the client.
+  std::function<void(const ConfirmedTick&)> on_confirmed;
+};
+
+struct ClientOptions {
+  /// "host:port", "192.0.2.1:7777" or "[::1]:7777". If it is empty, the token says where to go.
+  std::string server;
+
+  // Without a token, the client makes its own from the next six members, which only a server that
+  // uses the development key accepts. A token carries all six itself.
+
+  std::string room;           ///< Up to 64 bytes. Empty for the server's default room.
+  std::string match_options;  ///< "key=value,...", if this client is the one to open the room.
+  bool spectate = false;
+  std::uint8_t seats = 1;          ///< How many people play at this machine: up to 4.
+  std::optional<PlayerId> player;  ///< Keep it to regain the seat after a restart. Else random.
+  std::uint64_t protocol_id = 0;
+
+  /// The 2,048 bytes of a connect token from your backend.
+  Buffer token;
+
+  /// Where the game's `Data` lies.
+  std::string data_folder = ".";
+
+  /// Makes the network worse, in each direction, for trying a game out on one desk.
+  Impairment impairment;
+
+  PlayOptions play;
+};
+
+}  // namespace backstep

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include <backstep/client/options.hpp>
+#include <backstep/client/reports.hpp>
+#include <backstep/error.hpp>
+#include <backstep/game.h>
+#include <backstep/match_end.hpp>
+
+namespace backstep {
+
+/// A client for any game table, with inputs, commands and states as bytes. A typed game uses
+/// Client<G>, which adds the types.
+///
+/// Nothing here blocks or throws. A failure, the constructor's included, makes the status `closed`
+/// and is told by error(). Use it from one thread at a time. Views last until the next update.
+class Session {
+ public:
+  /// Begins to connect. What `game` points to must outlive the session.
+  Session(const BackstepGame& game, ClientOptions options);
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  /// Leaves, if that has not been done.
+  ~Session();
+
+  /// Call once a frame, at any rate. It talks to the server, asks `inputs` for each new tick, and
+  /// brings the state up to date. The game's step is only ever called from here.
+  void update(InputSource& inputs);
+  /// The same, with the inputs that were submitted.
+  void update();
+
+  /// Gives this frame's input for one of this machine's players, counted from 0. Frames between two
+  /// ticks are merged, and further ticks in one frame predicted, so each press counts once.
+  void submit(Bytes input, std::size_t local_player = 0);
+
+  /// Sends a command, which lands exactly once, in order, and is predicted until then.
+  Expected<CommandId> send(Seat seat, Bytes command);
+
+  /// Lets the game's own bot decide a seat's input, which holds its last. False if it has none.
+  bool play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input);
+
+  /// Asks for the room's next match, once this one has finished.
+  void rematch();
+  /// Gives up the seats and closes the connection.
+  void leave();
+
+  /// As PlayOptions::input_delay and ClientOptions::impairment, at any time.
+  void set_input_delay(std::optional<std::uint32_t> ticks);
+  void set_impairment(const Impairment& impairment);
+
+  /// For trying out desync repair: flips one bit, chosen by `seed`, in the confirmed state of
+  /// `tick`, or of the next tick if that has passed. corruption() then says where.
+  void corrupt(Tick tick, std::uint64_t seed = 0);
+  [[nodiscard]] std::optional<Corruption> corruption() const;
+
+  [[nodiscard]] ClientStatus status() const;
+  /// Whether a match is under way, even if it is held or the client is reconnecting.
+  [[nodiscard]] bool playing() const;
+  /// Why the connection has ended; null while it has not.
+  [[nodiscard]] const Error* error() const;
+  /// None for a spectator, or before the server has answered.
+  [[nodiscard]] std::span<const Seat> seats() const;
+  /// The server's last word on the match; null unless the status is `finished`.
+  [[nodiscard]] const MatchEnd* match_end() const;
+  /// Whether the confirmed state agrees with the server, which has heard all about any desync.
+  [[nodiscard]] bool settled() const;
+
+  /// Whether there is a state yet. Until then the ticks are 0, and the states null or empty.
+  [[nodiscard]] bool has_state() const;
+  /// The tick of the current state, which may be predicted.
+  [[nodiscard]] Tick tick() const;
+  [[nodiscard]] Tick confirmed_tick() const;
+  [[nodiscard]] std::uint64_t confirmed_hash() const;
+  /// From 0 to 1: draw the state this far from that of the tick before to the current one.
+  [[nodiscard]] float blend() const;
+
+  /// The game's own instance, as its `create` returned it, holding the current state.
+  [[nodiscard]] const void* instance() const;
+  /// The flat state of a tick from the confirmed to the current one; else null.
+  [[nodiscard]] const void* flat_state(Tick tick) const;
+  /// The serialized state of the confirmed tick or one of the two before, if kept; else empty.
+  [[nodiscard]] Bytes saved_state(Tick tick) const;
+  /// The confirmed tick as a saved game, from which a server can start a match.
+  [[nodiscard]] Bytes snapshot() const;
+
+  /// What happened in the last update.
+  [[nodiscard]] std::span<const RawEvent> raw_events() const;
+  [[nodiscard]] std::span<const Receipt> receipts() const;
+  [[nodiscard]] Correction correction() const;
+
+  [[nodiscard]] ClientStats stats() const;
+
+ private:
+  class Driver;
+
+  std::unique_ptr<Driver> driver_;
+};
+
+}  // namespace backstep

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+
+#include <backstep/client/reports.hpp>
+
+#include "protocol/ticket.hpp"
+#include "sim/loaded_game.hpp"
+
+namespace backstep {
+
+/// Turns inputs that are read once a frame into one for each tick. Frames between two ticks are
+/// merged, so a tap is not lost; further ticks in one frame are predicted, so it is not repeated.
+class InputLatch final : public InputSource {
+ public:
+  explicit InputLatch(const LoadedGame& game)
+      : game_(&game), latched_(std::size_t{game.table().input_size} * Ticket::max_seat_count) {}
+
+  /// `local` counts this client's seats from 0. `input` has the game's size.
+  void submit(std::size_t local, Bytes input) {
+    std::array<std::uint8_t, BACKSTEP_MAX_INPUT_SIZE> earlier{};
+    std::ranges::copy(latched(local), earlier.begin());
+    std::ranges::copy(input, latched(local).begin());
+    if (std::exchange(unread_[local], true)) game_->merge_input(earlier, latched(local));
+  }
+
+  /// Tells it whose inputs read() will be asked for.
+  void set_seats(std::span<const Seat> seats) { seats_ = seats; }
+
+  void read(Seat seat, Tick /*tick*/, MutableBytes input) override {
+    const auto local = static_cast<std::size_t>(std::ranges::find(seats_, seat) - seats_.begin());
+    std::ranges::copy(latched(local), input.begin());
+    spend(local);
+  }
+
+  /// Forgets the presses that no tick has taken, such as those made in a menu.
+  void drop_presses() {
+    for (std::size_t local = 0; local < unread_.size(); ++local) {
+      if (unread_[local]) spend(local);
+    }
+  }
+
+ private:
+  MutableBytes latched(std::size_t local) {
+    const std::size_t size = game_->table().input_size;
+    return MutableBytes(latched_).subspan(local * size, size);
+  }
+
+  void spend(std::size_t local) {
+    game_->predict_input(latched(local));
+    unread_[local] = false;
+  }
+
+  const LoadedGame* game_;
+  std::span<const Seat> seats_;
+  Buffer latched_;
+  std::array<bool, Ticket::max_seat_count> unread_{};
+};
+
+}  // namespace backstep

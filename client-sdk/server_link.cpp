@@ -1,0 +1,105 @@
+#include "client-sdk/server_link.hpp"
+
+#include <algorithm>
+
+namespace backstep {
+namespace {
+
+/// A live server is heard at least fifteen times in this long.
+constexpr Duration suspicious_silence = std::chrono::seconds{1};
+
+}  // namespace
+
+ServerLink::ServerLink(Destination destination, const PlayOptions& options, Entropy& entropy,
+                       DatagramSink& sink, Instant now)
+    : destination_(std::move(destination)),
+      reconnect_timeout_(options.reconnect_timeout),
+      entropy_(&entropy),
+      sink_(&sink),
+      dialer_(std::in_place, destination_.token, destination_.servers, entropy, now),
+      give_up_at_(now + options.connect_timeout) {}
+
+ServerLink::Arrival ServerLink::receive(const Address& from, MutableBytes datagram, Instant now) {
+  if (dialer_ && datagram.size() <= max_datagram_size) {
+    // It gets a copy, as a failed decryption spoils the bytes for the old connection.
+    std::array<std::uint8_t, max_datagram_size> copy;
+    std::ranges::copy(datagram, copy.begin());
+    if (auto made = dialer_->receive(from, MutableBytes(copy).first(datagram.size()), now)) {
+      drop_connection();
+      connection_ = std::move(made);
+      dialer_.reset();
+      return {.connected = true};
+    }
+  }
+  if (!connection_) return {};
+  const Received received = connection_->receive(from, datagram, now);
+  if (received.dropped) {
+    ++dropped_;
+    return {};
+  }
+  dialer_.reset();
+  if (welcomed_) give_up_at_ = never;
+  return {.packet = received.unreliable};
+}
+
+void ServerLink::note_welcome() {
+  welcomed_ = ever_welcomed_ = true;
+  give_up_at_ = never;
+}
+
+void ServerLink::flush(Instant now) {
+  if (closed_) return;
+  if (connection_) {
+    connection_->flush(now, *sink_);
+    if (const std::optional<Error>& reason = connection_->closed()) {
+      if (reason->code != ErrorCode::timed_out) return close(*reason, now);
+      drop_connection();
+    } else if (now - connection_->last_heard() < suspicious_silence) {
+      return;
+    }
+  }
+  if (!dialer_) dialer_.emplace(destination_.token, destination_.servers, *entropy_, now);
+  if (give_up_at_ == never) give_up_at_ = now + reconnect_timeout_;
+  if (now >= give_up_at_) return close(give_up(), now);
+  dialer_->flush(now, *sink_);
+}
+
+Error ServerLink::give_up() const {
+  std::string where;
+  for (const Address& address : destination_.servers) {
+    where += (where.empty() ? "" : " or ") + to_string(address);
+  }
+  if (ever_welcomed_) {
+    return {ErrorCode::timed_out, "lost the server at " + where + ", and it has not come back"};
+  }
+  return {ErrorCode::unreachable,
+          "no answer from " + where +
+              ": check that a server is listening there, that UDP gets through, and that the token "
+              "is for its key, protocol id and address"};
+}
+
+void ServerLink::close(Error reason, Instant now) {
+  if (closed_) return;
+  if (connection_ && !connection_->closed()) {
+    connection_->close({ErrorCode::closed, reason.message}, now, *sink_);
+  }
+  drop_connection();
+  dialer_.reset();
+  closed_ = std::move(reason);
+}
+
+void ServerLink::drop_connection() {
+  past_traffic_ = traffic();
+  connection_.reset();
+  welcomed_ = false;
+}
+
+Traffic ServerLink::traffic() const {
+  const Traffic current = connection_ ? connection_->traffic() : Traffic{};
+  return {past_traffic_.datagrams_sent + current.datagrams_sent,
+          past_traffic_.bytes_sent + current.bytes_sent,
+          past_traffic_.datagrams_received + current.datagrams_received,
+          past_traffic_.bytes_received + current.bytes_received};
+}
+
+}  // namespace backstep
