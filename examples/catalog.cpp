@@ -1,0 +1,61 @@
+#include "examples/catalog.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include <dlfcn.h>
+
+#include "examples/synthetic/synthetic.hpp"
+
+namespace backstep {
+namespace {
+
+auto example_games() {
+  return std::array{
+      &synthetic::game(),
+  };
+}
+
+Expected<const BackstepGame*> load_library(const std::string& path) {
+  std::error_code error;
+  // With a bare file name, dlopen would search the system's folders instead of this one.
+  const std::filesystem::path file = std::filesystem::canonical(path, error);
+  if (error) {
+    return Error{ErrorCode::io, "there is no game '" + path +
+                                    "': give the path of a game's shared library, or one of " +
+                                    example_game_names()};
+  }
+  void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
+    return Error{ErrorCode::io, "cannot load the game '" + path + "': " + dlerror()};
+  }
+  const auto entry = reinterpret_cast<decltype(&backstep_game)>(dlsym(library, "backstep_game"));
+  const BackstepGame* const game = entry != nullptr ? entry() : nullptr;
+  if (game == nullptr) {
+    return Error{
+        ErrorCode::invalid_argument,
+        "'" + path +
+            "' exports no game: put BACKSTEP_EXPORT_GAME(YourGame) in one of its source files"};
+  }
+  return game;
+}
+
+}  // namespace
+
+Expected<const BackstepGame*> find_game(const std::string& name_or_path) {
+  for (const BackstepGame* game : example_games()) {
+    if (name_or_path == game->name) return game;
+  }
+  return load_library(name_or_path);
+}
+
+std::string example_game_names() {
+  std::string names;
+  for (const BackstepGame* game : example_games()) {
+    names += (names.empty() ? "" : ", ") + std::string(game->name);
+  }
+  return names;
+}
+
+}  // namespace backstep

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include <backstep/error.hpp>
+#include <backstep/game.h>
+
+namespace backstep {
+
+/// The game that `--game` means: an example by its name, or else a shared library by its path. A
+/// library stays loaded for the rest of the process.
+Expected<const BackstepGame*> find_game(const std::string& name_or_path);
+
+/// The examples' names, separated by commas.
+std::string example_game_names();
+
+}  // namespace backstep

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "client-sdk/client_core.hpp"
+#include "protocol/link.hpp"
+#include "tools/bot_inputs.hpp"
+#include "tools/simulator/server_record.hpp"
+
+namespace backstep {
+
+/// One machine in a simulation.
+struct ClientSpec {
+  /// Its `impairment` is the link in both directions. Its `server` is not used.
+  ClientOptions options;
+  std::optional<Impairment> downlink;  ///< Makes the link asymmetric.
+  InputStyle inputs = InputStyle::game;
+  double frame_rate = 0;   ///< 0 for the game's tick rate.
+  double clock_drift = 0;  ///< 0.001 makes its clock gain a millisecond each second.
+  Duration step_time{};    ///< What each step of the game costs it.
+  GameHandle game;         ///< If its build is not the server's.
+};
+
+/// The real client logic, with a frame loop, a clock and a link of its own, played by a bot. It
+/// holds each tick that it confirms against the server's record.
+class SimulatedClient final : private DatagramSink {
+ public:
+  /// How its confirmed ticks compare with the server's.
+  struct Audit {
+    std::uint64_t agreed = 0;
+    std::uint64_t knowingly_wrong = 0;  ///< While it waited for a repair.
+    std::vector<Tick> silently_wrong;
+  };
+
+  SimulatedClient(ClientSpec spec, const Address& address, const Address& server,
+                  const ServerRecord& truth, std::uint64_t seed, Instant now);
+
+  ClientCore& core() { return *core_; }
+  [[nodiscard]] const ClientCore& core() const { return *core_; }
+  [[nodiscard]] const ClientSpec& spec() const { return spec_; }
+  [[nodiscard]] const Audit& audit() const { return audit_; }
+  /// Tick 0 and hash 0 until there is a state.
+  [[nodiscard]] Tick confirmed() const;
+  [[nodiscard]] std::uint64_t confirmed_hash() const;
+  /// Bytes that it has sent and that were sent to it, with their IPv4 and UDP headers.
+  [[nodiscard]] std::uint64_t wire_bytes() const { return wire_bytes_; }
+
+  /// Replaces the bot. Null leaves the inputs to ClientCore::submit().
+  void set_inputs(InputSource* inputs) { inputs_ = inputs; }
+  /// Each is called once a frame, around the update.
+  std::function<void(ClientCore&)> before_frame;
+  std::function<void(ClientCore&)> after_frame;
+  /// Sees each datagram that the client sends, before the link does.
+  std::function<void(Bytes)> on_sent;
+
+  void set_link(const Impairment& up, const Impairment& down);
+  /// Loses everything in both directions for a while.
+  void cut_link(Duration duration) { cut_until_ = now_ + duration; }
+  /// Runs no frame for a while. What arrives meanwhile waits.
+  void freeze(Duration duration) { next_frame_ = std::max(next_frame_, now_ + duration); }
+  /// Dies without a word, or leaves in good order.
+  void crash() { next_frame_ = never; }
+  void leave() { core_->leave(local_time()); }
+  /// Goes on from another address, as after a change of network.
+  void move_to(const Address& address) { address_ = address; }
+  [[nodiscard]] bool crashed() const { return next_frame_ == never; }
+
+  // For the Simulator.
+  [[nodiscard]] const Address& address() const { return address_; }
+  [[nodiscard]] Instant deadline() const { return std::min(next_frame_, up_.deadline()); }
+  void set_time(Instant now) { now_ = now; }
+  std::optional<Datagram> pop_sent() { return up_.pop(now_); }
+  void deliver(const Address& from, Bytes datagram);
+  void run_frame_if_due();
+
+ private:
+  void send(const Address& to, Bytes datagram) override;
+  void audit(const ConfirmedTick& tick);
+  [[nodiscard]] Instant local_time() const;
+
+  ClientSpec spec_;
+  Address address_;
+  const ServerRecord* truth_;
+  SeededEntropy entropy_;
+  Link up_;
+  Link down_;
+  Instant now_;
+  Duration clock_offset_;
+  Duration frame_period_;
+  Instant next_frame_;
+  Instant cut_until_;
+  std::optional<ClientCore> core_;
+  std::optional<BotInputs<ClientCore>> bot_;
+  InputSource* inputs_ = nullptr;
+  Audit audit_;
+  std::uint64_t wire_bytes_ = 0;
+};
+
+}  // namespace backstep
