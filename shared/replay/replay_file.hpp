@@ -1,0 +1,104 @@
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <backstep/error.hpp>
+#include <backstep/match_end.hpp>
+
+#include "replay/replay_header.hpp"
+
+namespace backstep {
+
+class RecordReader;
+
+/// One tick, as a replay holds it.
+struct StoredTick {
+  Bytes record;
+  std::uint64_t digest = 0;
+  std::uint64_t digest_mask = 0;  ///< The bits of the digest that were stored.
+
+  [[nodiscard]] bool agrees_with(std::uint64_t other) const {
+    return ((other ^ digest) & digest_mask) == 0;
+  }
+};
+
+/// An untrusted replay, read without the game. Opening it makes an index, and neither decompresses
+/// nor simulates anything.
+class ReplayFile {
+ public:
+  /// What to make of damage after the first snapshot.
+  enum class OnDamage : std::uint8_t {
+    fail,  ///< An error: from open(), or for a snapshot, from whatever needs it.
+    stop,  ///< Check every byte at once, and end the replay before the first bad record.
+  };
+
+  /// A snapshot in the file, and the unbroken ticks that lead from it to the next one.
+  struct Chapter {
+    Tick first;            ///< The tick of the snapshot.
+    Tick last;             ///< Not after the next chapter's `first`.
+    bool follows = false;  ///< Whether the chapter before leads to this one's snapshot.
+    std::uint64_t offset = 0;
+  };
+
+  /// A file that is cut short opens, if it reaches the end of its first snapshot.
+  static Expected<ReplayFile> open(const std::filesystem::path& path,
+                                   OnDamage on_damage = OnDamage::fail);
+  static Expected<ReplayFile> from_bytes(Bytes bytes, OnDamage on_damage = OnDamage::fail);
+
+  ReplayFile(ReplayFile&& other) noexcept;
+  ReplayFile& operator=(ReplayFile&& other) noexcept;
+  ~ReplayFile();
+
+  /// Its setup has the latest epoch.
+  [[nodiscard]] const ReplayHeader& header() const { return header_; }
+  /// Nothing if the file is cut short, or its match is still being played.
+  [[nodiscard]] const std::optional<MatchEnd>& end() const { return end_; }
+  /// What OnDamage::stop stopped at, if anything.
+  [[nodiscard]] const std::optional<Error>& damage() const { return damage_; }
+  /// Where the last whole record ends.
+  [[nodiscard]] std::uint64_t whole_size() const { return whole_size_; }
+
+  [[nodiscard]] Tick first_tick() const { return chapters_.front().first; }
+  [[nodiscard]] Tick last_tick() const { return chapters_.back().last; }
+  /// In order of their ticks. There is at least one.
+  [[nodiscard]] const std::vector<Chapter>& chapters() const { return chapters_; }
+  /// The index of the last chapter that begins at or before `tick`, or else 0.
+  [[nodiscard]] std::size_t chapter_at(Tick tick) const;
+
+  Expected<Buffer> read_snapshot(const Chapter& chapter);
+  /// `tick` lies in some chapter's (first, last]. The bytes last until the next call.
+  Expected<StoredTick> read_tick(Tick tick);
+
+ private:
+  /// A record of ticks.
+  struct Run {
+    Tick first;
+    std::uint64_t offset = 0;
+  };
+
+  explicit ReplayFile(std::unique_ptr<RecordReader> reader);
+  static Expected<ReplayFile> index(std::unique_ptr<std::istream> stream, OnDamage on_damage);
+  Expected<bool> index_record(OnDamage on_damage);
+  Expected<> index_snapshot(Bytes body);
+  Expected<> index_ticks(Bytes body);
+
+  std::unique_ptr<RecordReader> reader_;
+  ReplayHeader header_;
+  std::optional<MatchEnd> end_;
+  std::optional<Error> damage_;
+  std::uint64_t whole_size_ = 0;
+  std::uint64_t last_digest_ = 0;
+  std::vector<Chapter> chapters_;
+  std::vector<Run> runs_;
+
+  // The run that read_tick() last used.
+  std::optional<std::uint64_t> cached_offset_;
+  Buffer cached_body_;
+  std::vector<StoredTick> cached_ticks_;
+};
+
+}  // namespace backstep

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+#include <backstep/error.hpp>
+
+#include "replay/replay_header.hpp"
+#include "sim/desync.hpp"
+
+namespace backstep {
+
+/// A desync report file, which docs/replays.md specifies.
+struct DesyncReportFile {
+  GameIdentity game;  ///< With the server's build.
+  std::string room;
+  std::int64_t unix_seconds = 0;
+  Desync desync;
+
+  [[nodiscard]] ReplayHeader header() const { return {game, desync.match, room, unix_seconds}; }
+};
+
+/// The whole file. It compresses two states, so keep it off the tick.
+Buffer encode_report(const DesyncReportFile& report);
+
+/// The bytes are untrusted.
+Expected<DesyncReportFile> decode_report(Bytes bytes);
+Expected<DesyncReportFile> read_report(const std::filesystem::path& path);
+
+}  // namespace backstep
