@@ -1,4 +1,4 @@
-backstep_test(state serialize_test.cpp schema_test.cpp ported_layout.c LINK backstep::sim)
+backstep_test(state state_test.cpp schema_test.cpp ported_layout.c LINK backstep::sim)
 
 add_test(NAME state.Fields.AreRefusedAtCompileTimeWithTheCause
   COMMAND ${CMAKE_COMMAND}

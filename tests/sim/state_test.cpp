@@ -291,9 +291,8 @@ void expect_stable_sort(std::size_t length, std::uint32_t key_count) {
     bool operator==(const Item&) const = default;
   };
   std::mt19937 random(key_count);
-  std::vector<Item> items;
-  for (std::size_t i = 0; i < length; ++i)
-    items.push_back({std::uint32_t(random() % key_count), {i}});
+  std::vector<Item> items(length);
+  for (std::size_t i = 0; i < length; ++i) items[i] = {std::uint32_t(random() % key_count), {i}};
   std::vector<Item> expected = items;
   std::ranges::sort(expected, {},
                     [](const Item& item) { return std::pair(item.key, item.order[0]); });
