@@ -5,3 +5,16 @@ backstep_library(testing
   simulator/simulated_client.cpp
   simulator/simulator.cpp)
 target_link_libraries(backstep_testing PUBLIC backstep::client backstep::room)
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+backstep_program(backstep
+  cli/bot.cpp
+  cli/bot_command.cpp
+  cli/main.cpp
+  cli/play_flags.cpp
+  cli/sim_command.cpp
+  cli/table.cpp
+  LINK backstep::examples backstep::testing CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BACKSTEP_VERSION="${PROJECT_VERSION}")

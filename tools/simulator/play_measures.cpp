@@ -41,10 +41,11 @@ Expected<> await_start(Simulator& simulator) {
 
 Expected<std::vector<PlayerMeasures>> measure_play(const Scenario& scenario) {
   const std::size_t count = scenario.players.size();
-  Simulator simulator(
-      {.game = scenario.game,
-       .rooms = {.min_players = std::min<std::size_t>(count, scenario.game->table().max_players)}},
-      scenario.seed);
+  const auto everyone = std::min<std::size_t>(count, scenario.game->table().max_players);
+  Simulator simulator({.game = scenario.game,
+                       .rooms = {.min_players = everyone},
+                       .default_options = scenario.match_options},
+                      scenario.seed);
   simulator.record().keep_records = false;
   for (const ClientSpec& player : scenario.players) simulator.add_client(player);
   if (auto started = await_start(simulator); !started) return started.error();

@@ -16,6 +16,7 @@ struct Outage {
 /// One match to measure.
 struct Scenario {
   GameHandle game;
+  std::string match_options;
   std::vector<ClientSpec> players;
   std::vector<Outage> outages;
   Duration duration = std::chrono::seconds{60};

@@ -1,0 +1,1 @@
+backstep_library(test_support process.cpp)

@@ -1,0 +1,85 @@
+#include "tools/cli/bot.hpp"
+
+#include <algorithm>
+
+namespace backstep::cli {
+
+RunningBot::RunningBot(const BackstepGame& game, ClientOptions options, Plan plan)
+    : plan_(std::move(plan)),
+      link_(options.impairment),
+      session_(game, watched(std::move(options))),
+      inputs_(session_, plan_.inputs, plan_.seed) {
+  if (plan_.corrupt_at) session_.corrupt(*plan_.corrupt_at, plan_.seed);
+}
+
+ClientOptions RunningBot::watched(ClientOptions options) {
+  if (!plan_.goal) return options;
+  // A snapshot may skip the goal, or go back before it. The first agreed tick from there on counts.
+  options.play.on_confirmed = [this](const ConfirmedTick& confirmed) {
+    if (confirmed.tick <= *plan_.goal) reached_.reset();
+    if (confirmed.tick >= *plan_.goal && confirmed.agreed && !reached_) {
+      reached_ = {confirmed.tick, confirmed.hash};
+    }
+  };
+  return options;
+}
+
+void RunningBot::run_frame(Instant now) {
+  if (!plan_.outages.empty()) apply_outages(now);
+  inputs_.attend_hold(session_.confirmed_tick());
+  session_.update(inputs_);
+  if (!outcome_) outcome_ = judge();
+}
+
+void RunningBot::apply_outages(Instant now) {
+  if (!began_ && !session_.playing()) return;
+  began_ = began_.value_or(now);
+  const bool out =
+      std::ranges::any_of(plan_.outages, [elapsed = now - *began_](const Outage& outage) {
+        return elapsed >= outage.start && elapsed < outage.start + outage.length;
+      });
+  session_.set_impairment(out ? Impairment{.loss = 1} : link_);
+}
+
+std::optional<Expected<>> RunningBot::judge() const {
+  const MatchEnd* const end = session_.match_end();
+  // One tick's check is short; with the next two it is beyond doubt.
+  const bool vouched = reached_ && session_.confirmed_tick() >= reached_->tick + 2;
+  if ((vouched || end != nullptr) && (session_.settled() || session_.error() != nullptr)) {
+    if (reached_ || !plan_.goal) return Expected<>{};
+    return Error{ErrorCode::closed, "the match ended at tick " + std::to_string(end->tick.number) +
+                                        ", before tick " + std::to_string(plan_.goal->number)};
+  }
+  if (session_.error() != nullptr) return *session_.error();
+  return std::nullopt;
+}
+
+void RunningBot::stop() {
+  if (outcome_) return;
+  const bool agrees = session_.has_state() && session_.settled();
+  outcome_ = agrees && !plan_.goal ? Expected<>{}
+                                   : Error{ErrorCode::closed, "stopped before it got there"};
+}
+
+Row RunningBot::describe() const {
+  const ClientStats stats = session_.stats();
+  const Reached at =
+      reached_.value_or(Reached{session_.confirmed_tick(), session_.confirmed_hash()});
+  Row row{{"seat", {}},
+          {"tick", at.tick.number},
+          {"hash", hash_text(at.hash)},
+          {"stalled_frames", stats.stalled_frames},
+          {"late_inputs", stats.late_inputs},
+          {"rollbacks", stats.rollbacks},
+          {"rollback_mean", stats.rollback_mean},
+          {"rollback_p99", stats.rollback_p99},
+          {"desyncs", stats.desyncs},
+          {"reconnects", stats.reconnects}};
+  if (!session_.seats().empty()) row[0].value = std::uint64_t{session_.seats().front().index};
+  if (const std::optional<Corruption> corruption = session_.corruption()) {
+    row.push_back({"corrupted_field", corruption->field});
+  }
+  return row;
+}
+
+}  // namespace backstep::cli

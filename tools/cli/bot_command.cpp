@@ -1,0 +1,173 @@
+#include "tools/cli/bot_command.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+#include <sys/resource.h>
+
+#include "examples/catalog.hpp"
+#include "tools/cli/bot.hpp"
+
+namespace backstep::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Bots = std::deque<RunningBot>;
+
+volatile std::sig_atomic_t stop_requested = 0;
+
+Expected<Buffer> read_token(const std::string& path) {
+  Buffer token(token_size + 1);
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return Error{ErrorCode::io, "cannot read the token file '" + path + "'"};
+  file.read(reinterpret_cast<char*>(token.data()), std::ssize(token));
+  if (file.gcount() != token_size) {
+    return Error{ErrorCode::invalid_argument,
+                 "'" + path + "' is not a token, which has exactly 2,048 raw bytes"};
+  }
+  token.pop_back();
+  return token;
+}
+
+/// Each bot has a socket.
+void allow_many_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Bots& bots) {
+  const PlayFlags& play = flags.play;
+  const auto links = parse_links(play.links, flags.count);
+  if (!links) return links.error();
+  const auto outages = parse_outages(play.outages, flags.count);
+  if (!outages) return outages.error();
+  const Expected<Buffer> token = flags.token_file.empty() ? Buffer{} : read_token(flags.token_file);
+  if (!token) return token.error();
+  if (!token->empty() && flags.count > 1) {
+    return Error{ErrorCode::invalid_argument, "a token admits one player, so --count must be 1"};
+  }
+
+  allow_many_files();
+  Random seeds(play.seed);
+  for (std::size_t i = 0; i < flags.count; ++i) {
+    ClientOptions options{
+        .server = flags.server.empty() && token->empty() ? "127.0.0.1:7777" : flags.server,
+        .room = flags.room,
+        .match_options = play.match_options,
+        .spectate = flags.spectate,
+        .protocol_id = flags.protocol_id,
+        .token = *token,
+        .data_folder = play.game_data,
+        .impairment = (*links)[i]};
+    if (flags.rooms > 1) {
+      options.room =
+          (flags.room.empty() ? "room" : flags.room) + "-" + std::to_string(i % flags.rooms);
+    }
+    if (flags.player) options.player = PlayerId{*flags.player + i};
+    RunningBot::Plan plan{.inputs = play.inputs, .seed = seeds.next64()};
+    if (flags.ticks) plan.goal = Tick{*flags.ticks};
+    if (flags.corrupt_at && i == 0) plan.corrupt_at = Tick{*flags.corrupt_at};
+    std::ranges::copy_if(*outages, std::back_inserter(plan.outages),
+                         [i](const Outage& outage) { return outage.player == i; });
+    bots.emplace_back(game, std::move(options), std::move(plan));
+  }
+  return {};
+}
+
+/// Tells a person, now and then, how the bots are doing.
+class Commentary {
+ public:
+  void update(const Bots& bots, Instant now) {
+    const Session& first = bots.front().session();
+    if (const auto corruption = told_corruption_ ? std::nullopt : first.corruption()) {
+      told_corruption_ = true;
+      std::cout << "bot 0: flipped a bit of " << corruption->field << " at tick "
+                << corruption->tick.number << '\n'
+                << std::flush;
+    }
+    if (told_corruption_ && !told_repair_ && first.settled()) {
+      told_repair_ = true;
+      std::cout << "bot 0: repaired by "
+                << (first.stats().repaired_by_snapshot > 0 ? "snapshot" : "rollback") << '\n'
+                << std::flush;
+    }
+    if (now < next_at_) return;
+    next_at_ = now + 1s;
+    std::uint64_t rollbacks = 0;
+    for (const RunningBot& bot : bots) rollbacks += bot.session().stats().rollbacks;
+    const auto playing =
+        std::ranges::count_if(bots, [](const RunningBot& bot) { return bot.session().playing(); });
+    std::cout << "tick " << first.confirmed_tick().number << ": " << playing << " of "
+              << bots.size() << " playing, " << rollbacks << " rollbacks\n"
+              << std::flush;
+  }
+
+ private:
+  Instant next_at_ = std::chrono::steady_clock::now() + 1s;
+  bool told_corruption_ = false;
+  bool told_repair_ = false;
+};
+
+void play(Bots& bots, Duration period, bool quiet) {
+  // Real players' frames are spread out in time, and so are these, a room's worth at a time.
+  const std::size_t groups =
+      std::clamp<std::size_t>(bots.size() / 8, 1, static_cast<std::size_t>(period / 1ms));
+  Commentary commentary;
+  Instant due = std::chrono::steady_clock::now();
+  const auto on_its_way = [](const RunningBot& bot) { return !bot.outcome(); };
+  while (stop_requested == 0 && std::ranges::any_of(bots, on_its_way)) {
+    for (std::size_t group = 0; group < groups; ++group) {
+      const Instant at =
+          due + period * static_cast<std::int64_t>(group) / static_cast<std::int64_t>(groups);
+      std::this_thread::sleep_until(at);
+      for (std::size_t i = group; i < bots.size(); i += groups) bots[i].run_frame(at);
+    }
+    if (!quiet) commentary.update(bots, due);
+    due = std::max<Instant>(due + period, std::chrono::steady_clock::now() - period);
+  }
+}
+
+}  // namespace
+
+Expected<> run_bots(const BotFlags& flags) {
+  const Expected<const BackstepGame*> table = find_game(flags.play.game);
+  if (!table) return table.error();
+  const Expected<GameHandle> game = LoadedGame::open(**table);
+  if (!game) return game.error();
+  Bots bots;
+  if (auto made = make_bots(flags, **table, bots); !made) return made;
+
+  for (const int number : {SIGINT, SIGTERM}) {
+    static_cast<void>(std::signal(number, [](int) { stop_requested = 1; }));
+  }
+  play(bots, (*game)->duration_of(1), flags.play.json);
+
+  std::vector<Row> rows;
+  std::vector<Error> failures;
+  for (RunningBot& bot : bots) {
+    bot.stop();
+    if (!*bot.outcome()) failures.push_back(bot.outcome()->error());
+    if (!bot.session().has_state()) continue;
+    Row& row = rows.emplace_back(bot.describe());
+    if (!flags.play.json) continue;
+    const ClientStats stats = bot.session().stats();
+    row.insert(row.end(), {{"frames", stats.frames},
+                           {"datagrams", stats.datagrams_sent + stats.datagrams_received},
+                           {"payload_bytes", stats.bytes_sent + stats.bytes_received}});
+  }
+  if (!rows.empty()) print_rows(rows, flags.play.json);
+  if (failures.empty()) return {};
+  if (bots.size() > 1) {
+    failures[0].message += " (" + std::to_string(failures.size()) + " of " +
+                           std::to_string(bots.size()) + " bots failed)";
+  }
+  return failures[0];
+}
+
+}  // namespace backstep::cli

@@ -1,0 +1,112 @@
+// The `backstep` program's command line. Each command's work is in a file of its own.
+
+#include <functional>
+#include <iostream>
+#include <map>
+#include <memory>
+
+#include <CLI/CLI.hpp>
+
+#include "examples/catalog.hpp"
+#include "tools/cli/bot_command.hpp"
+#include "tools/cli/sim_command.hpp"
+
+namespace backstep::cli {
+namespace {
+
+/// The command that was chosen, to be run once all the flags have been read.
+using Action = std::function<Expected<>()>;
+
+/// Adds a command, and returns it with the flags that its options are to fill in.
+template <class Flags>
+std::pair<CLI::App&, Flags&> add_command(CLI::App& parent, Action& action, const std::string& name,
+                                         const std::string& description,
+                                         Expected<> (*run)(const Flags&)) {
+  auto flags = std::make_shared<Flags>();
+  CLI::App& command = *parent.add_subcommand(name, description);
+  command.callback([&action, flags, run] { action = [flags, run] { return run(*flags); }; });
+  return {command, *flags};
+}
+
+void add_game_options(CLI::App& command, std::string& game, std::string& data_folder) {
+  command.add_option("--game", game, "A game's shared library, or one of: " + example_game_names())
+      ->capture_default_str();
+  command.add_option("--game-data", data_folder, "The folder with the game's data files")
+      ->capture_default_str();
+}
+
+void add_play_options(CLI::App& command, PlayFlags& flags) {
+  add_game_options(command, flags.game, flags.game_data);
+  command.add_option("--options", flags.match_options, "The match's options: key=value,key=value");
+  command.add_option(
+      "--link", flags.links,
+      std::string("A link for each player; the last serves the rest: ") + link_syntax);
+  command.add_option("--outage", flags.outages, "Cuts a link: PLAYER:START:LENGTH, in seconds");
+  const std::map<std::string, InputStyle> styles{
+      {"game", InputStyle::game}, {"digital", InputStyle::digital}, {"analog", InputStyle::analog}};
+  command
+      .add_option_function<std::string>(
+          "--inputs", [&flags, styles](const std::string& name) { flags.inputs = styles.at(name); },
+          "The game's own bot (the default), or random presses or stick movements")
+      ->check(CLI::IsMember(styles));
+  command.add_option("--seed", flags.seed, "Of the random choices")->capture_default_str();
+  command.add_flag("--json", flags.json, "Print one JSON object a line");
+}
+
+void add_bot(CLI::App& app, Action& action) {
+  auto [command, flags] = add_command(app, action, "bot", "Play against a real server", run_bots);
+  add_play_options(command, flags.play);
+  command.add_option("--server", flags.server,
+                     "HOST:PORT; by default the token's, or 127.0.0.1:7777");
+  CLI::Option* const token =
+      command.add_option("--token", flags.token_file, "A file with a connect token");
+  command.add_option("--room", flags.room, "The room's name")->excludes(token);
+  command.add_option("--protocol-id", flags.protocol_id, "As the server's")->excludes(token);
+  command.add_option("--player", flags.player, "The first bot's id, to regain a seat")
+      ->excludes(token);
+  command.add_flag("--spectate", flags.spectate, "Watch without a seat");
+  command.add_option("--count", flags.count, "How many bots")->check(CLI::Range(1, 100'000));
+  command.add_option("--rooms", flags.rooms, "Spread them over this many rooms")
+      ->check(CLI::Range(1, 100'000));
+  const CLI::Range tick(std::int64_t{1}, std::int64_t{1} << 36);
+  command
+      .add_option("--ticks", flags.ticks,
+                  "Play until this tick is confirmed, not to the match's end")
+      ->check(tick);
+  command
+      .add_option("--corrupt-at", flags.corrupt_at,
+                  "Flip a bit in the first bot's state of this tick")
+      ->check(tick);
+}
+
+void add_sim(CLI::App& app, Action& action) {
+  auto [command, flags] = add_command(
+      app, action, "sim", "Measure a match over modelled links, in virtual time", run_sim);
+  add_play_options(command, flags.play);
+  command.add_option("--players", flags.players, "How many")
+      ->capture_default_str()
+      ->check(CLI::Range(1, int{BACKSTEP_MAX_PLAYERS}));
+  command.add_option("--seconds", flags.seconds, "How long")
+      ->capture_default_str()
+      ->check(CLI::Range(0.1, 1e6));
+  command.add_option("--frame-rate", flags.frame_rate, "The clients'; by default the tick rate")
+      ->check(CLI::Range(1.0, 1000.0));
+}
+
+}  // namespace
+}  // namespace backstep::cli
+
+int main(int argc, char** argv) {
+  using namespace backstep::cli;
+  CLI::App app("Tools for games on Backstep.", "backstep");
+  app.set_version_flag("--version", BACKSTEP_VERSION);
+  app.require_subcommand(1);
+  Action action;
+  add_bot(app, action);
+  add_sim(app, action);
+  CLI11_PARSE(app, argc, argv);
+
+  const backstep::Expected<> outcome = action();
+  if (!outcome) std::cerr << "backstep: " << outcome.error().message << '\n';
+  return outcome ? 0 : 1;
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <backstep/error.hpp>
+#include <backstep/impairment.hpp>
+
+#include "tools/bot_inputs.hpp"
+#include "tools/simulator/play_measures.hpp"
+
+namespace backstep::cli {
+
+/// What `bot` and `sim` both take.
+struct PlayFlags {
+  std::string game = "arena";
+  std::string game_data = ".";
+  std::string match_options;
+  std::vector<std::string> links;  ///< One for each player; the last serves the rest.
+  std::vector<std::string> outages;
+  InputStyle inputs = InputStyle::game;
+  std::uint64_t seed = 1;
+  bool json = false;
+};
+
+inline constexpr const char* link_syntax =
+    "good, typical, bad, awful, or any of rtt=MS,jitter=MS,loss=PERCENT,burst=PERCENT,"
+    "duplicate=PERCENT,kbps=N";
+
+/// The link of each of `count` players.
+Expected<std::vector<Impairment>> parse_links(const std::vector<std::string>& texts,
+                                              std::size_t count);
+
+/// Reads "PLAYER:START:LENGTH", with the times in seconds.
+Expected<std::vector<Outage>> parse_outages(const std::vector<std::string>& texts,
+                                            std::size_t count);
+
+}  // namespace backstep::cli

@@ -1,0 +1,67 @@
+#include "tools/cli/sim_command.hpp"
+
+#include <algorithm>
+
+#include "examples/catalog.hpp"
+#include "tools/cli/table.hpp"
+
+namespace backstep::cli {
+namespace {
+
+Expected<Scenario> make_scenario(const SimFlags& flags) {
+  const PlayFlags& play = flags.play;
+  const Expected<const BackstepGame*> table = find_game(play.game);
+  if (!table) return table.error();
+  const Expected<GameHandle> game = LoadedGame::open(**table, play.game_data);
+  if (!game) return game.error();
+  const auto links = parse_links(
+      play.links.empty() ? std::vector<std::string>{"typical"} : play.links, flags.players);
+  if (!links) return links.error();
+  const auto outages = parse_outages(play.outages, flags.players);
+  if (!outages) return outages.error();
+
+  Scenario scenario{.game = *game,
+                    .match_options = play.match_options,
+                    .outages = *outages,
+                    .duration = Duration{std::llround(flags.seconds * 1e9)},
+                    .seed = play.seed};
+  for (const Impairment& link : *links) {
+    scenario.players.push_back(
+        {.options = {.impairment = link}, .inputs = play.inputs, .frame_rate = flags.frame_rate});
+  }
+  return scenario;
+}
+
+Row describe(std::size_t player, const PlayerMeasures& measures) {
+  const ClientStats& stats = measures.stats;
+  return {{"player", std::uint64_t{player}},
+          {"round_trip_ms", seconds(stats.round_trip) * 1000},
+          {"stalled_percent", measures.stalled_share() * 100},
+          {"freeze_ms", seconds(measures.longest_freeze) * 1000},
+          {"rollback_mean", stats.rollback_mean},
+          {"rollback_p99", stats.rollback_p99},
+          {"late_percent", measures.late_share() * 100},
+          {"bytes_per_second", std::int64_t{std::llround(measures.wire_bytes_per_second)}},
+          {"desyncs", stats.desyncs},
+          {"reconnects", stats.reconnects},
+          {"tick", measures.confirmed.number},
+          {"hash", hash_text(measures.hash)},
+          {"agrees", measures.agrees}};
+}
+
+}  // namespace
+
+Expected<> run_sim(const SimFlags& flags) {
+  const Expected<Scenario> scenario = make_scenario(flags);
+  if (!scenario) return scenario.error();
+  const Expected<std::vector<PlayerMeasures>> measures = measure_play(*scenario);
+  if (!measures) return measures.error();
+
+  std::vector<Row> rows;
+  for (const PlayerMeasures& player : *measures) rows.push_back(describe(rows.size(), player));
+  print_rows(rows, flags.play.json);
+  if (std::ranges::all_of(*measures, &PlayerMeasures::agrees)) return {};
+  return Error{ErrorCode::game_failed, "a player ended in disagreement with the server"};
+}
+
+}  // namespace backstep::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "tools/cli/play_flags.hpp"
+
+namespace backstep::cli {
+
+struct SimFlags {
+  PlayFlags play{.game = "synthetic"};
+  std::size_t players = 4;
+  double seconds = 60;
+  double frame_rate = 0;
+};
+
+/// Plays a match in the simulator, and prints how it went for each player. Fails if any of them
+/// ends in disagreement with the server.
+Expected<> run_sim(const SimFlags& flags);
+
+}  // namespace backstep::cli
