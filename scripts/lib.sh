@@ -1,0 +1,46 @@
+# What the other scripts share. Source it; it changes to the project's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(
+  ccache cmake g++ ninja-build pkg-config
+  flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
+  libcli11-dev libcpp-httplib-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
+)
+test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev)
+bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so see to it that the like of these is installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+    -o DPkg::Lock::Timeout=600 --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure PRESET [CMAKE ARGUMENTS...]. BACKSTEP_STRICT=ON in the environment makes warnings errors.
+configure() {
+  cmake --preset "$@" -DBACKSTEP_STRICT="${BACKSTEP_STRICT:-OFF}" --log-level=WARNING >/dev/null
+}
+
+# build PRESET TARGETS...
+build() {
+  cmake --build --preset "$1" --parallel "$(nproc)" --target "${@:2}"
+}

@@ -1,0 +1,64 @@
+"""Runs clang-tidy on every file of a finished Ninja build.
+
+A file that has passed is skipped until it, a header that it includes, its flags or the checks change.
+"""
+
+import concurrent.futures
+import functools
+import hashlib
+import json
+import os
+import pathlib
+import subprocess
+import sys
+
+TIDY = "clang-tidy-19"
+ROOT = pathlib.Path.cwd()
+BUILD = ROOT / sys.argv[1]
+PASSED = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "backstep-tidy"
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@functools.cache
+def digest_of(path):
+    return hashlib.sha256((BUILD / path).read_bytes()).hexdigest()
+
+
+def dependencies_by_object():
+    blocks = (block.splitlines() for block in output_of("ninja", "-C", BUILD, "-t", "deps").split("\n\n"))
+    return {lines[0].split(":")[0]: [line.strip() for line in lines[1:]] for lines in blocks if lines}
+
+
+def stamp_of(entry, dependencies, rules):
+    target = entry["command"].split(" -o ")[1].split()[0]
+    facts = [rules, entry["command"].replace(str(ROOT), ""), *map(digest_of, dependencies[target])]
+    return PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
+
+
+def passes(source, stamp):
+    command = [TIDY, "-p", BUILD, "--quiet", "--extra-arg=-Wno-unknown-warning-option", source]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode == 0:
+        stamp.touch()
+    else:
+        print(result.stdout, result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main():
+    PASSED.mkdir(parents=True, exist_ok=True)
+    dependencies = dependencies_by_object()
+    rules = output_of(TIDY, "--version") + (ROOT / ".clang-tidy").read_text()
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    stamps = {entry["file"]: stamp_of(entry, dependencies, rules) for entry in entries
+              if " -o " in entry["command"] and entry["command"].split(" -o ")[1].split()[0] in dependencies}
+    due = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
+    print(f"clang-tidy: {len(due)} of {len(stamps)} files have changed since they last passed", flush=True)
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        sys.exit(0 if all(list(pool.map(passes, due.keys(), due.values()))) else 1)
+
+
+main()
