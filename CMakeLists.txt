@@ -11,6 +11,7 @@ cmake_dependent_option(BACKSTEP_BENCH "Build the benchmarks" OFF "BACKSTEP_SERVE
 option(BACKSTEP_STRICT "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
+include(cmake/BackstepGame.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(shared/math)

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 
+#include "examples/arena/arena.hpp"
 #include "examples/synthetic/synthetic.hpp"
 
 namespace backstep {
@@ -12,6 +13,7 @@ namespace {
 
 auto example_games() {
   return std::array{
+      &game_table<arena::Arena>(),
       &synthetic::game(),
   };
 }
