@@ -96,6 +96,7 @@ class Reader {
 
   [[nodiscard]] bool ok() const { return ok_; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] Bytes rest() const { return rest_; }
 
  private:
   Bytes rest_;

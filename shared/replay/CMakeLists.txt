@@ -1,0 +1,9 @@
+backstep_library(replay
+  diagnosis.cpp
+  records.cpp
+  replay_encoder.cpp
+  replay_file.cpp
+  replay_player.cpp
+  tables.cpp)
+target_link_libraries(backstep_replay PUBLIC backstep::sim
+  PRIVATE backstep::protocol backstep::schemas)

@@ -50,7 +50,7 @@ class ReplayEncoder {
   void end(const MatchEnd& end);
 
   /// All that was added since the last call, as whole records. The ticks between two calls share a
-  /// record, so each call that has any costs about 30 bytes.
+  /// record, so each call that has any costs about 16 bytes.
   [[nodiscard]] Buffer take();
 
   [[nodiscard]] Tick last_tick() const { return last_tick_; }
@@ -61,9 +61,7 @@ class ReplayEncoder {
 
   Buffer out_;
   Buffer run_;  ///< The ticks that are not yet in a record.
-  std::int64_t run_length_ = 0;
   Tick last_tick_;
-  std::uint64_t last_digest_ = 0;
 };
 
 }  // namespace backstep

@@ -1,39 +1,32 @@
 #pragma once
 
 #include <filesystem>
-#include <iosfwd>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include <backstep/error.hpp>
 #include <backstep/match_end.hpp>
 
+#include "replay/records.hpp"
 #include "replay/replay_header.hpp"
 
 namespace backstep {
 
-class RecordReader;
-
 /// One tick, as a replay holds it.
 struct StoredTick {
   Bytes record;
-  std::uint64_t digest = 0;
-  std::uint64_t digest_mask = 0;  ///< The bits of the digest that were stored.
-
-  [[nodiscard]] bool agrees_with(std::uint64_t other) const {
-    return ((other ^ digest) & digest_mask) == 0;
-  }
+  /// The low half. Digests are chained, so a difference that it missed would show on the next tick.
+  std::uint32_t digest = 0;
 };
 
-/// An untrusted replay, read without the game. Opening it makes an index, and neither decompresses
-/// nor simulates anything.
+/// An untrusted replay, read without the game. Opening it checks every record and makes an index,
+/// but neither decompresses nor simulates anything. The file stays open, and is read as needed.
 class ReplayFile {
  public:
   /// What to make of damage after the first snapshot.
   enum class OnDamage : std::uint8_t {
-    fail,  ///< An error: from open(), or for a snapshot, from whatever needs it.
-    stop,  ///< Check every byte at once, and end the replay before the first bad record.
+    fail,  ///< An error.
+    stop,  ///< The replay ends before the first bad record.
   };
 
   /// A snapshot in the file, and the unbroken ticks that lead from it to the next one.
@@ -48,10 +41,6 @@ class ReplayFile {
   static Expected<ReplayFile> open(const std::filesystem::path& path,
                                    OnDamage on_damage = OnDamage::fail);
   static Expected<ReplayFile> from_bytes(Bytes bytes, OnDamage on_damage = OnDamage::fail);
-
-  ReplayFile(ReplayFile&& other) noexcept;
-  ReplayFile& operator=(ReplayFile&& other) noexcept;
-  ~ReplayFile();
 
   /// Its setup has the latest epoch.
   [[nodiscard]] const ReplayHeader& header() const { return header_; }
@@ -70,7 +59,7 @@ class ReplayFile {
   [[nodiscard]] std::size_t chapter_at(Tick tick) const;
 
   Expected<Buffer> read_snapshot(const Chapter& chapter);
-  /// `tick` lies in some chapter's (first, last]. The bytes last until the next call.
+  /// `tick` lies in some chapter's (first, last]. The bytes last until the next read.
   Expected<StoredTick> read_tick(Tick tick);
 
  private:
@@ -80,24 +69,26 @@ class ReplayFile {
     std::uint64_t offset = 0;
   };
 
-  explicit ReplayFile(std::unique_ptr<RecordReader> reader);
-  static Expected<ReplayFile> index(std::unique_ptr<std::istream> stream, OnDamage on_damage);
-  Expected<bool> index_record(OnDamage on_damage);
-  Expected<> index_snapshot(Bytes body);
-  Expected<> index_ticks(Bytes body);
+  explicit ReplayFile(RecordReader reader) : reader_(std::move(reader)) {}
+  static Expected<ReplayFile> index(Expected<RecordReader> reader, OnDamage on_damage);
+  Expected<> index_records();
+  [[nodiscard]] bool index_record(const Record& record);
+  [[nodiscard]] bool index_snapshot(Bytes body);
+  [[nodiscard]] bool index_ticks(Bytes body);
+  void withdraw_from(Tick tick);
+  Expected<Bytes> reread(std::uint64_t offset);
 
-  std::unique_ptr<RecordReader> reader_;
+  RecordReader reader_;
   ReplayHeader header_;
   std::optional<MatchEnd> end_;
   std::optional<Error> damage_;
-  std::uint64_t whole_size_ = 0;
-  std::uint64_t last_digest_ = 0;
+  std::uint64_t whole_size_ = RecordReader::first_offset;
+  std::uint32_t last_digest_ = 0;
   std::vector<Chapter> chapters_;
   std::vector<Run> runs_;
 
-  // The run that read_tick() last used.
-  std::optional<std::uint64_t> cached_offset_;
-  Buffer cached_body_;
+  /// The run that read_tick() last used, as views into the reader's record.
+  Tick cached_first_;
   std::vector<StoredTick> cached_ticks_;
 };
 

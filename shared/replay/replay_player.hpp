@@ -37,8 +37,7 @@ class ReplayPlayer {
 
   ReplayFile file_;
   Match match_;
-  std::size_t chapter_ = 0;
-  bool sound_ = false;  ///< Whether `match_` is at a tick of `chapter_`.
+  bool sound_ = false;  ///< Whether `match_` holds the recorded state of its tick.
 };
 
 /// A match for the game and options of a file, with no state yet. Refuses a game, or game data,

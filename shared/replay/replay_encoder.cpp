@@ -1,0 +1,93 @@
+#include "replay/replay_encoder.hpp"
+
+#include <utility>
+
+#include "protocol/byte_io.hpp"
+#include "protocol/compression.hpp"
+#include "replay/records.hpp"
+#include "replay/tables.hpp"
+#include "sim/timeline.hpp"
+
+namespace backstep {
+namespace {
+
+/// Bounds what a reader decodes to reach one tick.
+constexpr std::size_t full_run_size = 64 << 10;
+
+/// Appends what `write` writes, which is at most two numbers and `payload_size` bytes.
+void append(Buffer& out, std::size_t payload_size, const auto& write) {
+  const std::size_t start = out.size();
+  out.resize(start + 2 * transport::max_varint_size + payload_size);
+  transport::Writer writer(MutableBytes(out).subspan(start));
+  write(writer);
+  out.resize(start + writer.size());
+}
+
+}  // namespace
+
+bool SnapshotSchedule::due(Tick tick, std::size_t snapshot_size) const {
+  const std::int64_t seconds =
+      std::max(least_seconds, static_cast<std::int64_t>(snapshot_size) / bytes_per_second);
+  return tick - last_ >= seconds * tick_rate_;
+}
+
+ReplayEncoder ReplayEncoder::start(const ReplayHeader& header, Bytes snapshot) {
+  ReplayEncoder encoder(Tick{});
+  append_preamble(encoder.out_, replay_format);
+  append_record(encoder.out_, RecordKind::header, encode_header(header));
+  encoder.snapshot(snapshot);
+  return encoder;
+}
+
+bool ReplayEncoder::tick(Tick tick, Bytes record, std::uint64_t digest) {
+  if (tick != last_tick_ + 1) return false;
+  if (run_.empty()) append(run_, 0, [&](transport::Writer& out) { out.varint(tick.number); });
+  append(run_, record.size(), [&](transport::Writer& out) {
+    out.varint(record.size());
+    out.bytes(record);
+    out.put(static_cast<std::uint32_t>(digest));
+  });
+  last_tick_ = tick;
+  if (run_.size() >= full_run_size) close_run();
+  return true;
+}
+
+void ReplayEncoder::snapshot(Bytes snapshot) {
+  const std::optional<SnapshotView> view = view_snapshot(snapshot);
+  assert(view);
+  close_run();
+  const Buffer frame = compress(snapshot);
+  Buffer body;
+  append(body, frame.size(), [&](transport::Writer& out) {
+    out.varint(view->tick.number);
+    out.put(static_cast<std::uint32_t>(view->digest));
+    out.bytes(frame);
+  });
+  append_record(out_, RecordKind::snapshot, body);
+  last_tick_ = view->tick;
+}
+
+void ReplayEncoder::epoch(std::uint32_t epoch) {
+  close_run();
+  Buffer body;
+  append(body, 0, [&](transport::Writer& out) { out.put(epoch); });
+  append_record(out_, RecordKind::epoch, body);
+}
+
+void ReplayEncoder::end(const MatchEnd& end) {
+  close_run();
+  append_record(out_, RecordKind::end, encode_end(end));
+}
+
+Buffer ReplayEncoder::take() {
+  close_run();
+  return std::exchange(out_, {});
+}
+
+void ReplayEncoder::close_run() {
+  if (run_.empty()) return;
+  append_record(out_, RecordKind::ticks, run_);
+  run_.clear();
+}
+
+}  // namespace backstep

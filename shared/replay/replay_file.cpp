@@ -1,0 +1,173 @@
+#include "replay/replay_file.hpp"
+
+#include "protocol/byte_io.hpp"
+#include "protocol/compression.hpp"
+#include "replay/tables.hpp"
+#include "sim/tick_record.hpp"
+#include "sim/timeline.hpp"
+
+namespace backstep {
+namespace {
+
+struct SnapshotBody {
+  Tick tick;
+  std::uint32_t digest = 0;
+  Bytes frame;
+};
+
+Tick read_tick_number(transport::Reader& in) { return {static_cast<std::int64_t>(in.varint())}; }
+
+std::optional<SnapshotBody> parse_snapshot(Bytes body) {
+  transport::Reader in(body);
+  const SnapshotBody parsed{read_tick_number(in), in.get<std::uint32_t>(), in.rest()};
+  if (!in.ok() || !is_plausible(parsed.tick)) return std::nullopt;
+  return parsed;
+}
+
+/// Calls `visit` for each tick of a run, and returns the first one's number if all are sound.
+std::optional<Tick> parse_ticks(Bytes body, const auto& visit) {
+  transport::Reader in(body);
+  const Tick first = read_tick_number(in);
+  do {
+    const StoredTick tick{in.bytes(in.varint()), in.get<std::uint32_t>()};
+    if (!in.ok() || tick.record.size() > max_record_size) return std::nullopt;
+    visit(tick);
+  } while (!in.at_end());
+  return first;
+}
+
+/// The index of the last entry that begins at or before `tick`, or else 0.
+template <class Entry>
+std::size_t entry_at(const std::vector<Entry>& entries, Tick tick) {
+  const auto after = std::ranges::upper_bound(entries, tick, {}, &Entry::first);
+  return after == entries.begin() ? 0 : static_cast<std::size_t>(after - entries.begin()) - 1;
+}
+
+}  // namespace
+
+Expected<ReplayFile> ReplayFile::open(const std::filesystem::path& path, OnDamage on_damage) {
+  return index(RecordReader::open(path, replay_format), on_damage);
+}
+
+Expected<ReplayFile> ReplayFile::from_bytes(Bytes bytes, OnDamage on_damage) {
+  return index(RecordReader::from_bytes(bytes, replay_format), on_damage);
+}
+
+Expected<ReplayFile> ReplayFile::index(Expected<RecordReader> reader, OnDamage on_damage) {
+  if (!reader) return reader.error();
+  ReplayFile file(*std::move(reader));
+  if (const Expected<> indexed = file.index_records(); !indexed) {
+    const bool salvageable = indexed.error().code == ErrorCode::damaged && !file.chapters_.empty();
+    if (on_damage == OnDamage::fail || !salvageable) return indexed.error();
+    file.damage_ = indexed.error();
+  }
+  if (file.chapters_.empty()) {
+    return Error{ErrorCode::damaged, "the replay is cut short before its first state"};
+  }
+  return file;
+}
+
+Expected<> ReplayFile::index_records() {
+  for (;;) {
+    const auto read = reader_.read(whole_size_);
+    if (!read) return read.error();
+    const std::optional<Record>& record = *read;
+    if (!record) return {};
+    if (!index_record(*record)) {
+      return reader_.damaged(whole_size_, "a record is malformed or out of place");
+    }
+    whole_size_ = record->next;
+  }
+}
+
+bool ReplayFile::index_record(const Record& record) {
+  if (whole_size_ == RecordReader::first_offset) {
+    auto header = record.kind == RecordKind::header ? decode_header(record.body) : std::nullopt;
+    if (header) header_ = *std::move(header);
+    return header.has_value();
+  }
+  if (record.kind >= RecordKind::first_optional) return true;
+  if (end_) return false;
+  if (record.kind == RecordKind::snapshot) return index_snapshot(record.body);
+  if (chapters_.empty()) return false;
+  if (record.kind == RecordKind::ticks) return index_ticks(record.body);
+  if (record.kind == RecordKind::epoch && record.body.size() == sizeof header_.setup.epoch) {
+    header_.setup.epoch = transport::Reader(record.body).get<std::uint32_t>();
+    return true;
+  }
+  if (record.kind != RecordKind::end) return false;
+  std::optional<MatchEnd> end = decode_end(record.body);
+  if (end && end->tick >= last_tick()) end_ = std::move(end);
+  return end_.has_value();
+}
+
+bool ReplayFile::index_snapshot(Bytes body) {
+  const std::optional<SnapshotBody> snapshot = parse_snapshot(body);
+  if (!snapshot) return false;
+  const Tick tick = snapshot->tick;
+  const bool follows =
+      !chapters_.empty() && tick == last_tick() && snapshot->digest == last_digest_;
+  if (follows && tick == chapters_.back().first) return true;
+  if (!follows) withdraw_from(tick);
+  chapters_.push_back({tick, tick, follows, whole_size_});
+  last_digest_ = snapshot->digest;
+  return true;
+}
+
+void ReplayFile::withdraw_from(Tick tick) {
+  while (!runs_.empty() && runs_.back().first >= tick) runs_.pop_back();
+  while (!chapters_.empty() && chapters_.back().first >= tick) chapters_.pop_back();
+  if (!chapters_.empty()) chapters_.back().last = std::min(last_tick(), tick - 1);
+}
+
+bool ReplayFile::index_ticks(Bytes body) {
+  Tick last = last_tick();
+  std::uint32_t digest = 0;
+  const std::optional<Tick> first = parse_ticks(body, [&](const StoredTick& tick) {
+    ++last;
+    digest = tick.digest;
+  });
+  if (first != last_tick() + 1 || !is_plausible(last)) return false;
+  runs_.push_back({*first, whole_size_});
+  chapters_.back().last = last;
+  last_digest_ = digest;
+  return true;
+}
+
+std::size_t ReplayFile::chapter_at(Tick tick) const { return entry_at(chapters_, tick); }
+
+Expected<Bytes> ReplayFile::reread(std::uint64_t offset) {
+  cached_ticks_.clear();
+  const auto read = reader_.read(offset);
+  if (!read) return read.error();
+  if (!*read) return reader_.damaged(offset, "the file has changed since it was opened");
+  return (*read)->body;
+}
+
+Expected<Buffer> ReplayFile::read_snapshot(const Chapter& chapter) {
+  const Expected<Bytes> body = reread(chapter.offset);
+  if (!body) return body.error();
+  const std::optional<SnapshotBody> stored = parse_snapshot(*body);
+  auto snapshot = stored ? decompress(stored->frame, max_snapshot_size) : std::nullopt;
+  const auto view = snapshot ? view_snapshot(*snapshot) : std::nullopt;
+  if (!view || view->tick != chapter.first ||
+      static_cast<std::uint32_t>(view->digest) != stored->digest) {
+    return reader_.damaged(chapter.offset, "a snapshot is malformed");
+  }
+  return *std::move(snapshot);
+}
+
+Expected<StoredTick> ReplayFile::read_tick(Tick tick) {
+  const Run& run = runs_[entry_at(runs_, tick)];
+  if (cached_ticks_.empty() || cached_first_ != run.first) {
+    const Expected<Bytes> body = reread(run.offset);
+    if (!body) return body.error();
+    parse_ticks(*body, [this](const StoredTick& stored) { cached_ticks_.push_back(stored); });
+    cached_first_ = run.first;
+  }
+  const auto index = static_cast<std::size_t>(tick - run.first);
+  if (index < cached_ticks_.size()) return cached_ticks_[index];
+  return reader_.damaged(run.offset, "the file has changed since it was opened");
+}
+
+}  // namespace backstep

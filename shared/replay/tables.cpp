@@ -1,0 +1,176 @@
+#include "replay/tables.hpp"
+
+#include "protocol/compression.hpp"
+#include "replay/records.hpp"
+#include "replay/report.hpp"
+#include "schemas/convert.hpp"
+#include "schemas/report_generated.h"
+#include "sim/timeline.hpp"
+
+namespace backstep {
+namespace {
+
+template <class Table>
+Buffer finish(fb::Builder& builder, flatbuffers::Offset<Table> root) {
+  builder.Finish(root);
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
+}
+
+template <class Table>
+const Table* verified(Bytes body) {
+  flatbuffers::Verifier verifier(body.data(), body.size());
+  return verifier.VerifyBuffer<Table>(nullptr) ? flatbuffers::GetRoot<Table>(body.data()) : nullptr;
+}
+
+auto write_header(fb::Builder& builder, const ReplayHeader& header) {
+  const MatchSetup& setup = header.setup;
+  std::vector<flatbuffers::Offset<fb::RosterEntry>> entries;
+  entries.reserve(setup.roster.size());
+  for (const RosterEntry& entry : setup.roster) {
+    entries.push_back(fb::CreateRosterEntry(builder, std::uint64_t(entry.player), entry.seat.index,
+                                            fb::write_bytes(builder, entry.trusted)));
+  }
+  const auto roster = builder.CreateVector(entries);
+  const auto game = fb::write_identity(builder, header.game);
+  const auto options = builder.CreateString(setup.options);
+  const auto room = builder.CreateString(header.room);
+  return fb::CreateReplayHeader(builder, game, std::uint64_t(setup.id), setup.epoch, setup.seed,
+                                options, roster, setup.data_fingerprint, room, header.unix_seconds,
+                                header.by_client);
+}
+
+std::optional<ReplayHeader> read_header(const fb::ReplayHeader& stored) {
+  ReplayHeader header{.game = fb::read_identity(*stored.game()),
+                      .setup = {.id = MatchId{stored.match()},
+                                .epoch = stored.epoch(),
+                                .seed = stored.seed(),
+                                .options = stored.options()->str(),
+                                .data_fingerprint = stored.data_fingerprint()},
+                      .room = stored.room()->str(),
+                      .unix_seconds = stored.unix_seconds(),
+                      .by_client = stored.by_client()};
+  if (header.game.tick_rate == 0 || stored.roster()->size() > BACKSTEP_MAX_PLAYERS) {
+    return std::nullopt;
+  }
+  for (const fb::RosterEntry* entry : *stored.roster()) {
+    if (fb::view(entry->trusted()).size() > BACKSTEP_MAX_PLAYER_DATA_SIZE) return std::nullopt;
+    header.setup.roster.push_back(
+        {PlayerId{entry->player()}, Seat{entry->seat()}, fb::read_bytes(entry->trusted())});
+  }
+  return header;
+}
+
+auto write_snapshot(fb::Builder& builder, Bytes snapshot) {
+  return fb::write_bytes(builder, snapshot.empty() ? Buffer{} : compress(snapshot));
+}
+
+/// A snapshot of `tick`, or no bytes if none was stored; nothing if it is damaged.
+std::optional<Buffer> read_snapshot(Bytes frame, Tick tick) {
+  if (frame.empty()) return Buffer{};
+  std::optional<Buffer> snapshot = decompress(frame, max_snapshot_size);
+  const auto view = snapshot ? view_snapshot(*snapshot) : std::nullopt;
+  if (!view || view->tick != tick) return std::nullopt;
+  return snapshot;
+}
+
+std::optional<DesyncReportFile> read_report_table(const fb::ReportFile& stored) {
+  const Tick tick{stored.tick()};
+  if (!is_plausible(tick) || stored.cause() > std::uint8_t(DesyncCause::unreported) ||
+      stored.seat() >= BACKSTEP_MAX_PLAYERS) {
+    return std::nullopt;
+  }
+  std::optional<ReplayHeader> header = read_header(*stored.header());
+  std::optional<Buffer> agreed = read_snapshot(fb::view(stored.agreed_snapshot()), tick - 1);
+  std::optional<Buffer> server = read_snapshot(fb::view(stored.server_snapshot()), tick);
+  if (!header || !agreed || !server) return std::nullopt;
+  Desync desync{.match = std::move(header->setup),
+                .player = PlayerId{stored.player()},
+                .tick = tick,
+                .cause = DesyncCause{stored.cause()},
+                .client_build = stored.client_build()->str(),
+                .server_digest = stored.server_digest(),
+                .client_digest = stored.client_digest(),
+                .witnesses = {stored.with_server(), stored.with_client(), stored.with_neither()},
+                .record = fb::read_bytes(stored.record()),
+                .agreed_snapshot = *std::move(agreed),
+                .server_snapshot = *std::move(server),
+                .client_upload = fb::read_bytes(stored.client_upload())};
+  if (stored.seat() >= 0) desync.seat = Seat{static_cast<std::uint8_t>(stored.seat())};
+  return DesyncReportFile{std::move(header->game), std::move(header->room), header->unix_seconds,
+                          std::move(desync)};
+}
+
+Expected<DesyncReportFile> read_report_record(Expected<RecordReader> reader) {
+  if (!reader) return reader.error();
+  const auto read = reader->read(RecordReader::first_offset);
+  if (!read) return read.error();
+  const std::optional<Record>& record = *read;
+  if (!record) return Error{ErrorCode::damaged, "the desync report is cut short"};
+  const auto* stored =
+      record->kind == RecordKind::report ? verified<fb::ReportFile>(record->body) : nullptr;
+  auto report = stored != nullptr ? read_report_table(*stored) : std::nullopt;
+  if (!report) return reader->damaged(RecordReader::first_offset, "its contents make no sense");
+  return *std::move(report);
+}
+
+}  // namespace
+
+Buffer encode_header(const ReplayHeader& header) {
+  fb::Builder builder;
+  return finish(builder, write_header(builder, header));
+}
+
+std::optional<ReplayHeader> decode_header(Bytes body) {
+  const auto* stored = verified<fb::ReplayHeader>(body);
+  return stored != nullptr ? read_header(*stored) : std::nullopt;
+}
+
+Buffer encode_end(const MatchEnd& end) {
+  fb::Builder builder;
+  return finish(builder,
+                fb::CreateReplayEnd(builder, end.tick.number, end.digest, std::uint8_t(end.reason),
+                                    fb::write_bytes(builder, end.result)));
+}
+
+std::optional<MatchEnd> decode_end(Bytes body) {
+  const auto* stored = verified<fb::ReplayEnd>(body);
+  if (stored == nullptr || !is_plausible(Tick{stored->tick()}) ||
+      stored->reason() > std::uint8_t(EndReason::stopped) ||
+      fb::view(stored->result()).size() > BACKSTEP_MAX_RESULT_SIZE) {
+    return std::nullopt;
+  }
+  return MatchEnd{Tick{stored->tick()}, stored->digest(), EndReason{stored->reason()},
+                  fb::read_bytes(stored->result())};
+}
+
+Buffer encode_report(const DesyncReportFile& report) {
+  const Desync& desync = report.desync;
+  fb::Builder builder;
+  const auto header = write_header(builder, report.header());
+  const auto client_build = builder.CreateString(desync.client_build);
+  const auto record = fb::write_bytes(builder, desync.record);
+  const auto agreed = write_snapshot(builder, desync.agreed_snapshot);
+  const auto server = write_snapshot(builder, desync.server_snapshot);
+  const auto upload = fb::write_bytes(builder, desync.client_upload);
+  const auto seat = static_cast<std::int16_t>(desync.seat ? desync.seat->index : -1);
+  const Witnesses& witnesses = desync.witnesses;
+  const auto root =
+      fb::CreateReportFile(builder, header, std::uint64_t(desync.player), seat, desync.tick.number,
+                           std::uint8_t(desync.cause), client_build, desync.server_digest,
+                           desync.client_digest, witnesses.with_server, witnesses.with_client,
+                           witnesses.with_neither, record, agreed, server, upload);
+  Buffer file;
+  append_preamble(file, report_format);
+  append_record(file, RecordKind::report, finish(builder, root));
+  return file;
+}
+
+Expected<DesyncReportFile> decode_report(Bytes bytes) {
+  return read_report_record(RecordReader::from_bytes(bytes, report_format));
+}
+
+Expected<DesyncReportFile> read_report(const std::filesystem::path& path) {
+  return read_report_record(RecordReader::open(path, report_format));
+}
+
+}  // namespace backstep
