@@ -130,9 +130,7 @@ template <FixedPoint Number>
 constexpr Number sqrt(Number x) {
   if (x.raw() <= 0) [[unlikely]]
     return {};
-  const wide::Double<typename Number::RawType> raw{static_cast<std::uint64_t>(x.raw())};
-  const double estimate = static_cast<double>(x.raw()) * static_cast<double>(Number{1}.raw());
-  return detail::wrap<Number>(wide::square_root(raw << Number::fraction_bits, estimate));
+  return detail::wrap<Number>(wide::shifted_square_root<Number::fraction_bits>(x.raw()));
 }
 
 /// `sqrt(x * x + y * y)`, right whenever the result fits.

@@ -27,11 +27,10 @@ constexpr Number power_of_two(std::int64_t x_q56, bool negative, CallSite site) 
   return wrap<Number>(wide::negate_if(negative, ((mantissa >> (60 - bits - whole)) + 1) >> 1));
 }
 
-/// `x` scaled by 2^`point`, after clamping it to ±`limit`.
-template <int point, int limit, FixedPoint Number>
-constexpr std::int64_t clamped_exponent(Number x) {
-  constexpr Number bound{limit};
-  return std::int64_t{clamp(x, -bound, bound).raw()} << (point - Number::fraction_bits);
+/// What a power is when its exponent is far out of range.
+template <FixedPoint Number>
+constexpr Number vanished_or_saturated(Number exponent, CallSite site) {
+  return exponent < 0 ? Number{} : Number::saturated(false, site);
 }
 
 template <FixedPoint Number>
@@ -111,14 +110,19 @@ constexpr Number power(Number x, SignedMagnitude y, int point, CallSite site) {
 /// 2^x. Exact for whole `x`.
 template <FixedPoint Number>
 constexpr Number exp2(Number x, CallSite site = {}) {
-  return detail::power_of_two<Number>(detail::clamped_exponent<56, 64>(x), false, site);
+  if (x < -64 || x > 64) [[unlikely]]
+    return detail::vanished_or_saturated(x, site);
+  return detail::power_of_two<Number>(std::int64_t{x.raw()} << (56 - Number::fraction_bits), false,
+                                      site);
 }
 
 /// e^x.
 template <FixedPoint Number>
 constexpr Number exp(Number x, CallSite site = {}) {
-  return detail::power_of_two<Number>(
-      wide::multiply_high(detail::clamped_exponent<58, 31>(x), detail::log2_e_q62), false, site);
+  if (x < -31 || x > 31) [[unlikely]]
+    return detail::vanished_or_saturated(x, site);
+  const std::int64_t x_q58 = std::int64_t{x.raw()} << (58 - Number::fraction_bits);
+  return detail::power_of_two<Number>(wide::multiply_high(x_q58, detail::log2_e_q62), false, site);
 }
 
 /// The logarithm to base 2. An `x` that is not positive counts as one lsb.

@@ -17,7 +17,7 @@ struct TablePosition {
   std::int64_t offset_q64;
 
   explicit constexpr TablePosition(std::uint64_t x_q63)
-      : row(((x_q63 >> (62 - table_bits)) + 1) >> 1),
+      : row((x_q63 + (std::uint64_t{1} << (62 - table_bits))) >> (63 - table_bits)),
         offset_q64(static_cast<std::int64_t>(x_q63 << (table_bits + 1))) {}
 };
 
@@ -45,9 +45,9 @@ constexpr std::int64_t interpolate(const Table& table, std::uint64_t x_q63) {
 /// The nearest number to ±`value` / 2^`point`, which must fit.
 template <FixedPoint Number, int point = 61>
 constexpr Number narrow(std::int64_t value, bool negate = false) {
-  const std::int64_t raw = ((value >> (point - Number::fraction_bits - 1)) + 1) >> 1;
-  return Number::from_raw(static_cast<typename Number::RawType>(
-      wide::negate_if(negate, static_cast<std::uint64_t>(raw))));
+  constexpr int dropped = point - Number::fraction_bits;
+  const std::int64_t raw = (value + (std::int64_t{1} << (dropped - 1))) >> dropped;
+  return Number::from_raw(static_cast<typename Number::RawType>(negate ? -raw : raw));
 }
 
 }  // namespace backstep::detail

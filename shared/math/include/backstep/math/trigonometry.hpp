@@ -82,11 +82,12 @@ constexpr std::int64_t arccosine(Number x) {
   constexpr int bits = Number::fraction_bits;
   constexpr std::uint64_t one = std::uint64_t{1} << bits;
   const std::uint64_t size = wide::magnitude(x.raw());
-  const std::uint64_t rest = size < one ? one - size : 0;
+  if (size >= one) [[unlikely]]
+    return 0;
+  const std::uint64_t rest = one - size;
   // The root has five bits more than the format.
-  const std::uint64_t root = wide::square_root(
-      wide::Double<typename Number::RawType>{rest} << (bits + 10),
-      static_cast<double>(static_cast<std::int64_t>(rest)) * static_cast<double>(one << 10));
+  const std::uint64_t root =
+      wide::shifted_square_root<bits + 10>(static_cast<typename Number::RawType>(rest));
   const std::int64_t factor = interpolate<terms_for<Number>>(arccosine_table, rest << (63 - bits));
   return 4 * wide::multiply_high(factor, static_cast<std::int64_t>(root << (57 - bits)));
 }

@@ -20,6 +20,12 @@
 #define BACKSTEP_NATIVE_INT128
 #endif
 
+#ifdef __GNUC__
+#define BACKSTEP_RARELY_CALLED [[gnu::cold, gnu::noinline]]
+#else
+#define BACKSTEP_RARELY_CALLED
+#endif
+
 namespace backstep::wide {
 
 /// An unsigned 128-bit integer that wraps, for compilers that have none. Shifts are by 0 to 127.
@@ -97,7 +103,8 @@ constexpr Unsigned negate_if(bool negate, Unsigned value) {
 /// The absolute value, which for the lowest integer fits only the unsigned type.
 template <std::signed_integral Raw>
 constexpr std::make_unsigned_t<Raw> magnitude(Raw value) {
-  return negate_if(value < 0, static_cast<std::make_unsigned_t<Raw>>(value));
+  const auto bits = static_cast<std::make_unsigned_t<Raw>>(value);
+  return value < 0 ? 0 - bits : bits;
 }
 
 /// The whole product.
@@ -163,31 +170,44 @@ constexpr std::uint32_t divide(std::uint64_t dividend, std::uint32_t divisor) {
 }
 
 /// `square_root` without the platform's help, by Newton's method from above.
-constexpr std::uint64_t square_root_by_newton(UInt128 square) {
+BACKSTEP_RARELY_CALLED constexpr std::uint64_t square_root_by_newton(UInt128 square) {
   if (square == 0) return 0;
   std::uint64_t root = std::uint64_t{1} << ((bit_width(square) + 1) / 2);
   while (multiply(root, root) > square) root = (root + divide(square, root)) / 2;
   return root + (square - multiply(root, root) > root ? 1U : 0U);
 }
 
+/// The processor's square root. Taking the absolute value spares a check on behalf of `errno`.
+template <std::floating_point Real>
+Real estimate_root(Real square) {
+#ifdef _MSC_VER
+  return std::sqrt(square);
+#else
+  if constexpr (sizeof(Real) == 4) {
+    return __builtin_sqrtf(__builtin_fabsf(square));
+  } else {
+    return __builtin_sqrt(__builtin_fabs(square));
+  }
+#endif
+}
+
 /// The square root, rounded to nearest, of a number whose two top bits are clear. `estimate` is
-/// roughly that number.
+/// roughly that number, and below 2^120.
 ///
 /// The processor's root of the estimate is only a guess, which is checked in integers and thrown
 /// away if wrong. No rounding mode, precision or compiler flag can therefore change the result.
-template <class Square>
-constexpr std::uint64_t square_root(Square square, double estimate) {
+template <class Square, std::floating_point Real>
+constexpr std::uint64_t square_root(Square square, Real estimate) {
   if (!std::is_constant_evaluated()) {
-#ifdef _MSC_VER
-    const double root = std::sqrt(estimate);
-#else
-    const double root = __builtin_sqrt(estimate);
-#endif
-    // Guessing a little low means that the nearest root is `guess` or the next integer.
-    const auto guess = static_cast<std::uint64_t>(static_cast<std::int64_t>(root * (1 - 0x1p-51)));
-    const Square rest = square - Square{guess} * guess;
-    if (rest <= guess * 2 + guess / 2) [[likely]] {
-      return guess + (static_cast<std::uint64_t>(rest) > guess ? 1U : 0U);
+    // Whatever the guess, the mask keeps the check from overflowing.
+    constexpr std::int64_t mask = sizeof(Square) == 8 ? INT32_MAX : INT64_MAX / 8;
+    const auto guess =
+        static_cast<std::uint64_t>(static_cast<std::int64_t>(estimate_root(estimate)) & mask);
+    // The distance from (guess - 1)^2 tells which of three neighbours is nearest, if any is.
+    const Square rest = square - Square{guess} * guess + guess * 2 - 1;
+    if (rest < guess * 5) [[likely]] {
+      const auto past = static_cast<std::uint64_t>(rest);
+      return guess - (past < guess ? 1U : 0U) + (past >= guess * 3 ? 1U : 0U);
     }
   }
   return square_root_by_newton(square);
@@ -198,9 +218,19 @@ constexpr std::uint64_t square_root(std::uint64_t square) {
   return square_root(square, static_cast<double>(static_cast<std::int64_t>(square)));
 }
 constexpr std::uint64_t square_root(UInt128 square) {
-  return square_root(square,
-                     static_cast<double>(static_cast<std::int64_t>(low(square >> 63))) * 0x1p63 +
-                         static_cast<double>(static_cast<std::int64_t>(low(square) << 1 >> 1)));
+  if (square >> 110 != 0) return square_root_by_newton(square);
+  const auto upper = static_cast<std::int64_t>(low(square >> 63));
+  const auto lower = static_cast<std::int64_t>(low(square) << 1 >> 1);
+  return square_root(square, static_cast<double>(upper) * 0x1p63 + static_cast<double>(lower));
+}
+
+/// The root of `value * 2^shift`, rounded to nearest. `value` is not negative, and `shift`
+/// leaves the root within 24 or 48 bits, so that a 32-bit `value` can use the faster `float`.
+template <int shift, std::signed_integral Raw>
+constexpr std::uint64_t shifted_square_root(Raw value) {
+  using Real = std::conditional_t<sizeof(Raw) == 4, float, double>;
+  return square_root(Double<Raw>{static_cast<std::make_unsigned_t<Raw>>(value)} << shift,
+                     static_cast<Real>(value) * static_cast<Real>(std::int64_t{1} << shift));
 }
 
 }  // namespace backstep::wide
