@@ -92,6 +92,7 @@ void Simulator::send(const Address& to, Bytes datagram) {
     if (client.address() == to) return client.deliver(server_address, datagram);
     last_addressee_ = (last_addressee_ + 1) % clients_.size();
   }
+  if (on_stray) on_stray(to, datagram);
 }
 
 }  // namespace backstep

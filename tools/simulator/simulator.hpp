@@ -12,7 +12,7 @@ namespace backstep {
 
 /// A server and any number of clients, all running their real logic over modelled links, in virtual
 /// time. The same seed and calls give the same run, so any failure can be repeated.
-class Simulator final : private DatagramSink {
+class Simulator : private DatagramSink {
  public:
   static constexpr Address server_address = Address::v4({192, 0, 2, 1}, 7777);
 
@@ -40,6 +40,8 @@ class Simulator final : private DatagramSink {
 
   /// Hands the server a datagram as if it had just arrived.
   void inject(const Address& from, Bytes datagram);
+  /// Takes what the server sends to an address that is no client's.
+  std::function<void(const Address&, Bytes)> on_stray;
   /// The server does nothing for a while. What arrives meanwhile waits.
   void freeze_server(Duration duration) { server_frozen_until_ = now_ + duration; }
   /// The server dies without a word, and one that knows nothing takes its place.

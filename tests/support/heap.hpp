@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+// Linking backstep::heap_count replaces operator new and delete with ones that count.
+
+namespace backstep::testing {
+
+/// Since the program began, on all threads.
+std::uint64_t heap_allocations();
+
+/// Allocated and not yet freed.
+std::int64_t heap_bytes();
+
+}  // namespace backstep::testing
