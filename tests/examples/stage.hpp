@@ -72,7 +72,7 @@ class Stage {
 
   template <class T>
   static T read(BackstepBytes bytes) {
-    return *detail::unpack<T>({bytes.data, bytes.size});
+    return *deserialize<T>({bytes.data, bytes.size});
   }
 
   void step_once() {

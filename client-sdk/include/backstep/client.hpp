@@ -31,7 +31,7 @@ template <class G>
 class Client : public Session {
  public:
   using State = typename G::State;
-  using Input = typename G::Input;
+  using Input = InputOf<G>;
 
   explicit Client(ClientOptions options) : Session(game_table<G>(), std::move(options)) {}
 
@@ -83,11 +83,12 @@ class Client : public Session {
 
   /// Each EventNews of the last update.
   [[nodiscard]] auto events() const {
-    return detail::Converted(raw_events().size(), [all = raw_events()](std::size_t index) {
+    using News = EventNews<EventOf<G>>;
+    const std::span<const RawEvent> all = raw_events();
+    return detail::converted<News>(all.size(), [all](std::size_t index, News& news) {
       const RawEvent& raw = all[index];
-      std::optional<EventNews<EventOf<G>>> news({raw.stage, raw.key, raw.tick, raw.age, {}});
-      if (!deserialize(raw.payload(), news->event)) news.reset();
-      return news;
+      news = {raw.stage, raw.key, raw.tick, raw.age, {}};
+      return deserialize(raw.payload(), news.event);
     });
   }
 
@@ -95,7 +96,7 @@ class Client : public Session {
   [[nodiscard]] std::optional<ResultOf<G>> result() const {
     const MatchEnd* const end = match_end();
     if (end == nullptr || end->reason != EndReason::finished) return std::nullopt;
-    return detail::unpack<ResultOf<G>>(end->result);
+    return deserialize<ResultOf<G>>(end->result);
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include <backstep/detail/container_codecs.hpp>
 #include <backstep/detail/struct_codec.hpp>
@@ -52,6 +53,14 @@ template <class T>
 template <class T>
 [[nodiscard]] bool deserialize(Bytes bytes, T& value) {
   return detail::unpack(bytes, value) && bytes.empty();
+}
+
+/// The same, for a value small enough to return: nothing unless the bytes are one whole T.
+template <class T>
+[[nodiscard]] std::optional<T> deserialize(Bytes bytes) {
+  std::optional<T> value(std::in_place);
+  if (!deserialize(bytes, *value)) value.reset();
+  return value;
 }
 
 /// The description of T's serialized form.

@@ -29,9 +29,9 @@ class Frame {
 
   /// The occupied Seats, in order, after this tick's leaves and joins.
   [[nodiscard]] auto seats() const {
-    return detail::Converted(frame_->seat_count, [this](std::size_t index) {
-      const Seat seat{static_cast<std::uint8_t>(index)};
-      return occupied(seat) ? std::optional(seat) : std::nullopt;
+    return detail::converted<Seat>(frame_->seat_count, [this](std::size_t index, Seat& seat) {
+      seat = {static_cast<std::uint8_t>(index)};
+      return occupied(seat);
     });
   }
 
@@ -41,17 +41,17 @@ class Frame {
   [[nodiscard]] bool missing(Seat seat) const { return has(seat, BACKSTEP_SEAT_MISSING); }
 
   /// For an empty seat, a default Input.
-  [[nodiscard]] typename G::Input input(Seat seat) const {
-    using Input = typename G::Input;
+  [[nodiscard]] InputOf<G> input(Seat seat) const {
+    using Input = InputOf<G>;
     if (!occupied(seat)) return {};
     return detail::unpack_input<Input>(frame_->inputs + seat.index * max_serialized_size<Input>);
   }
 
   /// Who left. Handle these first: a seat may be left and joined on one tick.
   [[nodiscard]] auto leaves() const {
-    return detail::Converted(frame_->leave_count, [this](std::size_t index) {
-      const BackstepLeave& leave = frame_->leaves[index];
-      return std::optional(Leave{Seat{leave.seat}, LeaveReason{leave.reason}});
+    return detail::converted<Leave>(frame_->leave_count, [this](std::size_t index, Leave& leave) {
+      leave = {Seat{frame_->leaves[index].seat}, LeaveReason{frame_->leaves[index].reason}};
+      return true;
     });
   }
 
@@ -62,12 +62,11 @@ class Frame {
   /// formed, but a player may have forged its values.
   [[nodiscard]] auto commands() const {
     using Item = Sent<CommandOf<G>>;
-    return detail::Converted(frame_->command_count, [this](std::size_t index) {
+    return detail::converted<Item>(frame_->command_count, [this](std::size_t index, Item& item) {
       const BackstepCommand& sent = frame_->commands[index];
-      std::optional<Item> item(std::in_place);
-      if (sent.seat != BACKSTEP_SERVER_SEAT) item->seat = Seat{sent.seat};
-      if (!deserialize({sent.payload.data, sent.payload.size}, item->command)) item.reset();
-      return item;
+      item.seat = Seat{sent.seat};
+      if (sent.seat == BACKSTEP_SERVER_SEAT) item.seat.reset();
+      return deserialize({sent.payload.data, sent.payload.size}, item.command);
     });
   }
 
@@ -133,8 +132,8 @@ class Bot {
   [[nodiscard]] std::uint64_t seed() const { return bot_->seed; }
   [[nodiscard]] const DataOf<G>& data() const { return *data_; }
 
-  [[nodiscard]] typename G::Input last_input() const {
-    return detail::unpack_input<typename G::Input>(bot_->input);
+  [[nodiscard]] InputOf<G> last_input() const {
+    return detail::unpack_input<InputOf<G>>(bot_->input);
   }
 
   void send(const CommandOf<G>& command) { bot_->send(bot_, detail::Packed(command).c_bytes()); }

@@ -41,6 +41,13 @@ struct None {
   BACKSTEP_FIELDS();
 };
 
+/// The Input of a game that is played by commands alone. A seat's input is never less than a byte,
+/// as its arrival is what tells the server that the seat has no more to say about a tick.
+struct NoInput {
+  std::uint8_t unused = 0;
+  BACKSTEP_FIELDS(unused);
+};
+
 /// Someone who joins, or whom the roster expects.
 struct Player {
   Seat seat;
@@ -63,6 +70,10 @@ struct Leave {
 namespace detail {
 
 // clang-format off
+template <class G> struct Input { using Type = NoInput; };
+template <class G> requires requires { typename G::Input; }
+struct Input<G> { using Type = typename G::Input; };
+
 template <class G> struct Data { using Type = None; };
 template <class G> requires requires { typename G::Data; }
 struct Data<G> { using Type = typename G::Data; };
@@ -98,64 +109,72 @@ class Packed {
   std::size_t size_;
 };
 
-template <class T>
-std::optional<T> unpack(Bytes bytes) {
-  std::optional<T> value(std::in_place);
-  if (!deserialize(bytes, *value)) value.reset();
-  return value;
-}
-
 template <class Input>
 Input unpack_input(const std::uint8_t* bytes) {
-  return unpack<Input>({bytes, max_serialized_size<Input>}).value_or(Input{});
+  return deserialize<Input>({bytes, max_serialized_size<Input>}).value_or(Input{});
 }
 
-/// A range over `convert(index)` for each index below a count, without those that give nothing.
-template <class Convert>
+/// A range of the Items that `fill(index, item)` makes for each index below a count, without those
+/// for which it returns false. They are made in place, as a command may be kilobytes.
+template <class Item, class Fill>
 class Converted {
  public:
   class Iterator {
    public:
-    explicit Iterator(const Converted& range) : range_(&range) { ++*this; }
+    explicit Iterator(const Converted& range) : range_(&range) { settle(); }
 
-    const auto& operator*() const { return *item_; }
-    bool operator==(std::nullopt_t /*end*/) const { return !item_; }
+    const Item& operator*() const { return item_; }
+    bool operator==(std::nullopt_t /*end*/) const { return index_ == range_->count_; }
 
     Iterator& operator++() {
-      item_.reset();
-      while (!item_ && next_ < range_->count_) item_ = range_->convert_(next_++);
+      ++index_;
+      settle();
       return *this;
     }
 
    private:
+    void settle() {
+      while (index_ < range_->count_ && !range_->fill_(index_, item_)) ++index_;
+    }
+
     const Converted* range_;
-    std::size_t next_ = 0;
-    std::invoke_result_t<Convert, std::size_t> item_;
+    std::size_t index_ = 0;
+    Item item_{};
   };
 
-  Converted(std::size_t count, Convert convert) : count_(count), convert_(convert) {}
+  Converted(std::size_t count, Fill fill) : count_(count), fill_(fill) {}
 
   [[nodiscard]] Iterator begin() const { return Iterator(*this); }
   [[nodiscard]] std::nullopt_t end() const { return std::nullopt; }
 
  private:
   std::size_t count_;
-  Convert convert_;
+  Fill fill_;
 };
 
+template <class Item, class Fill>
+Converted<Item, Fill> converted(std::size_t count, Fill fill) {
+  return {count, fill};
+}
+
 inline auto players(const BackstepPlayer* first, std::size_t count) {
-  return Converted(count, [first](std::size_t index) {
-    const BackstepPlayer& player = first[index];
-    return std::optional(Player{Seat{player.seat},
-                                PlayerId{player.id},
-                                {player.trusted.data, player.trusted.size},
-                                {player.profile.data, player.profile.size}});
+  return converted<Player>(count, [first](std::size_t index, Player& player) {
+    const BackstepPlayer& given = first[index];
+    player = {Seat{given.seat},
+              PlayerId{given.id},
+              {given.trusted.data, given.trusted.size},
+              {given.profile.data, given.profile.size}};
+    return true;
   });
 }
 
 }  // namespace detail
 
-/// A game's optional parts, or None.
+/// A game's Input, or NoInput.
+template <class G>
+using InputOf = typename detail::Input<G>::Type;
+
+/// A game's other optional parts, or None.
 template <class G>
 using DataOf = typename detail::Data<G>::Type;
 template <class G>

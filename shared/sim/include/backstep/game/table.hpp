@@ -22,7 +22,7 @@ namespace detail {
 template <class G>
 struct Instance {
   using State = typename G::State;
-  using Input = typename G::Input;
+  using Input = InputOf<G>;
   using GameData = DataOf<G>;
   using GameCache = CacheOf<G>;
 
@@ -111,7 +111,13 @@ struct Instance {
   }
 
   static bool load(void* instance, BackstepBytes saved) {
-    if (!deserialize({saved.data, saved.size}, self(instance).state)) return false;
+    Instance& game = self(instance);
+    if (!deserialize({saved.data, saved.size}, game.state)) return false;
+    if constexpr (requires { G::valid(game.state, *game.data); }) {
+      if (!G::valid(game.state, *game.data)) return false;
+    } else if constexpr (requires { &G::valid; }) {
+      if (!G::valid(game.state)) return false;
+    }
     restored(instance);
     return true;
   }
@@ -157,8 +163,12 @@ struct Instance {
 
   static void bot(const void* instance, BackstepBot* given) {
     Bot<G> player(*given, *self(instance).data);
-    const Input input = G::bot(self(instance).state, player);
-    serialize(input, {given->input, max_serialized_size<Input>});
+    if constexpr (std::is_same_v<Input, NoInput>) {
+      G::bot(self(instance).state, player);
+    } else {
+      const Input input = G::bot(self(instance).state, player);
+      serialize(input, {given->input, max_serialized_size<Input>});
+    }
   }
 
   static constexpr BackstepGame table() {
