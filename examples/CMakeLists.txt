@@ -13,3 +13,15 @@ function(backstep_example name)
 endfunction()
 
 backstep_example(arena TYPE arena::Arena HEADER arena/arena.hpp arena/bot.cpp arena/rules.cpp)
+backstep_example(duel TYPE duel::Duel HEADER duel/duel.hpp duel/duel.cpp)
+
+backstep_example(ported ported/dogfight.c ported/export.c ported/ported.c)
+# A multiply and an add round once where they are fused, and twice where they are not.
+target_compile_options(ported PRIVATE -ffp-contract=off)
+
+backstep_example(rts TYPE rts::Rts HEADER rts/rts.hpp rts/map.cpp rts/paths.cpp rts/rts.cpp)
+# Its default map is built in, so that it plays from any folder.
+file(READ rts/ridges.map map)
+file(CONFIGURE OUTPUT rts/ridges.map.inc CONTENT "R\"map(@map@)map\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rts/ridges.map)
+target_include_directories(rts PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/rts)

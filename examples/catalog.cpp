@@ -6,6 +6,9 @@
 #include <dlfcn.h>
 
 #include "examples/arena/arena.hpp"
+#include "examples/duel/duel.hpp"
+#include "examples/ported/ported.h"
+#include "examples/rts/rts.hpp"
 #include "examples/synthetic/synthetic.hpp"
 
 namespace backstep {
@@ -14,6 +17,9 @@ namespace {
 auto example_games() {
   return std::array{
       &game_table<arena::Arena>(),
+      &game_table<duel::Duel>(),
+      &ported_game,
+      &game_table<rts::Rts>(),
       &synthetic::game(),
   };
 }
