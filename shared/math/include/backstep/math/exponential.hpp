@@ -73,7 +73,7 @@ constexpr Scaled precise_logarithm(Scaled x) {
   const std::int64_t whole = x.exponent + 63 + halve;
   const wide::UInt128 log_q120 = wide::join(static_cast<std::uint64_t>(whole << 56), 0) +
                                  wide::multiply((m - one_q61) / 4, slope);
-  return Scaled::of(log_q120 >> 127 != 0 ? wide::UInt128{0} - log_q120 : log_q120, -120);
+  return Scaled::of((log_q120 >> 127) != 0 ? wide::UInt128{0} - log_q120 : log_q120, -120);
 }
 
 /// `x^n` by squaring, which is exact whenever the result is. Its error grows with `n`.

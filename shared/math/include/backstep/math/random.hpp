@@ -94,6 +94,9 @@ class RandomDraws {
   }
 
  private:
+  friend Generator;
+  constexpr RandomDraws() = default;
+
   constexpr std::uint32_t next32() { return static_cast<Generator&>(*this).next(); }
 
   constexpr std::uint64_t up_to(std::uint64_t most) {

@@ -132,7 +132,7 @@ constexpr Number tan(Number angle, CallSite site = {}) {
   const wide::UInt128 pole = wide::UInt128{1} << 127;
   const bool negative = (twice > pole) != (angle.raw() < 0);
   const wide::UInt128 to_pole = (twice > pole ? twice - pole : pole - twice) >> 1;
-  if (to_pole >> 114 == 0) return detail::small_cotangent<Number>(negative, to_pole, site);
+  if ((to_pole >> 114) == 0) return detail::small_cotangent<Number>(negative, to_pole, site);
   const std::uint64_t phase = wide::high(to_pole);
   const std::int64_t opposite = detail::precise_sine(detail::quarter_turn - phase);
   return Number::from_fraction(negative ? -opposite : opposite, detail::precise_sine(phase));

@@ -177,16 +177,16 @@ BACKSTEP_RARELY_CALLED constexpr std::uint64_t square_root_by_newton(UInt128 squ
   return root + (square - multiply(root, root) > root ? 1U : 0U);
 }
 
-/// The processor's square root. Taking the absolute value spares a check on behalf of `errno`.
+/// The processor's square root. The built-ins spare a game the cost of including <cmath>.
 template <std::floating_point Real>
 Real estimate_root(Real square) {
 #ifdef _MSC_VER
   return std::sqrt(square);
 #else
   if constexpr (sizeof(Real) == 4) {
-    return __builtin_sqrtf(__builtin_fabsf(square));
+    return __builtin_sqrtf(square);
   } else {
-    return __builtin_sqrt(__builtin_fabs(square));
+    return __builtin_sqrt(square);
   }
 #endif
 }
@@ -199,15 +199,21 @@ Real estimate_root(Real square) {
 template <class Square, std::floating_point Real>
 constexpr std::uint64_t square_root(Square square, Real estimate) {
   if (!std::is_constant_evaluated()) {
+    // A double is precise enough to aim just below the root; a float may miss on either side.
+    constexpr bool coarse = sizeof(Real) == 4;
+    const Real root =
+        coarse ? estimate_root(estimate) : estimate_root(estimate) * static_cast<Real>(1 - 0x1p-51);
     // Whatever the guess, the mask keeps the check from overflowing.
     constexpr std::int64_t mask = sizeof(Square) == 8 ? INT32_MAX : INT64_MAX / 8;
-    const auto guess =
-        static_cast<std::uint64_t>(static_cast<std::int64_t>(estimate_root(estimate)) & mask);
-    // The distance from (guess - 1)^2 tells which of three neighbours is nearest, if any is.
-    const Square rest = square - Square{guess} * guess + guess * 2 - 1;
-    if (rest < guess * 5) [[likely]] {
-      const auto past = static_cast<std::uint64_t>(rest);
-      return guess - (past < guess ? 1U : 0U) + (past >= guess * 3 ? 1U : 0U);
+    const auto guess = static_cast<std::uint64_t>(static_cast<std::int64_t>(root) & mask);
+    const Square rest = square - Square{guess} * guess;
+    if constexpr (coarse) {
+      // The distance from (guess - 1)^2 tells which of three neighbours is nearest, if any is.
+      if (const std::uint64_t past = rest + guess * 2 - 1; past < guess * 5) [[likely]] {
+        return guess - (past < guess ? 1U : 0U) + (past >= guess * 3 ? 1U : 0U);
+      }
+    } else if (rest <= guess * 3) [[likely]] {
+      return guess + (static_cast<std::uint64_t>(rest) > guess ? 1U : 0U);
     }
   }
   return square_root_by_newton(square);
@@ -218,7 +224,7 @@ constexpr std::uint64_t square_root(std::uint64_t square) {
   return square_root(square, static_cast<double>(static_cast<std::int64_t>(square)));
 }
 constexpr std::uint64_t square_root(UInt128 square) {
-  if (square >> 110 != 0) return square_root_by_newton(square);
+  if ((square >> 110) != 0) return square_root_by_newton(square);
   const auto upper = static_cast<std::int64_t>(low(square >> 63));
   const auto lower = static_cast<std::int64_t>(low(square) << 1 >> 1);
   return square_root(square, static_cast<double>(upper) * 0x1p63 + static_cast<double>(lower));
