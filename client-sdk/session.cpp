@@ -1,36 +1,28 @@
 #include <backstep/client/session.hpp>
 
-#include "client-sdk/session_driver.hpp"
+#include "client-sdk/live_driver.hpp"
+#include "client-sdk/replay_driver.hpp"
 
 namespace backstep {
 namespace {
 
-/// What `get` says of something that may not exist yet; a default value if it does not.
-template <class T, class Get>
-auto ask(T* subject, Get get) {
-  using Answer = std::remove_cvref_t<std::invoke_result_t<Get, T&>>;
-  return subject != nullptr ? Answer(std::invoke(get, *subject)) : Answer{};
-}
-
-const Predictor* predictor_of(const ClientCore* core) {
-  return ask(ask(core, &ClientCore::follower),
-             [](const Follower& follower) { return &follower.predictor(); });
-}
-
-const Match* match_of(const ClientCore* core) {
-  return ask(predictor_of(core), [](const Predictor& predictor) { return &predictor.match(); });
+std::unique_ptr<SessionDriver> make_driver(const BackstepGame& game, ClientOptions options) {
+  if (!options.replay.empty()) return std::make_unique<ReplayDriver>(game, std::move(options));
+  return std::make_unique<LiveDriver>(game, std::move(options));
 }
 
 }  // namespace
 
 Session::Session(const BackstepGame& game, ClientOptions options)
-    : driver_(std::make_unique<Driver>(game, std::move(options))) {}
+    : driver_(make_driver(game, std::move(options))) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
-void Session::update(InputSource& inputs) { driver_->update(&inputs); }
-void Session::update() { driver_->update(nullptr); }
+void Session::update(InputSource& inputs) {
+  driver_->update(std::chrono::steady_clock::now(), &inputs);
+}
+void Session::update() { driver_->update(std::chrono::steady_clock::now(), nullptr); }
 void Session::leave() { driver_->leave(); }
 void Session::set_input_delay(std::optional<std::uint32_t> ticks) {
   driver_->set_input_delay(ticks);
@@ -60,10 +52,7 @@ void Session::rematch() {
   if (driver_->core() != nullptr) driver_->core()->rematch();
 }
 
-ClientStatus Session::status() const {
-  if (driver_->core() != nullptr) return driver_->core()->status();
-  return driver_->error() ? ClientStatus::closed : ClientStatus::connecting;
-}
+ClientStatus Session::status() const { return driver_->status(); }
 
 bool Session::playing() const {
   const ClientStatus now = status();
@@ -71,48 +60,42 @@ bool Session::playing() const {
          now == ClientStatus::reconnecting;
 }
 
-const Error* Session::error() const { return driver_->error() ? &*driver_->error() : nullptr; }
+const Error* Session::error() const { return driver_->error(); }
 
 std::optional<Corruption> Session::corruption() const {
   return ask(ask(driver_->core(), &ClientCore::follower), &Follower::corruption);
 }
 
 std::span<const Seat> Session::seats() const { return ask(driver_->core(), &ClientCore::seats); }
-const MatchEnd* Session::match_end() const { return ask(driver_->core(), &ClientCore::end); }
-bool Session::settled() const { return ask(driver_->core(), &ClientCore::settled); }
-float Session::blend() const {
-  return static_cast<float>(ask(driver_->core(), &ClientCore::blend));
-}
-std::span<const RawEvent> Session::raw_events() const {
-  return ask(driver_->core(), &ClientCore::events);
-}
+const MatchEnd* Session::match_end() const { return driver_->match_end(); }
+bool Session::settled() const { return driver_->settled(); }
+float Session::blend() const { return static_cast<float>(driver_->blend()); }
+std::span<const RawEvent> Session::raw_events() const { return driver_->events(); }
 std::span<const Receipt> Session::receipts() const {
   return ask(driver_->core(), &ClientCore::receipts);
 }
-Correction Session::correction() const { return ask(driver_->core(), &ClientCore::correction); }
+Correction Session::correction() const { return driver_->correction(); }
 ClientStats Session::stats() const { return ask(driver_->core(), &ClientCore::stats); }
 
-bool Session::has_state() const { return match_of(driver_->core()) != nullptr; }
-Tick Session::tick() const { return ask(predictor_of(driver_->core()), &Predictor::head); }
-Tick Session::confirmed_tick() const { return ask(match_of(driver_->core()), &Match::tick); }
-std::uint64_t Session::confirmed_hash() const {
-  return ask(match_of(driver_->core()), &Match::hash);
-}
-Bytes Session::snapshot() const { return ask(match_of(driver_->core()), &Match::snapshot); }
+Playback* Session::playback() { return driver_->playback(); }
+const Playback* Session::playback() const { return driver_->playback(); }
+Recording Session::recording() const { return driver_->recording(); }
+
+bool Session::has_state() const { return driver_->match() != nullptr; }
+Tick Session::tick() const { return driver_->tick(); }
+Tick Session::confirmed_tick() const { return ask(driver_->match(), &Match::tick); }
+std::uint64_t Session::confirmed_hash() const { return ask(driver_->match(), &Match::hash); }
+Bytes Session::snapshot() const { return ask(driver_->match(), &Match::snapshot); }
 
 const void* Session::instance() const {
-  return ask(match_of(driver_->core()),
-             [](const Match& match) { return match.instance().native(); });
+  return ask(driver_->match(), [](const Match& match) { return match.instance().native(); });
 }
 
-const void* Session::flat_state(Tick tick) const {
-  return ask(predictor_of(driver_->core()),
-             [tick](const Predictor& predictor) { return predictor.flat_state(tick); });
-}
+const void* Session::flat_state(Tick tick) const { return driver_->flat_state(tick); }
 
 Bytes Session::saved_state(Tick tick) const {
-  const std::optional<Bytes> kept = ask(
-      match_of(driver_->core()), [tick](const Match& match) { return match.history().find(tick); });
+  const std::optional<Bytes> kept =
+      ask(driver_->match(), [tick](const Match& match) { return match.history().find(tick); });
   return kept ? view_snapshot(*kept)->state : Bytes{};
 }
 

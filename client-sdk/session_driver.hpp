@@ -1,56 +1,56 @@
 #pragma once
 
-#include <optional>
-
 #include <backstep/client/session.hpp>
 
-#include "client-sdk/client_core.hpp"
-#include "protocol/link.hpp"
-#include "udp/socket.hpp"
+#include "sim/match.hpp"
 
 namespace backstep {
 
-/// Gives a ClientCore what it does without: a socket, name lookup and the clock.
-class Session::Driver final : private DatagramSink {
+class ClientCore;
+
+/// Where a Session's ticks come from. Each member is as the Session's of the same name.
+class SessionDriver {
  public:
-  Driver(const BackstepGame& game, ClientOptions options);
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
-  ~Driver() override { leave(); }
+  SessionDriver() = default;
+  SessionDriver(const SessionDriver&) = delete;
+  SessionDriver& operator=(const SessionDriver&) = delete;
+  virtual ~SessionDriver() = default;
 
-  void update(InputSource* inputs);
-  void leave();
-  void set_impairment(const Impairment& impairment);
-  void set_input_delay(std::optional<std::uint32_t> ticks);
-  void corrupt(Tick tick, std::uint64_t seed);
+  // What every driver has.
 
-  /// Null until the server's name has been looked up, or if the options were no good.
-  ClientCore* core() { return core_ ? &*core_ : nullptr; }
-  [[nodiscard]] const std::optional<Error>& error() const {
-    return core_ ? core_->error() : error_;
-  }
+  virtual void update(Instant now, InputSource* inputs) = 0;
+  virtual void leave() = 0;
 
- private:
-  struct Impaired {
-    Link up;
-    Link down;
-  };
+  [[nodiscard]] virtual ClientStatus status() const = 0;
+  [[nodiscard]] virtual const Error* error() const = 0;
+  [[nodiscard]] virtual const MatchEnd* match_end() const = 0;
+  [[nodiscard]] virtual bool settled() const = 0;
 
-  Expected<> open(const BackstepGame& game);
-  Expected<> connect();
-  void send(const Address& to, Bytes datagram) override;
-  void receive_all();
-  void release_sent(Instant until);
+  /// At the confirmed tick, though its instance holds the current state. Null until there is one.
+  [[nodiscard]] virtual const Match* match() const = 0;
+  [[nodiscard]] virtual Tick tick() const = 0;
+  [[nodiscard]] virtual const void* flat_state(Tick tick) const = 0;
+  [[nodiscard]] virtual double blend() const = 0;
+  [[nodiscard]] virtual std::span<const RawEvent> events() const = 0;
+  [[nodiscard]] virtual Correction correction() const = 0;
 
-  ClientOptions options_;
-  GameHandle game_;
-  std::optional<Resolver> resolver_;
-  std::optional<Socket> socket_;
-  std::optional<Impaired> impaired_;
-  std::optional<std::pair<Tick, std::uint64_t>> early_corruption_;
-  Instant now_;
-  std::optional<ClientCore> core_;
-  std::optional<Error> error_;
+  // What only some have.
+
+  /// The logic that takes inputs and commands to a room, once there is any.
+  virtual ClientCore* core() { return nullptr; }
+  virtual Playback* playback() { return nullptr; }
+  [[nodiscard]] virtual Recording recording() const { return {}; }
+
+  virtual void set_impairment(const Impairment& /*impairment*/) {}
+  virtual void set_input_delay(std::optional<std::uint32_t> /*ticks*/) {}
+  virtual void corrupt(Tick /*tick*/, std::uint64_t /*seed*/) {}
 };
+
+/// What `get` says of something that may not exist yet; a default value if it does not.
+template <class T, class Get>
+auto ask(T* subject, Get get) {
+  using Answer = std::remove_cvref_t<std::invoke_result_t<Get, T&>>;
+  return subject != nullptr ? Answer(std::invoke(get, *subject)) : Answer{};
+}
 
 }  // namespace backstep

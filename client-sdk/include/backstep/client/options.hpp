@@ -68,6 +68,13 @@ struct ClientOptions {
   /// Makes the network worse, in each direction, for trying a game out on one desk.
   Impairment impairment;
 
+  /// Records each match that this client plays or watches: into this folder, or to this file if the
+  /// name ends in ".replay". Nothing is overwritten: a name that is taken gets a number.
+  std::string record_to;
+
+  /// Plays this replay file, and connects to nothing. See Session::playback().
+  std::string replay;
+
   PlayOptions play;
 };
 

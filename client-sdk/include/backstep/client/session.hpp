@@ -5,12 +5,15 @@
 #include <span>
 
 #include <backstep/client/options.hpp>
+#include <backstep/client/replays.hpp>
 #include <backstep/client/reports.hpp>
 #include <backstep/error.hpp>
 #include <backstep/game.h>
 #include <backstep/match_end.hpp>
 
 namespace backstep {
+
+class SessionDriver;
 
 /// A client for any game table, with inputs, commands and states as bytes. A typed game uses
 /// Client<G>, which adds the types.
@@ -19,11 +22,12 @@ namespace backstep {
 /// and is told by error(). Use it from one thread at a time. Views last until the next update.
 class Session {
  public:
-  /// Begins to connect. What `game` points to must outlive the session.
+  /// Begins to connect, or reads through a replay file. What `game` points to must outlive the
+  /// session.
   Session(const BackstepGame& game, ClientOptions options);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
-  /// Leaves, if that has not been done.
+  /// Leaves, if that has not been done, and waits for a recording to be written.
   ~Session();
 
   /// Call once a frame, at any rate. It talks to the server, asks `inputs` for each new tick, and
@@ -93,10 +97,14 @@ class Session {
 
   [[nodiscard]] ClientStats stats() const;
 
- private:
-  class Driver;
+  /// Null unless ClientOptions::replay was given. It lasts as long as the session.
+  [[nodiscard]] Playback* playback();
+  [[nodiscard]] const Playback* playback() const;
+  /// Empty unless ClientOptions::record_to was given.
+  [[nodiscard]] Recording recording() const;
 
-  std::unique_ptr<Driver> driver_;
+ private:
+  std::unique_ptr<SessionDriver> driver_;
 };
 
 }  // namespace backstep

@@ -1,4 +1,4 @@
-#include "client-sdk/session_driver.hpp"
+#include "client-sdk/live_driver.hpp"
 
 namespace backstep {
 namespace {
@@ -10,13 +10,13 @@ Instant read_clock() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-Session::Driver::Driver(const BackstepGame& game, ClientOptions options)
+LiveDriver::LiveDriver(const BackstepGame& game, ClientOptions options)
     : options_(std::move(options)), now_(read_clock()) {
-  set_impairment(options_.impairment);
+  LiveDriver::set_impairment(options_.impairment);
   if (const Expected<> opened = open(game); !opened) error_ = opened.error();
 }
 
-Expected<> Session::Driver::open(const BackstepGame& game) {
+Expected<> LiveDriver::open(const BackstepGame& game) {
   Expected<GameHandle> loaded = LoadedGame::open(game, options_.data_folder);
   if (!loaded) return loaded.error();
   game_ = *std::move(loaded);
@@ -24,10 +24,20 @@ Expected<> Session::Driver::open(const BackstepGame& game) {
   if (!socket) return socket.error();
   socket_ = *std::move(socket);
   if (!options_.server.empty()) resolver_.emplace(options_.server);
+  if (!options_.record_to.empty()) start_recording();
   return {};
 }
 
-Expected<> Session::Driver::connect() {
+void LiveDriver::start_recording() {
+  recorder_ = std::make_unique<Recorder>(game_->identity(), options_.room, options_.record_to);
+  auto& listener = options_.play.on_confirmed;
+  listener = [this, next = std::move(listener)](const ConfirmedTick& confirmed) {
+    recorder_->note_confirmed(*core_->match(), confirmed);
+    if (next) next(confirmed);
+  };
+}
+
+Expected<> LiveDriver::connect() {
   std::vector<Address> resolved;
   if (resolver_) {
     const std::optional<Resolver::Result> found = resolver_->poll();
@@ -44,8 +54,8 @@ Expected<> Session::Driver::connect() {
   return {};
 }
 
-void Session::Driver::update(InputSource* inputs) {
-  now_ = read_clock();
+void LiveDriver::update(Instant now, InputSource* inputs) {
+  now_ = now;
   if (!core_ && !error_) {
     if (const Expected<> connected = connect(); !connected) error_ = connected.error();
   }
@@ -54,9 +64,10 @@ void Session::Driver::update(InputSource* inputs) {
   core_->update(now_, inputs);
   core_->note_update_time(read_clock() - now_);
   release_sent(core_->error() ? never : now_);
+  if (recorder_ && core_->end() != nullptr) recorder_->note_end(*core_->end());
 }
 
-void Session::Driver::receive_all() {
+void LiveDriver::receive_all() {
   for (int i = 0; i < max_datagrams_per_update; ++i) {
     const std::optional<Datagram> datagram = socket_->receive();
     if (!datagram) break;
@@ -72,19 +83,19 @@ void Session::Driver::receive_all() {
   }
 }
 
-void Session::Driver::send(const Address& to, Bytes datagram) {
+void LiveDriver::send(const Address& to, Bytes datagram) {
   if (impaired_) return impaired_->up.push(to, datagram, now_);
   socket_->send(to, datagram);
 }
 
-void Session::Driver::release_sent(Instant until) {
+void LiveDriver::release_sent(Instant until) {
   if (!impaired_) return;
   while (const std::optional<Datagram> datagram = impaired_->up.pop(until)) {
     socket_->send(datagram->address, datagram->bytes);
   }
 }
 
-void Session::Driver::leave() {
+void LiveDriver::leave() {
   if (core_) {
     core_->leave(now_ = read_clock());
     release_sent(never);
@@ -93,7 +104,31 @@ void Session::Driver::leave() {
   }
 }
 
-void Session::Driver::set_impairment(const Impairment& impairment) {
+ClientStatus LiveDriver::status() const {
+  if (core_) return core_->status();
+  return error_ ? ClientStatus::closed : ClientStatus::connecting;
+}
+
+const Error* LiveDriver::error() const {
+  const std::optional<Error>& error = core_ ? core_->error() : error_;
+  return error ? &*error : nullptr;
+}
+
+const Predictor* LiveDriver::predictor() const {
+  const Follower* const follower = ask(logic(), &ClientCore::follower);
+  return follower != nullptr ? &follower->predictor() : nullptr;
+}
+
+const Match* LiveDriver::match() const {
+  return ask(predictor(), [](const Predictor& predictor) { return &predictor.match(); });
+}
+
+const void* LiveDriver::flat_state(Tick tick) const {
+  return ask(predictor(),
+             [tick](const Predictor& predictor) { return predictor.flat_state(tick); });
+}
+
+void LiveDriver::set_impairment(const Impairment& impairment) {
   if (impaired_) {
     impaired_->up.set(impairment);
     impaired_->down.set(impairment);
@@ -104,12 +139,12 @@ void Session::Driver::set_impairment(const Impairment& impairment) {
   }
 }
 
-void Session::Driver::set_input_delay(std::optional<std::uint32_t> ticks) {
+void LiveDriver::set_input_delay(std::optional<std::uint32_t> ticks) {
   if (core_) return core_->set_input_delay(ticks);
   options_.play.input_delay = ticks;
 }
 
-void Session::Driver::corrupt(Tick tick, std::uint64_t seed) {
+void LiveDriver::corrupt(Tick tick, std::uint64_t seed) {
   if (core_) return core_->corrupt(tick, seed);
   early_corruption_ = {tick, seed};
 }

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+
+#include "client-sdk/client_core.hpp"
+#include "client-sdk/recorder.hpp"
+#include "client-sdk/session_driver.hpp"
+#include "protocol/link.hpp"
+#include "udp/socket.hpp"
+
+namespace backstep {
+
+/// Gives a ClientCore what it does without: a socket, name lookup, the clock and a recorder.
+class LiveDriver final : public SessionDriver, private DatagramSink {
+ public:
+  LiveDriver(const BackstepGame& game, ClientOptions options);
+  ~LiveDriver() override { LiveDriver::leave(); }
+
+  void update(Instant now, InputSource* inputs) override;
+  void leave() override;
+
+  [[nodiscard]] ClientStatus status() const override;
+  [[nodiscard]] const Error* error() const override;
+  [[nodiscard]] const MatchEnd* match_end() const override {
+    return ask(logic(), &ClientCore::end);
+  }
+  [[nodiscard]] bool settled() const override { return ask(logic(), &ClientCore::settled); }
+
+  [[nodiscard]] const Match* match() const override;
+  [[nodiscard]] Tick tick() const override { return ask(predictor(), &Predictor::head); }
+  [[nodiscard]] const void* flat_state(Tick tick) const override;
+  [[nodiscard]] double blend() const override { return ask(logic(), &ClientCore::blend); }
+  [[nodiscard]] std::span<const RawEvent> events() const override {
+    return ask(logic(), &ClientCore::events);
+  }
+  [[nodiscard]] Correction correction() const override {
+    return ask(logic(), &ClientCore::correction);
+  }
+
+  /// Null until the server's name has been looked up, or if the options were no good.
+  ClientCore* core() override { return core_ ? &*core_ : nullptr; }
+  [[nodiscard]] Recording recording() const override {
+    return ask(recorder_.get(), &Recorder::status);
+  }
+
+  void set_impairment(const Impairment& impairment) override;
+  void set_input_delay(std::optional<std::uint32_t> ticks) override;
+  void corrupt(Tick tick, std::uint64_t seed) override;
+
+ private:
+  struct Impaired {
+    Link up;
+    Link down;
+  };
+
+  Expected<> open(const BackstepGame& game);
+  Expected<> connect();
+  void start_recording();
+  void send(const Address& to, Bytes datagram) override;
+  void receive_all();
+  void release_sent(Instant until);
+  [[nodiscard]] const ClientCore* logic() const { return core_ ? &*core_ : nullptr; }
+  [[nodiscard]] const Predictor* predictor() const;
+
+  ClientOptions options_;
+  GameHandle game_;
+  std::optional<Resolver> resolver_;
+  std::optional<Socket> socket_;
+  std::optional<Impaired> impaired_;
+  std::optional<std::pair<Tick, std::uint64_t>> early_corruption_;
+  Instant now_;
+  std::unique_ptr<Recorder> recorder_;
+  std::optional<ClientCore> core_;
+  std::optional<Error> error_;
+};
+
+}  // namespace backstep
