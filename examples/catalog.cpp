@@ -51,10 +51,15 @@ Expected<const BackstepGame*> load_library(const std::string& path) {
 
 }  // namespace
 
-Expected<const BackstepGame*> find_game(const std::string& name_or_path) {
+const BackstepGame* find_example(const std::string& name) {
   for (const BackstepGame* game : example_games()) {
-    if (name_or_path == game->name) return game;
+    if (name == game->name) return game;
   }
+  return nullptr;
+}
+
+Expected<const BackstepGame*> find_game(const std::string& name_or_path) {
+  if (const BackstepGame* example = find_example(name_or_path)) return example;
   return load_library(name_or_path);
 }
 

@@ -11,6 +11,9 @@ namespace backstep {
 /// library stays loaded for the rest of the process.
 Expected<const BackstepGame*> find_game(const std::string& name_or_path);
 
+/// Null if no example has the name.
+const BackstepGame* find_example(const std::string& name);
+
 /// The examples' names, separated by commas.
 std::string example_game_names();
 

@@ -85,7 +85,8 @@ Expected<> complete_from_replay(Desync& desync, ReplayPlayer& player) {
 
 Expected<Rerun> rerun(Match& match, const Desync& desync) {
   if (desync.agreed_snapshot.empty()) {
-    return Error{ErrorCode::invalid_argument, "the report has no state to run the tick from"};
+    return Error{ErrorCode::invalid_argument,
+                 "the report has no state to run the tick from; the match's replay has"};
   }
   if (const Expected<> done = match.restore(desync.agreed_snapshot); !done) return done.error();
   if (const Expected<> done = match.advance(desync.record); !done) return done.error();

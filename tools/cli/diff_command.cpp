@@ -24,10 +24,10 @@ std::string explain(const Desync& desync, Finding finding) {
   if (desync.witnesses.server_is_odd_one_out()) {
     return "The server is the odd one out: other clients agree with this one, and none with it.";
   }
-  if (desync.cause == DesyncCause::transient) {
-    return "Resimulating cured it: something outside the state and the inputs touched the client.";
-  }
-  return "The client computes something else from the same state and inputs.";
+  return std::array{
+      "Resimulating cured it: something outside the state and the inputs touched the client.",
+      "The client computes something else from the same state and inputs.",
+      "The client did not say whether resimulating cured it."}[std::size_t(desync.cause)];
 }
 
 Row describe(const DesyncReportFile& report, const Diagnosis& diagnosis) {
@@ -55,7 +55,8 @@ Row describe(const DesyncReportFile& report, const Diagnosis& diagnosis) {
 std::vector<Row> field_rows(const StateDiff& diff) {
   std::vector<Row> rows;
   for (const FieldDiff& field : diff.fields) {
-    Row& row = rows.emplace_back(Row{{"path", field.path}, {"server", field.a}, {"client", field.b}});
+    Row& row =
+        rows.emplace_back(Row{{"path", field.path}, {"server", field.a}, {"client", field.b}});
     if (field.unit.empty()) continue;
     row.insert(row.end(), {{"distance", field.distance}, {"unit", std::string(field.unit)}});
   }

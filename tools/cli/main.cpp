@@ -9,6 +9,8 @@
 
 #include "examples/catalog.hpp"
 #include "tools/cli/bot_command.hpp"
+#include "tools/cli/diff_command.hpp"
+#include "tools/cli/replay_command.hpp"
 #include "tools/cli/sim_command.hpp"
 
 namespace backstep::cli {
@@ -93,6 +95,41 @@ void add_sim(CLI::App& app, Action& action) {
       ->check(CLI::Range(1.0, 1000.0));
 }
 
+void add_replay(CLI::App& app, Action& action) {
+  CLI::App& replay = *app.add_subcommand("replay", "Look into a recorded match");
+  replay.require_subcommand(1);
+  const auto add = [&](const char* name, const char* description, auto run) {
+    auto added = add_command(replay, action, name, description, run);
+    added.first.add_option("file", added.second.file, "The replay")->required();
+    return added;
+  };
+  auto [info, info_flags] = add("info", "Describe it, without the game", run_replay_info);
+  info.add_flag("--json", info_flags.json, "Print one JSON object");
+
+  auto [verify, verify_flags] =
+      add("verify", "Resimulate it, and check every digest", run_replay_verify);
+  add_game_options(verify, verify_flags.game.game, verify_flags.game.game_data);
+  verify.add_option("--tick", verify_flags.tick, "Print this tick's hash, not the last one's");
+  verify.add_flag("--json", verify_flags.json, "Print one JSON object");
+
+  auto [show, show_flags] = add("show", "Print a tick's state as JSON", run_replay_show);
+  add_game_options(show, show_flags.game.game, show_flags.game.game_data);
+  show.add_option("--tick", show_flags.tick, "By default the last");
+}
+
+void add_diff(CLI::App& app, Action& action) {
+  auto [command, flags] = add_command(
+      app, action, "diff", "Explain a desync report; with --game, run its tick again", run_diff);
+  command.add_option("report", flags.report, "The report")->required();
+  add_game_options(command, flags.game.game, flags.game.game_data);
+  command.add_option("--replay", flags.replay,
+                     "The match's replay, for a report without the server's states");
+  command.add_option("--max-fields", flags.max_fields, "How many fields to list")
+      ->capture_default_str()
+      ->check(CLI::Range(0, 1'000'000));
+  command.add_flag("--json", flags.json, "Print one JSON object, then one for each field");
+}
+
 }  // namespace
 }  // namespace backstep::cli
 
@@ -104,6 +141,8 @@ int main(int argc, char** argv) {
   Action action;
   add_bot(app, action);
   add_sim(app, action);
+  add_replay(app, action);
+  add_diff(app, action);
   CLI11_PARSE(app, argc, argv);
 
   const backstep::Expected<> outcome = action();

@@ -28,7 +28,13 @@ Json to_json(const Cell& cell) {
 }
 
 std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+std::string cell_text(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell.value)) return printable(*text);
+  const Json json = to_json(cell);
+  return json.is_null() ? "-" : dump(json);
 }
 
 void print_table(const std::vector<Row>& rows) {
@@ -45,10 +51,7 @@ void print_table(const std::vector<Row>& rows) {
             columns.insert(column, {cell.name, std::vector<std::string>(rows.size() + 1, "-")});
         column->lines[0] = cell.name;
       }
-      const Json json = to_json(cell);
-      const std::string text = dump(json);
-      if (!json.is_null())
-        column->lines[row + 1] = json.is_string() ? text.substr(1, text.size() - 2) : text;
+      column->lines[row + 1] = cell_text(cell);
     }
   }
   for (std::size_t line = 0; line <= rows.size(); ++line) {
@@ -70,6 +73,21 @@ void print_rows(const std::vector<Row>& rows, bool as_json) {
     for (const Cell& cell : row) object[cell.name] = to_json(cell);
     std::cout << dump(object) << '\n';
   }
+}
+
+void print_record(const Row& row, bool as_json) {
+  if (as_json) return print_rows({row}, true);
+  std::size_t width = 0;
+  for (const Cell& cell : row) width = std::max(width, cell.name.size());
+  for (const Cell& cell : row) {
+    std::cout << cell.name << std::string(width + 2 - cell.name.size(), ' ') << cell_text(cell)
+              << '\n';
+  }
+}
+
+std::string printable(std::string_view text) {
+  const std::string quoted = dump(text);
+  return quoted.substr(1, quoted.size() - 2);
 }
 
 std::string hash_text(std::uint64_t hash) {
