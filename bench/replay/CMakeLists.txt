@@ -1,0 +1,1 @@
+backstep_bench(replay replay_bench.cpp LINK backstep::examples backstep::replay)
