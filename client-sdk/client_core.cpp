@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/compression.hpp"
+#include "replay/replay_encoder.hpp"
 
 namespace backstep {
 namespace {
@@ -221,6 +222,12 @@ bool ClientCore::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes
 void ClientCore::corrupt(Tick tick, std::uint64_t seed) {
   if (follower_) return follower_->corrupt(tick, seed);
   early_corruption_ = {tick, seed};
+}
+
+Buffer ClientCore::saved_game() const {
+  if (!state_of_ || follower_->diverged()) return {};
+  const ReplayHeader header{.game = game_->identity(), .setup = *state_of_, .by_client = true};
+  return ReplayEncoder::start(header, follower_->predictor().match().snapshot()).take();
 }
 
 bool ClientCore::has_welcomed_state() const {

@@ -54,6 +54,8 @@ class ClientCore {
   [[nodiscard]] const Follower* follower() const { return state_of_ ? &*follower_ : nullptr; }
   /// The match that the state belongs to. It has no seed or roster, which are the server's.
   [[nodiscard]] const std::optional<MatchSetup>& match() const { return state_of_; }
+  /// The confirmed tick as a replay of one snapshot. Empty without a state that the server shares.
+  [[nodiscard]] Buffer saved_game() const;
   /// From 0 to 1: how far the present is from the tick before the head to the head.
   [[nodiscard]] double blend() const { return blend_; }
   /// The server's last word, once the status is `finished`.

@@ -85,7 +85,7 @@ bool Session::has_state() const { return driver_->match() != nullptr; }
 Tick Session::tick() const { return driver_->tick(); }
 Tick Session::confirmed_tick() const { return ask(driver_->match(), &Match::tick); }
 std::uint64_t Session::confirmed_hash() const { return ask(driver_->match(), &Match::hash); }
-Bytes Session::snapshot() const { return ask(driver_->match(), &Match::snapshot); }
+Buffer Session::saved_game() const { return ask(driver_->core(), &ClientCore::saved_game); }
 
 const void* Session::instance() const {
   return ask(driver_->match(), [](const Match& match) { return match.instance().native(); });

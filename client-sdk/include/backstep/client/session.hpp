@@ -87,8 +87,9 @@ class Session {
   [[nodiscard]] const void* flat_state(Tick tick) const;
   /// The serialized state of the confirmed tick or one of the two before, if kept; else empty.
   [[nodiscard]] Bytes saved_state(Tick tick) const;
-  /// The confirmed tick as a saved game, from which a server can start a match.
-  [[nodiscard]] Bytes snapshot() const;
+  /// The confirmed tick as the bytes of a file, from which a server can start a match. It is a
+  /// replay of one snapshot. Empty before there is a state, and while a desync awaits its repair.
+  [[nodiscard]] Buffer saved_game() const;
 
   /// What happened in the last update.
   [[nodiscard]] std::span<const RawEvent> raw_events() const;
