@@ -59,6 +59,7 @@ void SimulatedClient::run_frame_if_due() {
   if (now_ < next_frame_) return;
   next_frame_ = now_ + frame_period_;
   const Instant now = local_time();
+  if (before_receiving) before_receiving();
   while (const std::optional<Datagram> datagram = down_.pop(now_)) {
     core_->receive(datagram->address, datagram->bytes, now);
   }

@@ -51,6 +51,8 @@ class SimulatedClient final : private DatagramSink {
   /// Each is called once a frame, around the update.
   std::function<void(ClientCore&)> before_frame;
   std::function<void(ClientCore&)> after_frame;
+  /// Called earlier still, before the frame takes the datagrams that have arrived.
+  std::function<void()> before_receiving;
   /// Sees each datagram that the client sends, before the link does.
   std::function<void(Bytes)> on_sent;
 

@@ -30,6 +30,11 @@ SimulatedClient& Simulator::add_client(ClientSpec spec) {
                                         entropy_.draw<std::uint64_t>(), now_));
 }
 
+void Simulator::remove_client(const SimulatedClient& client) {
+  std::erase_if(clients_, [&client](const auto& one) { return one.get() == &client; });
+  last_addressee_ = 0;
+}
+
 void Simulator::run_for(Duration duration) {
   const Instant end = now_ + duration;
   while (true) {

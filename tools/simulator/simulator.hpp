@@ -24,6 +24,8 @@ class Simulator : private DatagramSink {
   /// The client starts connecting at once, and lasts as long as the simulator. Options that a
   /// Session would refuse throw std::invalid_argument.
   SimulatedClient& add_client(ClientSpec spec = {});
+  /// The client dies without a word, and its memory is freed. Not from within a frame's hook.
+  void remove_client(const SimulatedClient& client);
   [[nodiscard]] const std::vector<std::unique_ptr<SimulatedClient>>& clients() const {
     return clients_;
   }
