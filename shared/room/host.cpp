@@ -40,6 +40,7 @@ Expected<Host::Slot*> Host::room_for(const Admission& admission, Instant now) {
   const std::string name = room_name(admission.ticket);
   if (const auto found = rooms_.find(name); found != rooms_.end()) return &found->second;
   if (admission.token_expired) return Error{ErrorCode::refused, "the token has expired"};
+  if (!config_.tokens_open_rooms) return Error{ErrorCode::refused, "the token's room is not open"};
   const std::string& options = admission.ticket.options;
   return add_room(name, {},
                   MatchPlan{.options = options.empty() ? config_.default_options : options},

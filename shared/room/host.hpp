@@ -15,7 +15,8 @@ struct HostConfig {
   GameHandle game;
   Gatekeeper::Config admission;
   RoomSettings rooms;
-  std::string default_options;  ///< For a room that a token opens without any of its own.
+  std::string default_options;    ///< For a room that a token opens without any of its own.
+  bool tokens_open_rooms = true;  ///< Otherwise only open_room() does.
   std::size_t max_rooms = 4096;
   std::size_t max_connections = 16384;
   std::uint8_t worker = 0;  ///< Goes into each connection id.

@@ -104,8 +104,8 @@ void HostedMatch::finish(EndReason reason, std::string failure) {
   sealer_.hold(never);
   match_.instance().retire();
   if (is_delayed(Audience::spectator)) keyframes_.push_back(pack());
-  observer_->on_event(
-      room_event::MatchEnded{setup_.id, *end_, std::move(players_), std::move(failure)});
+  observer_->on_event(room_event::MatchEnded{setup_.id, *end_, match_.hash(), std::move(players_),
+                                             std::move(failure)});
 }
 
 void HostedMatch::keep_snapshots(Instant now) {

@@ -40,6 +40,7 @@ struct MatchEnded {
 
   MatchId match{};
   MatchEnd end;
+  std::uint64_t hash = 0;             ///< Of the last state.
   std::vector<PlayerJoined> players;  ///< Everyone who played, up to the limit.
   std::string failure;                ///< What went wrong, if the game failed.
 };

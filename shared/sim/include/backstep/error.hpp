@@ -23,6 +23,7 @@ enum class ErrorCode : std::uint8_t {
   replaced = 11,         ///< The same player connected again from elsewhere.
   closed = 12,           ///< The other side left, or shut down, in good order.
   game_failed = 13,      ///< The game's own code failed.
+  not_found = 14,        ///< There is no such room, result or file.
 };
 
 /// The one error type. The message is a sentence for a person: the cause, and what to do about it.
