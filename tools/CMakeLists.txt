@@ -13,6 +13,7 @@ backstep_program(backstep
   cli/bot.cpp
   cli/bot_command.cpp
   cli/diff_command.cpp
+  cli/key_commands.cpp
   cli/main.cpp
   cli/play_flags.cpp
   cli/recorded.cpp
@@ -20,5 +21,5 @@ backstep_program(backstep
   cli/sim_command.cpp
   cli/state_json.cpp
   cli/table.cpp
-  LINK backstep::examples backstep::replay backstep::testing CLI11::CLI11 nlohmann_json::nlohmann_json)
+  LINK backstep::examples backstep::server backstep::replay backstep::testing CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BACKSTEP_VERSION="${PROJECT_VERSION}")

@@ -10,6 +10,7 @@
 #include "examples/catalog.hpp"
 #include "tools/cli/bot_command.hpp"
 #include "tools/cli/diff_command.hpp"
+#include "tools/cli/key_commands.hpp"
 #include "tools/cli/replay_command.hpp"
 #include "tools/cli/sim_command.hpp"
 
@@ -81,6 +82,33 @@ void add_bot(CLI::App& app, Action& action) {
       ->check(tick);
 }
 
+void add_key_commands(CLI::App& app, Action& action) {
+  auto [keygen, keygen_flags] =
+      add_command(app, action, "keygen", "Make a key for a server and its backend", run_keygen);
+  keygen.add_option("-o,--out", keygen_flags.out, "A new file, in place of standard output");
+
+  auto [command, flags] = add_command(app, action, "token", "Make a connect token", run_token);
+  TokenRequest& request = flags.request;
+  command.add_option("--key-file", flags.key_file, "The server's")->required();
+  command.add_option("--server", request.servers, "IP:PORT, as the server advertises it")
+      ->required();
+  command.add_option("--protocol-id", request.protocol_id, "As the server's");
+  command.add_option("--player", flags.player, "The player's id; by default random");
+  command.add_option("--room", request.room, "The room's name");
+  command.add_option("--options", request.match_options, "The match's, if this opens the room");
+  command.add_option("--seat", flags.seat, "By default any")->check(CLI::Range(0, 254));
+  command.add_option("--seats", flags.seats, "How many share the machine")->check(CLI::Range(1, 4));
+  command.add_flag("--spectate", request.spectate, "Watch without a seat");
+  command.add_option("--lifetime", flags.lifetime, "Seconds in which it can take a seat")
+      ->capture_default_str();
+  command.add_option("-o,--out", flags.out, "A file, in place of standard output");
+  command.add_flag("--base64", flags.base64, "As text, in place of 2,048 raw bytes");
+
+  auto [secret, secret_flags] = add_command(
+      app, action, "secret", "Print the bearer token of a server's HTTP interface", run_secret);
+  secret.add_option("--key-file", secret_flags.key_file, "The server's")->required();
+}
+
 void add_sim(CLI::App& app, Action& action) {
   auto [command, flags] = add_command(
       app, action, "sim", "Measure a match over modelled links, in virtual time", run_sim);
@@ -141,6 +169,7 @@ int main(int argc, char** argv) {
   Action action;
   add_bot(app, action);
   add_sim(app, action);
+  add_key_commands(app, action);
   add_replay(app, action);
   add_diff(app, action);
   CLI11_PARSE(app, argc, argv);

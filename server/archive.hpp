@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "replay/replay_encoder.hpp"
+#include "replay/replay_file.hpp"
+#include "server/data_folder.hpp"
+#include "server/journal_entry.hpp"
+#include "server/log.hpp"
+#include "sim/loaded_game.hpp"
+
+namespace backstep {
+
+/// Turns journal entries into files: for each match a replay, its notes while it is unfinished, and
+/// then its result. An entry that it has had before, in this run or the last, changes nothing. For
+/// one thread at a time.
+class Archive {
+ public:
+  /// The arguments must outlive it.
+  Archive(const DataFolder& folder, const LoadedGame& game, Log& log)
+      : folder_(&folder), game_(&game), log_(&log) {}
+
+  /// Goes on with a match that an earlier run left unfinished.
+  void reopen(MatchId match, const ReplayFile& replay);
+
+  void add(MatchId match, const JournalEntry& entry);
+  void note_epoch(MatchId match, std::uint32_t epoch);
+  /// Notes that the process died in the match's game code, and returns when it last did.
+  std::optional<Tick> note_crash(MatchId match, Tick tick);
+  /// Whether the replay lacks ticks that were added.
+  [[nodiscard]] bool has_gap(MatchId match) const;
+  /// Writes the result, but leaves the replay as it is.
+  void set_aside(const MatchResult& result);
+
+  /// Writes and syncs all that was added. After an error, nothing is lost: call it again.
+  Expected<> flush();
+
+ private:
+  struct OpenMatch {
+    ReplayEncoder encoder;
+    Tick last_snapshot;
+    GrowingFile replay;
+    GrowingFile notes;
+    std::vector<MatchResult::Player> players;
+    std::optional<Tick> crashed_at;
+    bool has_gap = false;
+  };
+
+  void add(MatchId id, OpenMatch* match, const journal_entry::Begin& begin);
+  static void add(MatchId id, OpenMatch* match, const journal_entry::Sealed& sealed);
+  static void add(MatchId id, OpenMatch* match, const journal_entry::Snapshot& entry);
+  static void add(MatchId id, OpenMatch* match, const MatchResult::Player& player);
+  void add(MatchId id, OpenMatch* match, const MatchResult& result);
+  Expected<> for_each_file(Expected<> (GrowingFile::*action)());
+  Expected<> write_results();
+  [[nodiscard]] bool is_past_help(const Error& error, MatchId match) const;
+
+  const DataFolder* folder_;
+  const LoadedGame* game_;
+  Log* log_;
+  std::map<MatchId, OpenMatch> open_;
+  std::map<MatchId, MatchResult> results_;  ///< Not yet written.
+  bool has_new_files_ = false;
+};
+
+}  // namespace backstep

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include <backstep/error.hpp>
+#include <backstep/types.hpp>
+
+namespace backstep {
+
+using Path = std::filesystem::path;
+
+/// Owns a file descriptor, or -1.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  [[nodiscard]] int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+/// "could not <action>: <what errno says>". The code is `not_found` if waiting cannot help, as when
+/// the file has been deleted, and else `io`.
+Error system_failure(const std::string& action);
+
+Expected<Descriptor> open_file(const Path& path, int flags);
+/// Refuses a file of more than `max_size` bytes.
+Expected<std::string> read_small_file(const Path& path, std::size_t max_size);
+/// Makes a file that is whole or absent, even after a power cut. One that exists is left alone.
+Expected<> write_once(const Path& path, Bytes bytes);
+/// Makes a file's bytes, or a folder's names, survive a power cut.
+Expected<> sync_path(const Path& path);
+
+/// A file that grows at its end. It is open only while it is written, so thousands cost nothing.
+class GrowingFile {
+ public:
+  /// Whatever the file holds past `size` is cut off by the first write.
+  GrowingFile(Path path, std::uint64_t size) : path_(std::move(path)), size_(size) {}
+
+  void append(Bytes bytes) { pending_.insert(pending_.end(), bytes.begin(), bytes.end()); }
+  /// Hands what was appended to the kernel. After an `io` error, it may be called again.
+  Expected<> write();
+  /// Waits until what was written is on the disk.
+  Expected<> sync();
+
+ private:
+  Path path_;
+  std::uint64_t size_;
+  Buffer pending_;
+  bool trimmed_ = false;
+  bool unsynced_ = false;
+};
+
+}  // namespace backstep

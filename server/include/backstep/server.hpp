@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <backstep/error.hpp>
+#include <backstep/game.h>
+#include <backstep/server/options.hpp>
+#include <backstep/server/rooms.hpp>
+#include <backstep/server/tokens.hpp>
+
+namespace backstep {
+
+class ServerCore;
+
+/// A server at one moment.
+struct ServerStatus {
+  bool draining = false;
+  std::size_t rooms = 0;
+  std::size_t rooms_in_play = 0;  ///< Those with a player connected to a match under way.
+  std::size_t connections = 0;
+};
+
+/// A dedicated server for one game, on threads of its own.
+///
+///     auto server = backstep::Server::start(backstep::game_table<Pong>(), {.listen =
+///     "[::1]:7777"}); if (!server) return complain(server.error().message); auto room =
+///     server->create_room({.name = "final", .roster = {{alice, {0}}, {bob, {1}}}});
+///
+/// Any thread may call it, except from within the game's own code. A call that needs a worker fails
+/// with `timed_out` if that is stuck for two seconds, and may then still take effect. The server
+/// handles no signals.
+class Server {
+ public:
+  /// Locks the data folder, binds the port, resumes the matches that were left unfinished, and
+  /// begins to serve. What `game` points to must outlive the server.
+  static Expected<Server> start(const BackstepGame& game, ServerOptions options);
+
+  Server(Server&&) noexcept;
+  Server& operator=(Server&&) noexcept;
+  /// Stops without draining.
+  ~Server();
+
+  /// The addresses that were bound, with their real ports. The second is empty without HTTP.
+  [[nodiscard]] std::string address() const;
+  [[nodiscard]] std::string http_address() const;
+
+  /// Returns once the game has loaded its data and made the first state, or failed to.
+  Expected<OpenedRoom> create_room(RoomRequest request);
+  /// In order of their names.
+  [[nodiscard]] Expected<std::vector<RoomInfo>> rooms() const;
+  /// A token for this server: the request's servers and protocol id are filled in.
+  [[nodiscard]] Expected<Buffer> make_token(TokenRequest request) const;
+  /// Lands on the next tick. For a typed game, pass `serialize(command)`.
+  Expected<> send_command(const std::string& room, Buffer command);
+  /// Removes a player, who cannot return to this match.
+  Expected<> kick(const std::string& room, PlayerId player);
+  /// Ends the room's match for good, as `stopped`, and closes the room.
+  Expected<> close_room(const std::string& room);
+  /// The result of a match that has ended, in this run or an earlier one; else `not_found`.
+  [[nodiscard]] Expected<MatchResult> result(std::uint64_t match) const;
+
+  /// An error if a worker does not answer, which makes this the health check.
+  [[nodiscard]] Expected<ServerStatus> status() const;
+  /// In Prometheus's text format.
+  [[nodiscard]] Expected<std::string> metrics() const;
+
+  /// Takes no new player or match, and waits while anyone plays: for the drain time at most, or
+  /// until `hurry` says true. Then it leaves unfinished matches for the next start to resume,
+  /// writes everything out, and releases the port and the folder.
+  void stop(const std::function<bool()>& hurry = {});
+
+ private:
+  explicit Server(std::unique_ptr<ServerCore> core);
+
+  std::unique_ptr<ServerCore> core_;
+};
+
+}  // namespace backstep

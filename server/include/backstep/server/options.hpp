@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <backstep/types.hpp>
+
+namespace backstep {
+
+enum class LogFormat : std::uint8_t { text, json };
+
+/// How a server is set up. Each member is a flag of `backstep-server`; see docs/operations.md.
+struct ServerOptions {
+  /// "192.0.2.1:7777" or "[::]:7777". Port 0 picks a free one, which Server::address() tells.
+  std::string listen = "127.0.0.1:7777";
+  /// Where clients reach the server: a token must list one of these. By default, `listen`.
+  std::vector<std::string> advertise;
+  /// Where to serve HTTP. Empty for nowhere.
+  std::string http;
+
+  /// 64 hex digits. If empty, the server uses the development key, which admits anyone.
+  std::string key;
+  std::uint64_t protocol_id = 0;
+  /// Allows the development key on an address other than loopback.
+  bool insecure = false;
+  /// Refuses a token for a room that Server::create_room() has not opened.
+  bool backend_rooms_only = false;
+
+  /// Where replays, results, desync reports and the journal go. One server at a time.
+  std::string data_dir = "backstep-data";
+  /// Where the game's `Data` lies.
+  std::string game_data = ".";
+  /// For a room that is opened without any of its own: "key=value,...".
+  std::string match_options;
+
+  std::optional<std::uint32_t> min_players;  ///< Replaces the game's own.
+  /// How long a seat waits for a player who has lost the connection, or whom a roster expects.
+  Duration seat_grace = std::chrono::seconds{60};
+  Duration spectator_delay{};        ///< At most ten minutes.
+  std::size_t max_spectators = 256;  ///< In each room.
+  /// In each room, for the recent states that explain a desync.
+  std::size_t history_bytes = 16 << 20;
+  std::size_t command_bytes_per_second = 16 << 10;  ///< For each seat.
+
+  std::uint32_t threads = 1;  ///< From 1 to 256 workers.
+  // The next three are divided evenly among the workers.
+  std::size_t max_rooms = 4096;
+  std::size_t max_connections = 16384;
+  std::size_t max_handshakes_per_second = 20000;
+  /// A worker reads its socket at most this often: longer costs less CPU, and adds more delay.
+  Duration batch_window = std::chrono::microseconds{500};
+
+  /// For each worker, of ticks and snapshots on their way to the disk. It must hold a snapshot.
+  std::size_t journal_bytes = 32 << 20;
+  /// Once the desync reports take this much, no more are written.
+  std::size_t report_bytes = 256 << 20;
+  /// Deletes the replays of matches that ended longer ago than this.
+  std::optional<Duration> keep_replays;
+
+  /// How long Server::stop() lets matches play on.
+  Duration drain_time = std::chrono::seconds{8};
+
+  LogFormat log_format = LogFormat::text;
+  /// Takes each line in place of standard output, on a thread that no tick waits for.
+  std::function<void(std::string_view line)> log;
+};
+
+}  // namespace backstep

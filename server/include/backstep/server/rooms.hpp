@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <backstep/match_end.hpp>
+#include <backstep/types.hpp>
+
+// What a backend and a server say to each other about rooms. A match's id is random, and is written
+// as 16 hex digits in logs, JSON and file names.
+
+namespace backstep {
+
+/// A room to open ahead of its players.
+struct RoomRequest {
+  struct Place {
+    PlayerId player{};
+    Seat seat;
+    Buffer
+        trusted;  ///< Up to 256 bytes that the game sees and no client can forge: a rank, a team.
+  };
+
+  std::string name;     ///< From 1 to 64 bytes of UTF-8.
+  std::string options;  ///< If empty, the server's.
+  /// If there is one, only its players get seats, and the clock waits for all of them.
+  std::vector<Place> roster;
+  std::optional<std::uint64_t> seed;  ///< Otherwise random.
+  Buffer saved_snapshot;              ///< If given, the match begins with its tick and state.
+  std::chrono::seconds token_lifetime = std::chrono::minutes{5};
+};
+
+struct OpenedRoom {
+  struct Invitation {
+    PlayerId player{};
+    Buffer token;  ///< For this player's eyes only.
+  };
+
+  std::uint64_t match = 0;              ///< The room's first.
+  std::vector<Invitation> invitations;  ///< One for each player on the roster.
+};
+
+struct RoomInfo {
+  enum class Phase : std::uint8_t { loading, waiting, playing, ended };
+
+  struct Player {
+    PlayerId player{};
+    Seat seat;
+    bool connected = false;
+  };
+
+  std::string name;
+  Phase phase = Phase::loading;
+  std::uint64_t match = 0;  ///< The newest; 0 while loading.
+  Tick tick;
+  std::vector<Player> players;
+  std::size_t spectators = 0;
+};
+
+struct MatchResult {
+  struct Player {
+    PlayerId player{};
+    Seat seat;
+    Tick joined;
+  };
+
+  std::uint64_t match = 0;
+  std::string room;
+  MatchEnd end;
+  std::uint64_t hash = 0;       ///< Of the last state.
+  std::vector<Player> players;  ///< Everyone who played, up to 4,096.
+  std::string failure;          ///< What went wrong, if the game failed or the match was set aside.
+};
+
+}  // namespace backstep

@@ -1,0 +1,118 @@
+#include "server/journal.hpp"
+
+#include "server/clock.hpp"
+
+namespace backstep {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// With the time that a flush takes, this is what a power cut can lose.
+constexpr Duration flush_interval = 500ms;
+/// Matches that end together share a flush.
+constexpr Duration least_flush_interval = 50ms;
+constexpr Duration slow_flush = 1s;
+constexpr Duration deletion_interval = 10min;
+constexpr std::size_t max_waiting_jobs = 4096;
+
+}  // namespace
+
+Journal::Journal(Ring ring, Archive archive, const DataFolder& folder, Log& log,
+                 std::optional<Duration> keep_replays)
+    : ring_(std::move(ring)),
+      archive_(std::move(archive)),
+      folder_(&folder),
+      log_(&log),
+      keep_replays_(keep_replays),
+      taken_(ring_.lane_count()),
+      flushed_at_(steady_now()) {
+  for (std::size_t i = 0; i < ring_.lane_count(); ++i) lanes_.push_back(ring_.lane(i));
+  thread_ = std::thread([this] { run(); });
+}
+
+void Journal::after_flush(std::function<void()> job) {
+  std::unique_lock lock(mutex_);
+  if (waiting_.size() >= max_waiting_jobs) return lock.unlock(), job();
+  waiting_.push_back(std::move(job));
+  wake_.notify_one();
+}
+
+void Journal::finish() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    finishing_ = true;
+    wake_.notify_one();
+  }
+  thread_.join();
+  ring_.close();
+}
+
+void Journal::run() {
+  name_thread("backstep-disk");
+  for (Instant began = steady_now();;) {
+    delete_old_replays();
+    std::unique_lock lock(mutex_);
+    wake_.wait_until(lock, began + least_flush_interval, [this] { return finishing_; });
+    wake_.wait_until(lock, began + flush_interval,
+                     [this] { return finishing_ || !waiting_.empty(); });
+    const bool is_last = finishing_;
+    const std::vector<std::function<void()>> jobs = std::exchange(waiting_, {});
+    lock.unlock();
+
+    began = steady_now();
+    flush();
+    for (const auto& job : jobs) job();
+    if (is_last) return;
+  }
+}
+
+void Journal::flush() {
+  const Instant began = steady_now();
+  const Expected<> moved = move_entries();
+  const Duration took = steady_now() - began;
+  if (took > slow_flush) {
+    log_->write_sparingly(Severity::warning, "disk_slow", {{"seconds", in_seconds(took)}});
+  }
+  if (moved) {
+    flushed_at_ = began;
+    if (failing_) log_->write(Severity::info, "disk_recovered", {});
+  } else {
+    ++errors_;
+    if (!failing_) log_->write(Severity::error, "disk_failed", {{"error", moved.error().message}});
+  }
+  failing_ = !moved;
+}
+
+Expected<> Journal::move_entries() {
+  // Until the disk has taken the last lot, the archive is given no more to hold.
+  if (failing_) {
+    if (auto flushed = archive_.flush(); !flushed) return flushed;
+  }
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    lanes_[i].release(taken_[i]);
+    const Buffer entries = lanes_[i].peek();
+    read_entries(entries,
+                 [this](MatchId id, const JournalEntry& entry) { archive_.add(id, entry); });
+    taken_[i] = entries.size();
+  }
+  if (auto flushed = archive_.flush(); !flushed) return flushed;
+  for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].release(std::exchange(taken_[i], 0));
+  return {};
+}
+
+void Journal::delete_old_replays() {
+  if (!keep_replays_ || steady_now() < delete_at_) return;
+  delete_at_ = steady_now() + deletion_interval;
+  if (const std::size_t count = folder_->delete_old_replays(*keep_replays_); count > 0) {
+    log_->write(Severity::info, "replays_deleted", {{"count", count}});
+  }
+}
+
+Journal::Health Journal::health() const {
+  Health health{.lag = steady_now() - flushed_at_.load(), .errors = errors_};
+  for (const RingLane& lane : lanes_) health.backlog_bytes += lane.backlog();
+  return health;
+}
+
+}  // namespace backstep

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "server/archive.hpp"
+
+namespace backstep {
+
+/// The thread that moves entries from the ring into the archive, and syncs them. While the disk
+/// refuses them they stay in the ring, so a disk that recovers in time loses nothing.
+class Journal {
+ public:
+  struct Health {
+    Duration lag{};  ///< Since everything was last on the disk.
+    std::size_t backlog_bytes = 0;
+    std::uint64_t errors = 0;
+  };
+
+  /// `folder` and `log` must outlive it.
+  Journal(Ring ring, Archive archive, const DataFolder& folder, Log& log,
+          std::optional<Duration> keep_replays);
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  ~Journal() { finish(); }
+
+  [[nodiscard]] RingLane lane(std::size_t worker) const { return lanes_[worker]; }
+
+  /// Runs `job` once what is in the ring has been written, or has failed to be. If too many are
+  /// waiting for a stuck disk, it runs at once.
+  void after_flush(std::function<void()> job);
+
+  /// Writes what is left, once the workers have stopped.
+  void finish();
+
+  [[nodiscard]] Health health() const;
+
+ private:
+  void run();
+  void flush();
+  Expected<> move_entries();
+  void delete_old_replays();
+
+  Ring ring_;
+  std::vector<RingLane> lanes_;
+  Archive archive_;
+  const DataFolder* folder_;
+  Log* log_;
+  std::optional<Duration> keep_replays_;
+  Instant delete_at_{};
+  std::vector<std::size_t> taken_;  ///< By lane: in the archive, but not yet on the disk.
+  bool failing_ = false;
+  std::atomic<Instant> flushed_at_;
+  std::atomic<std::uint64_t> errors_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::vector<std::function<void()>> waiting_;
+  bool finishing_ = false;
+  std::thread thread_;
+};
+
+}  // namespace backstep

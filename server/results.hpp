@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include <backstep/server/rooms.hpp>
+
+#include "server/data_folder.hpp"
+#include "sim/loaded_game.hpp"
+
+namespace backstep {
+
+/// The text of a result file.
+std::string result_json(const MatchResult& result, const LoadedGame& game);
+
+/// `not_found` unless the match has ended.
+Expected<std::string> read_result_json(const DataFolder& folder, MatchId match);
+Expected<MatchResult> read_result(const DataFolder& folder, MatchId match);
+
+}  // namespace backstep

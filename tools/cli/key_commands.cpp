@@ -1,0 +1,51 @@
+#include "tools/cli/key_commands.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "protocol/byte_io.hpp"
+#include "server/files.hpp"
+#include "server/text.hpp"
+
+namespace backstep::cli {
+namespace {
+
+/// To standard output if `path` is empty. `if_exists` is O_EXCL or O_TRUNC.
+Expected<> write_secret(const std::string& path, int if_exists, std::string_view secret) {
+  const Descriptor file(path.empty() ? ::dup(STDOUT_FILENO)
+                                     : ::open(path.c_str(), O_WRONLY | O_CREAT | if_exists, 0600));
+  if (file && ::write(file.get(), secret.data(), secret.size()) == std::ssize(secret)) return {};
+  return system_failure("write " + (path.empty() ? "to standard output" : path));
+}
+
+}  // namespace
+
+Expected<> run_keygen(const KeygenFlags& flags) {
+  return write_secret(flags.out, O_EXCL, generate_key() + '\n');
+}
+
+Expected<> run_token(const TokenFlags& flags) {
+  if (flags.out.empty() && !flags.base64 && ::isatty(STDOUT_FILENO) != 0) {
+    return Error{ErrorCode::invalid_argument,
+                 "a token is 2,048 raw bytes: give --out FILE, redirect it, or ask for --base64"};
+  }
+  const Expected<std::string> key = read_key_file(flags.key_file);
+  if (!key) return key.error();
+  TokenRequest request = flags.request;
+  if (flags.player) request.player = PlayerId{*flags.player};
+  if (flags.seat) request.seat = Seat{static_cast<std::uint8_t>(*flags.seat)};
+  request.seats = static_cast<std::uint8_t>(flags.seats);
+  request.lifetime = std::chrono::seconds{flags.lifetime};
+  const Expected<Buffer> token = make_token(*key, request);
+  if (!token) return token.error();
+  return write_secret(flags.out, O_TRUNC,
+                      flags.base64 ? base64_text(*token) + '\n' : transport::text_of(*token));
+}
+
+Expected<> run_secret(const SecretFlags& flags) {
+  const Expected<std::string> key = read_key_file(flags.key_file);
+  if (!key) return key.error();
+  return write_secret("", 0, *http_secret(*key) + '\n');
+}
+
+}  // namespace backstep::cli
