@@ -39,6 +39,7 @@ void ClientCore::update(Instant now, InputSource* inputs) {
 
   Expected<> outcome;
   if (sync_ == Sync::welcomed && !error()) outcome = take_welcome();
+  if (outcome && rescheduled_ && !error()) outcome = take_schedule();
   if (outcome && snapshot_ && !error()) outcome = take_snapshot();
   if (!outcome) link_.close(outcome.error(), now);
   if (error()) return;
@@ -98,6 +99,12 @@ Expected<> ClientCore::prepare_game(const message::Welcome& welcome) {
                    welcome.options + "'; get the same maps and tuning files as the server"};
 }
 
+Expected<> ClientCore::take_schedule() {
+  rescheduled_ = false;
+  if (local_.inputs() != nullptr) local_.inputs()->restart(clock_.first_tick());
+  return sync_ == Sync::following ? follower_->predictor().drop_predictions() : Expected<>{};
+}
+
 Expected<> ClientCore::take_snapshot() {
   // The lanes do not wait for each other, so a snapshot may overtake its Welcome.
   if (sync_ < Sync::awaiting_snapshot || snapshot_->match != welcome_->match ||
@@ -139,7 +146,8 @@ std::optional<Position> ClientCore::shown_position(Instant now) {
     return clock_.input_position() - clock_.delay();
   }
   const bool has_begun = timeline.inputs().seat_count() > 0;
-  if (predicts() || !has_begun || timeline.flags().held || (is_player && !clock_.running())) {
+  if (predicts() || !has_begun || timeline.flags().held ||
+      (is_player && (!clock_.running() || newest < clock_.first_tick()))) {
     playout_.reset();
     return std::nullopt;
   }
@@ -183,9 +191,7 @@ Expected<> ClientCore::simulate(Instant now) {
   }
   if (has_finished()) {
     // A match that the server cut short may have been predicted past its end.
-    if (predictor.head() > end_->tick) {
-      if (auto loaded = predictor.load(predictor.match().snapshot()); !loaded) return loaded;
-    }
+    if (auto dropped = predictor.drop_predictions(); !dropped) return dropped;
     events_.restart(end_->tick);
     local_.write_off_commands(end_->tick);
   }

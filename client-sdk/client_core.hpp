@@ -79,11 +79,13 @@ class ClientCore {
   void hear_messages(Instant now);
   void post(const Message& message);
   void post_news(Instant now);
+  InputSender* current_inputs();
   void send_packet(Instant now);
   [[nodiscard]] ClientHeader::Status make_status(Instant now);
 
   // Running the game: client_core.cpp.
   Expected<> take_welcome();
+  Expected<> take_schedule();
   Expected<> take_snapshot();
   Expected<> prepare_game(const message::Welcome& welcome);
   Expected<> simulate(Instant now);
@@ -102,6 +104,8 @@ class ClientCore {
   Sync sync_ = Sync::awaiting_welcome;
   std::optional<message::Welcome> welcome_;  ///< The newest, of any connection.
   bool seats_continued_ = false;             ///< Through every Welcome since they were taken.
+  std::uint32_t schedules_ = 0;              ///< On this connection.
+  bool rescheduled_ = false;  ///< The inputs have yet to begin afresh for the newest.
   bool ready_due_ = false;
   bool wants_rematch_ = false;
   bool asked_rematch_ = false;

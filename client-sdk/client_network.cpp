@@ -30,6 +30,7 @@ void ClientCore::greet() {
   if (welcome_) ++stats_.reconnects;
   sync_ = Sync::awaiting_welcome;
   estimate_ = {};
+  schedules_ = 0;
   clock_.reset();
   reporter_.forget(true);
   snapshot_.reset();
@@ -56,8 +57,8 @@ void ClientCore::hear_packet(Bytes packet) {
       !same_generation(header.generation, welcome_->generation)) {
     return;
   }
-  if (header.input_received && sync_ != Sync::welcomed && local_.inputs() != nullptr) {
-    local_.inputs()->acknowledge(*header.input_received);
+  if (InputSender* const inputs = current_inputs(); inputs != nullptr && header.input_received) {
+    inputs->acknowledge(*header.input_received);
   }
   stream_.receive(header.offset, in.read_rest());
 }
@@ -69,6 +70,7 @@ void ClientCore::hear_messages(Instant now) {
         seats_continued_ &= same_match && welcome_->epoch == welcome.epoch && welcome.seats_kept;
         if (!same_match) wants_rematch_ = asked_rematch_ = clock_has_run_ = false;
         end_.reset();
+        clock_.set_schedule({});
         stream_.restart(welcome.stream_offset);
         reporter_.forget(false);
         link_.note_welcome();
@@ -78,6 +80,8 @@ void ClientCore::hear_messages(Instant now) {
       [&](message::Snapshot& snapshot) { snapshot_ = std::move(snapshot); },
       [&](const message::Schedule& schedule) {
         clock_.set_schedule(schedule);
+        ++schedules_;
+        rescheduled_ = true;
         clock_has_run_ |= schedule.running;
       },
       [&](const message::StateRequest& request) { reporter_.hear(request); },
@@ -121,17 +125,21 @@ void ClientCore::post_news(Instant now) {
   }
 }
 
+InputSender* ClientCore::current_inputs() {
+  return sync_ >= Sync::awaiting_snapshot && !rescheduled_ ? local_.inputs() : nullptr;
+}
+
 void ClientCore::send_packet(Instant now) {
   Connection& connection = *link_.connection();
   const bool streaming = sync_ != Sync::awaiting_welcome;
-  InputSender* const inputs = sync_ >= Sync::awaiting_snapshot ? local_.inputs() : nullptr;
+  InputSender* const inputs = current_inputs();
   const bool inputs_due =
       inputs != nullptr &&
       (inputs->has_unsent() || (inputs->has_unacknowledged() && !end_ && now >= resend_inputs_at_));
   if (!inputs_due && !(streaming && stream_.wants_gaps(now)) && !estimate_.probe_due(now)) return;
 
   do {
-    ClientHeader header{.generation = streaming ? welcome_->generation : 0};
+    ClientHeader header{.generation = streaming ? welcome_->generation : 0, .schedule = schedules_};
     if (estimate_.probe_due(now)) header.status = make_status(now);
     if (streaming) stream_.request_gaps(header, now, connection.round_trip());
     std::array<std::uint8_t, max_unreliable_size> packet;

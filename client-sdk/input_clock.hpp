@@ -35,6 +35,8 @@ class InputClock {
   void note_sealed(Tick newest);
 
   [[nodiscard]] bool running() const { return schedule_.running && shift_; }
+  /// The tick that was open when the schedule was made.
+  [[nodiscard]] Tick first_tick() const { return schedule_.tick; }
   /// Meaningful while running.
   [[nodiscard]] Position input_position() const { return position_; }
   [[nodiscard]] double delay() const { return delay_; }

@@ -16,7 +16,6 @@ void LocalSeats::take(PlayerId player, const std::vector<message::SeatGrant>& gr
                       bool continued) {
   player_ = player;
   if (continued && std::ranges::equal(grants, seats_, {}, &message::SeatGrant::seat)) {
-    if (inputs_) inputs_->forget_acknowledgements();
     for (Outbox& outbox : outboxes_) outbox.posted = 0;
     has_unposted_ = true;
     return;

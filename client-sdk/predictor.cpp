@@ -89,13 +89,15 @@ bool Predictor::was_foreseen() const {
          !match_.instance().game().has(BACKSTEP_GAME_LIGHT_PREDICTION);
 }
 
+Expected<> Predictor::rewind_to(Tick tick) {
+  if (std::exchange(head_, tick) == tick) return {};
+  events_->retract();
+  return match_.instance().restore(slot(tick).copy);
+}
+
 Expected<> Predictor::step_open_tick() {
-  const Tick tick = confirmed();
-  if (tick <= head_) {
-    events_->retract();
-    if (auto restored = match_.instance().restore(slot(tick - 1).copy); !restored) return restored;
-  }
-  head_ = tick;
+  if (auto rewound = rewind_to(confirmed() - 1); !rewound) return rewound;
+  ++head_;
   ++effort_.steps;
   return match_.step(events_);
 }

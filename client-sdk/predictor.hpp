@@ -39,6 +39,9 @@ class Predictor {
   /// The same, but flips one bit of the resulting state. Returns the path of the field.
   Expected<std::string> confirm_corrupted(Bytes record, std::uint64_t seed);
 
+  /// Brings the head back to the confirmed tick.
+  Expected<> drop_predictions() { return rewind_to(confirmed()); }
+
   /// Predicts one tick more. The head must be less than max_depth() past the confirmed tick.
   Expected<> predict(const LocalSeats& local);
 
@@ -71,6 +74,7 @@ class Predictor {
   Prediction& slot(Tick tick) { return predictions_[index_of(tick)]; }
   [[nodiscard]] const Prediction& slot(Tick tick) const { return predictions_[index_of(tick)]; }
   [[nodiscard]] bool was_foreseen() const;
+  Expected<> rewind_to(Tick tick);
   Expected<> step_open_tick();
 
   Match match_;

@@ -35,6 +35,13 @@ void InputSender::add(Tick tick, Bytes input) {
   sent_ = std::max(sent_, newest_ - max_count);
 }
 
+void InputSender::restart(Tick first) {
+  inputs_.clear();
+  run_start_ = first;
+  newest_ = sent_ = first - 1;
+  acknowledged_.reset();
+}
+
 void InputSender::acknowledge(std::uint32_t low_tick) {
   const Tick tick{widen(low_tick, tick_bits, sent_.number)};
   if (tick <= sent_ && acknowledged_ < tick) acknowledged_ = tick;

@@ -29,8 +29,8 @@ class InputSender {
   [[nodiscard]] Tick newest() const { return newest_; }
 
   void acknowledge(std::uint32_t low_tick);
-  /// For a new stream, whose receiver knows none of the inputs.
-  void forget_acknowledgements() { acknowledged_.reset(); }
+  /// Forgets all inputs, for a new receiver. The next will be for `first` or later.
+  void restart(Tick first);
 
   [[nodiscard]] bool has_unsent() const { return sent_ < newest_; }
   [[nodiscard]] bool has_unacknowledged() const {

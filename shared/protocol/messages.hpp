@@ -98,7 +98,8 @@ struct Snapshot {
   Buffer compressed;
 };
 
-/// Whether the clock runs, and if so, when one tick is due.
+/// Whether the clock runs, and if so, when one tick is due. The client's inputs begin afresh from
+/// that tick, since any that it had sampled further ahead belong to a time that never came.
 struct Schedule {
   bool running = false;
   Tick tick;

@@ -9,6 +9,7 @@ std::uint8_t read_byte(BitReader& in) { return static_cast<std::uint8_t>(in.read
 
 void write_header(BitWriter& out, const ClientHeader& header) {
   out.write(header.generation, generation_bits);
+  out.write(header.schedule, generation_bits);
   out.write_flag(header.status.has_value());
   if (const auto& status = header.status) {
     out.write(status->probe, 8);
@@ -30,6 +31,7 @@ void write_header(BitWriter& out, const ClientHeader& header) {
 ClientHeader read_client_header(BitReader& in) {
   ClientHeader header;
   header.generation = in.read(generation_bits);
+  header.schedule = in.read(generation_bits);
   if (in.read_flag()) {
     header.status = {
         .probe = read_byte(in), .received = in.read(offset_bits), .copies = in.read(4)};

@@ -16,7 +16,8 @@ inline constexpr int generation_bits = 4;
 inline constexpr int tick_bits = 16;
 inline constexpr int offset_bits = 24;
 
-/// Whether a packet that carries `low` belongs to the stream that Welcome `generation` began.
+/// Whether a packet that carries `low` dates from after the Welcome, or the Schedule, of that
+/// number.
 constexpr bool same_generation(std::uint32_t low, std::uint32_t generation) {
   return low == generation % (1U << generation_bits);
 }
@@ -48,6 +49,7 @@ struct ClientHeader {
   static constexpr std::size_t max_size = 32;
 
   std::uint32_t generation = 0;
+  std::uint32_t schedule = 0;  ///< How many Schedules the client had when it sampled its inputs.
   std::optional<Status> status;
   std::size_t gap_count = 0;
   std::array<StreamRange, max_gaps> gaps;  ///< To be sent again.

@@ -32,6 +32,12 @@ class InputInbox {
 
   /// Forgets the presses from before the seat joined.
   void drop_carried() { carried_tick_.reset(); }
+  /// Forgets the inputs that were sampled by a clock that has since been set anew.
+  void drop_all() {
+    inputs_.clear();
+    newest_.reset();
+    drop_carried();
+  }
 
  private:
   void carry(Tick tick, Bytes input);

@@ -78,6 +78,8 @@ Instant Member::tell_news(Tick newest, Instant now) {
     const Tick tick = sealer.open_tick();
     const Duration time = sealer.running() ? sealer.due(tick) - connected_at_ : Duration{};
     post(message::Schedule{sealer.running(), tick, time}, now);
+    ++schedules_;
+    inputs_.emplace(seats_.size() * services_->game->table().input_size);
   }
   if (!told_end_ && match_->end() && newest == match_->end()->tick) {
     told_end_ = true;
@@ -113,8 +115,7 @@ void Member::welcome(Instant now) {
     welcome.seats.push_back({seat, match_->match().timeline().commands_landed(seat)});
   }
   stream_ = StreamSender(welcome.stream_offset);
-  inputs_.reset();
-  if (!seats_.empty()) inputs_.emplace(seats_.size() * services_->game->table().input_size);
+
   desyncs_.restart(goes_on ? progress->tick : snapshot_->tick);
   told_clock_version_.reset();
   told_end_ = welcome_due_ = false;

@@ -92,7 +92,8 @@ class Member {
   std::uint32_t first_generation_ = 0;  ///< Of this match.
   StreamSender stream_;
   Allowance packets_{std::chrono::microseconds{500}, 32};
-  std::optional<InputReceiver> inputs_;
+  std::uint32_t schedules_ = 0;
+  std::optional<InputReceiver> inputs_;  ///< Since the last Schedule.
   std::optional<Probe> probe_;
   std::optional<PackedSnapshot> snapshot_;  ///< To be sent once it is compressed.
   std::optional<std::uint32_t> told_clock_version_;

@@ -53,7 +53,7 @@ bool Member::hear_packet(Bytes packet, Instant now) {
 
   stream_.hear(header);
   if (header.status && header.status->digest) hear_digest(*header.status->digest, now);
-  if (!inputs_ || !is_live()) return true;
+  if (!inputs_ || !is_live() || !same_generation(header.schedule, schedules_)) return true;
 
   Sealer& sealer = match_->sealer();
   const BackstepGame& game = services_->game->table();

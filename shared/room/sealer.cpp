@@ -84,6 +84,9 @@ void Sealer::run(Instant due) {
   ++clock_version_;
   origin_tick_ = open_tick();
   origin_ = due;
+  for (Place& place : places_) {
+    if (place.desk) place.desk->inputs.drop_all();
+  }
 }
 
 void Sealer::hold(Instant until) {
