@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every file of a finished Ninja build.
+"""tidy.py BUILD [PATH...] runs clang-tidy on the files of a Ninja build, or on those under the paths.
 
 A file that has passed is skipped until it, a header that it includes, its flags or the checks change.
 """
@@ -32,9 +32,12 @@ def dependencies_by_object():
     return {lines[0].split(":")[0]: [line.strip() for line in lines[1:]] for lines in blocks if lines}
 
 
+def object_of(entry):
+    return entry["command"].split(" -o ")[1].split()[0]
+
+
 def stamp_of(entry, dependencies, rules):
-    target = entry["command"].split(" -o ")[1].split()[0]
-    facts = [rules, entry["command"].replace(str(ROOT), ""), *map(digest_of, dependencies[target])]
+    facts = [rules, entry["command"].replace(str(ROOT), ""), *map(digest_of, dependencies)]
     return PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
 
 
@@ -53,8 +56,9 @@ def main():
     dependencies = dependencies_by_object()
     rules = output_of(TIDY, "--version") + (ROOT / ".clang-tidy").read_text()
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    stamps = {entry["file"]: stamp_of(entry, dependencies, rules) for entry in entries
-              if " -o " in entry["command"] and entry["command"].split(" -o ")[1].split()[0] in dependencies}
+    wanted = tuple(str(ROOT / path) for path in sys.argv[2:] or ["."])
+    stamps = {entry["file"]: stamp_of(entry, dependencies[object_of(entry)], rules)
+              for entry in entries if entry["file"].startswith(wanted)}
     due = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
     print(f"clang-tidy: {len(due)} of {len(stamps)} files have changed since they last passed", flush=True)
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:

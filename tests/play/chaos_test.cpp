@@ -41,7 +41,10 @@ struct Ledger {
 class Chaos {
  public:
   explicit Chaos(std::uint64_t seed)
-      : random_(seed), game_(random_game()), scene_(random_host(), seed) {}
+      : random_(seed),
+        game_(random_game()),
+        short_grace_(random_.below(2) == 0),
+        scene_(random_host(), seed) {}
 
   void run() {
     const std::int64_t heap = heap_bytes();
@@ -72,7 +75,7 @@ class Chaos {
 
   HostConfig random_host() {
     return {.game = game_,
-            .rooms = {.seat_grace = random_.below(2) == 0 ? 2s : 60s,
+            .rooms = {.seat_grace = short_grace_ ? 2s : 60s,
                       .spectator_delay = random_.below(3) == 0 ? 3s : 0s}};
   }
 
@@ -167,7 +170,8 @@ class Chaos {
   }
 
   void resume_server() {
-    if (random_.below(4) != 0 || !scene_.room().match()->started()) return;
+    // A short grace would run out before the first client had noticed, and end the match.
+    if (random_.below(4) != 0 || short_grace_ || !scene_.room().match()->started()) return;
     const Bytes snapshot = scene_.match().snapshot();
     const ResumedMatch resumed{scene_.room().match()->setup(), {snapshot.begin(), snapshot.end()}};
     scene_.replace_server();
@@ -208,8 +212,7 @@ class Chaos {
     const auto note_commands = [&](Tick, const TickMessages& messages) {
       for (const BackstepCommand& command : messages.commands) {
         if (command.seat == BACKSTEP_SERVER_SEAT) continue;
-        const std::uint32_t number =
-            detail::unpack<Probe::Command>(to_bytes(command.payload))->number;
+        const std::uint32_t number = deserialize<Probe::Command>(to_bytes(command.payload))->number;
         EXPECT_TRUE(place_of_command.emplace(number, place_of_command.size()).second)
             << "a command landed twice";
       }
@@ -243,6 +246,7 @@ class Chaos {
 
   Random random_;
   GameHandle game_;
+  bool short_grace_;
   Scene scene_;
   std::deque<Ledger> ledgers_;
   std::uint32_t commands_ = 0;

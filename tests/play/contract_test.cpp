@@ -71,9 +71,8 @@ TEST(Events, OneThatAppearsInAResimulationFiresOnceWithItsAge) {
   duo.scene.run_for(4s);
   ASSERT_EQ(duo.diary.stages(), (Stages{fired, confirmed}));
   EXPECT_NEAR(double(duo.diary.events[0].age), 12, 2);
-  EXPECT_EQ(
-      std::get<Probe::Shot>(*detail::unpack<Probe::Event>(duo.diary.events[0].payload())).seat,
-      Scene::seat_of(duo.them));
+  EXPECT_EQ(std::get<Probe::Shot>(*deserialize<Probe::Event>(duo.diary.events[0].payload())).seat,
+            Scene::seat_of(duo.them));
 }
 
 TEST(Events, OneThatVanishesIsCancelledOnce) {
@@ -128,7 +127,7 @@ TEST(Commands, HundredsInOneTickLandInOrderAndDisconnectNobody) {
   std::array<std::uint32_t, 8> next{};
   run_offline(*probe_game(), scene.record().matches[0], [&](Tick, const TickMessages& messages) {
     for (const BackstepCommand& command : messages.commands) {
-      EXPECT_EQ(detail::unpack<Probe::Command>(to_bytes(command.payload))->number,
+      EXPECT_EQ(deserialize<Probe::Command>(to_bytes(command.payload))->number,
                 next.at(command.seat)++);
     }
   });
@@ -220,7 +219,7 @@ TEST(Ending, GivesEveryoneTheResultAndARematchKeepsTheConnections) {
   scene.run_for(1s);
   for (const auto& client : scene.clients()) {
     ASSERT_EQ(client->core().status(), ClientStatus::finished);
-    EXPECT_EQ(detail::unpack<Probe::Result>(client->core().end()->result)->number, 42U);
+    EXPECT_EQ(deserialize<Probe::Result>(client->core().end()->result)->number, 42U);
     EXPECT_EQ(shown_tick(*client), scene.tick());
   }
   ASSERT_EQ(duo.diary.receipts.size(), 1U);

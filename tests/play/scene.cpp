@@ -60,7 +60,7 @@ bool Scene::await_play(Duration limit) {
       limit);
 }
 
-Probe::State Scene::state() { return *detail::unpack<Probe::State>(match().state()); }
+Probe::State Scene::state() { return *deserialize<Probe::State>(match().state()); }
 
 void Scene::order(const Probe::Command& command) { must(room().send_command(serialize(command))); }
 
@@ -81,7 +81,7 @@ const Probe::State& shown_state(const SimulatedClient& client) {
 }
 
 Probe::State confirmed_state(const SimulatedClient& client) {
-  return *detail::unpack<Probe::State>(client.core().follower()->predictor().match().state());
+  return *deserialize<Probe::State>(client.core().follower()->predictor().match().state());
 }
 
 Expected<CommandId> send(SimulatedClient& client, const Probe::Command& command) {
