@@ -1,4 +1,4 @@
-// A computer player. It sees what a person would, and reacts about as often.
+// A computer player. It decides six times a second, and its aim is a little off.
 
 #include "arena.hpp"
 
@@ -8,6 +8,7 @@ namespace {
 using State = Arena::State;
 
 constexpr std::int64_t reaction_ticks = 10;
+constexpr std::uint32_t search_ticks = 3 * tick_rate;
 constexpr Number aim_error = 0.06_fx32;  // At most this far aside, for each unit forward.
 
 /// The ways that a keyboard can point.
@@ -57,13 +58,19 @@ Vec circle_around(const Fighter& self, const Fighter& enemy, backstep::Random& r
   return perpendicular(leftward ? toward : -toward) + toward * clamp(too_far / 3, -2, 2);
 }
 
+/// Hunts and patrols by turns. Two that only hunted would mirror each other across a wall for ever.
+Vec place_to_search(const State& state, const Fighter& self) {
+  const std::uint32_t turn = state.ticks_left / search_ticks + self.seat().index;
+  const Fighter* const hidden = turn % 2 == 0 ? nearest_enemy(state, self, false) : nullptr;
+  return hidden != nullptr ? hidden->position : level::pads[turn % level::pads.size()];
+}
+
 Vec wanted_way(const State& state, const Fighter& self, const Fighter* target,
                backstep::Random& random) {
   const bool busy = target != nullptr && self.health > full_health / 2;
   if (const auto pad = wanted_pad(state, self, busy ? 8 : 20)) return *pad - self.position;
   if (target != nullptr) return circle_around(self, *target, random);
-  const Fighter* const hidden = nearest_enemy(state, self, false);
-  return (hidden != nullptr ? hidden->position : Vec{}) - self.position;
+  return place_to_search(state, self) - self.position;
 }
 
 /// The open heading nearest to `way`. Favouring the last one carries the bot round an obstacle.

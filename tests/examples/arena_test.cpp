@@ -240,6 +240,26 @@ TEST(Arena, ABotHuntsDownRandomPlayersAndMostlyHoldsItsControls) {
   }
 }
 
+TEST(Arena, TwoBotsNeverLoseEachOtherForLong) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    Stage<Arena> stage;
+    ASSERT_TRUE(stage.start(seed));
+    stage.join(0);
+    stage.join(1);
+    Random random(seed);
+    while (!stage.result) {
+      stage.events.clear();
+      for (std::uint32_t tick = 0; tick < 30 * tick_rate; ++tick) {
+        stage.play_bot(0, random.next64());
+        stage.play_bot(1, random.next64());
+        stage.step();
+      }
+      EXPECT_FALSE(stage.events_of<Struck>().empty())
+          << "seed " << seed << ", tick " << stage.tick().number;
+    }
+  }
+}
+
 TEST(Arena, BotsFinishAMatchOnTheLoadedModuleInAgreementWithIt) {
   const auto module = find_game(ARENA_MODULE);
   ASSERT_TRUE(module) << module.error().message;
