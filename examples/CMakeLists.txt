@@ -13,6 +13,8 @@ function(backstep_example name)
 endfunction()
 
 backstep_example(arena TYPE arena::Arena HEADER arena/arena.hpp arena/bot.cpp arena/rules.cpp)
+backstep_example(ballistics
+  TYPE ballistics::Ballistics HEADER ballistics/ballistics.hpp ballistics/ballistics.cpp)
 backstep_example(duel TYPE duel::Duel HEADER duel/duel.hpp duel/duel.cpp)
 
 backstep_example(ported ported/dogfight.c ported/export.c ported/ported.c)

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include "examples/arena/arena.hpp"
+#include "examples/ballistics/ballistics.hpp"
 #include "examples/duel/duel.hpp"
 #include "examples/ported/ported.h"
 #include "examples/rts/rts.hpp"
@@ -17,6 +18,7 @@ namespace {
 auto example_games() {
   return std::array{
       &game_table<arena::Arena>(),
+      &game_table<ballistics::Ballistics>(),
       &game_table<duel::Duel>(),
       &ported_game,
       &game_table<rts::Rts>(),
