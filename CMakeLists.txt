@@ -8,6 +8,7 @@ cmake_dependent_option(BACKSTEP_SERVER "Build the server, the tools and the exam
                        ${PROJECT_IS_TOP_LEVEL} "BACKSTEP_CLIENT;LINUX" OFF)
 cmake_dependent_option(BACKSTEP_TESTS "Build the tests" OFF "BACKSTEP_SERVER" OFF)
 cmake_dependent_option(BACKSTEP_BENCH "Build the benchmarks" OFF "BACKSTEP_SERVER" OFF)
+option(BACKSTEP_GOLDEN "Build the golden runs, which need no library, without the other tests" OFF)
 option(BACKSTEP_STRICT "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
@@ -36,6 +37,9 @@ endif()
 if(BACKSTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+elseif(BACKSTEP_GOLDEN)
+  enable_testing()
+  add_subdirectory(tests/golden)
 endif()
 
 if(BACKSTEP_BENCH)
