@@ -1,0 +1,212 @@
+// backstep-server and the backstep program, as real processes.
+
+#include <csignal>
+#include <fstream>
+#include <random>
+
+#include "server/text.hpp"
+#include "tests/server/hosting.hpp"
+
+namespace backstep::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using Words = std::vector<std::string>;
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+Words tool(const Words& arguments) { return Words{built_program("backstep")} + arguments; }
+
+class Program : public Hosting {
+ protected:
+  [[nodiscard]] Words server_command(const Words& flags) const {
+    return Words{built_program("backstep-server"), "--data-dir", folder / "data"} + flags;
+  }
+
+  /// A second launch is on the same address.
+  void launch(const Words& flags, Words environment = {}) {
+    process.emplace(
+        server_command(flags + Words{"--listen", options.listen, "--log-format", "json"}),
+        std::move(environment));
+    options.listen = logged("listening").at("address");
+  }
+
+  Json logged(const std::string& event) {
+    const std::string text = R"("event":")" + event + '"';
+    until([&] { return !process->lines(text).empty() || process->wait(0ms); });
+    if (process->lines(text).empty()) throw std::runtime_error("it exited: " + process->errors());
+    return Json::parse(process->lines(text).front());
+  }
+
+  std::string save(const std::string& name, const std::string& text) {
+    std::ofstream(folder / name, std::ios::binary) << text;
+    return folder / name;
+  }
+
+  static void expect_refusal(const Words& command, const std::string& cause) {
+    Process refused(command);
+    EXPECT_GT(refused.wait(), 0) << cause;
+    EXPECT_NE(refused.errors().find(cause), std::string::npos) << refused.errors();
+    EXPECT_EQ(refused.output(), "");
+  }
+
+  const Words trial{"--game", built_module("trial")};
+  std::optional<Process> process;
+};
+
+TEST_F(Program, BotsPlayDesyncAndEndOnTheServersHash) {
+  launch({"--game", "synthetic", "--options", "ticks=60", "--min-players", "3"});
+  Process bots(tool({"bot", "--game", "synthetic", "--server", options.listen, "--count", "3",
+                     "--corrupt-at", "20", "--json"}));
+  ASSERT_EQ(bots.wait(), 0) << bots.errors();
+  const Json corrupted = Json::parse(bots.lines().at(0));
+  const Json desync = logged("desync");
+  EXPECT_EQ(desync.at("tick"), 20);
+  EXPECT_EQ(desync.at("seat"), corrupted.at("seat"));
+  EXPECT_EQ(desync.at("cause"), "transient");
+  EXPECT_EQ(desync.at("fields").at(0).at("path"), corrupted.at("corrupted_field"));
+  EXPECT_NE(desync.at("fields").at(0).at("server"), desync.at("fields").at(0).at("client"));
+  EXPECT_FALSE(read_file(desync.at("report").get<std::string>()).empty());
+  for (const std::string& line : bots.lines()) {
+    EXPECT_EQ(Json::parse(line).at("hash"), logged("match_ended").at("hash"));
+  }
+  process->signal(SIGINT);
+  EXPECT_EQ(process->wait(), 0);
+}
+
+TEST_F(Program, SaysWhyItCannotStart) {
+  const Words anywhere = trial + Words{"--listen", "127.0.0.1:0"};
+  expect_refusal(server_command({"--game", folder / "absent.so"}), "absent.so");
+  expect_refusal(server_command({}), "--game");
+  expect_refusal(server_command(trial + Words{"--listen", "192.0.2.1:7777"}), "--insecure");
+  expect_refusal(server_command(trial + Words{"--listen", "7777"}), "not an IP address and a port");
+  expect_refusal(server_command(anywhere + Words{"--min-players", "5"}), "from 1 to 4");
+  expect_refusal(server_command(anywhere + Words{"--threads", "-1"}), "--threads");
+  expect_refusal(server_command(anywhere + Words{"--treads", "2"}), "--treads");
+  expect_refusal(server_command(anywhere + Words{"--config", save("typo", "treads = 2")}),
+                 "treads");
+  expect_refusal(server_command(anywhere + Words{"--key-file", save("short", "abc")}), "64 hex");
+  expect_refusal(server_command(anywhere + Words{"--key-file", ""}), "could not open");
+
+  launch(trial + Words{"--threads", "2", "--http", "127.0.0.1:0"});
+  expect_refusal(server_command(anywhere), "locked by another server");
+  const Words elsewhere =
+      Words{built_program("backstep-server"), "--data-dir", folder / "b"} + trial;
+  expect_refusal(elsewhere + Words{"--listen", options.listen, "--threads", "2"}, "already in use");
+  expect_refusal(
+      elsewhere + Words{"--listen", "127.0.0.1:0", "--http", logged("listening").at("http")},
+      "already in use");
+}
+
+TEST_F(Program, TakesKeysAndSettingsAsPeopleSaveThem) {
+  Process keygen(tool({"keygen"}));
+  ASSERT_EQ(keygen.wait(), 0);
+  std::string key = keygen.lines().at(0);
+  for (char& digit : key) digit = static_cast<char>(std::toupper(digit));
+  const std::string key_file = save("key", "\xef\xbb\xbf" + key + "\r\n");
+  expect_refusal(tool({"keygen", "--out", key_file}), "File exists");
+
+  const std::string config =
+      save("config", "\xef\xbb\xbf# Ours\r\nthreads = 3  # cores\r\n\r\nkey_file = '" + key_file +
+                         "'\r\noptions = \"a=1, b=2\" # two\r\njournal-bytes = \"1MiB\"\r\n");
+  launch(trial + Words{"--config", config}, {"BACKSTEP_PROTOCOL_ID=7"});
+  EXPECT_EQ(logged("listening").at("threads"), 3);
+
+  Process mint(tool({"token", "--key-file", key_file, "--server", options.listen, "--protocol-id",
+                     "7", "--room", "cup", "--player", "11", "--seat", "2"}));
+  ASSERT_EQ(mint.wait(), 0) << mint.errors();
+  const std::string token = mint.output();
+  join({.token = {token.begin(), token.end()}});
+  EXPECT_EQ(logged("player_joined").at("seat"), 2);
+  EXPECT_EQ(logged("player_joined").at("player"), "11");
+  EXPECT_EQ(logged("match_started").at("options"), "a=1, b=2");
+}
+
+TEST_F(Program, OnSigtermItTakesNoNewMatchDrainsFlushesAndExitsZero) {
+  launch(trial + Words{"--drain-time", "600", "--http", "127.0.0.1:0"});
+  const Words probe = server_command({"--health-check", "--http", logged("listening").at("http")});
+  Player& player = join({.room = "old"});
+  play(player, 3);
+  process->signal(SIGTERM);
+  logged("draining");
+  Player& latecomer = join({.room = "new"});
+  until([&] { return latecomer.error() != nullptr; });
+  EXPECT_EQ(latecomer.error()->message, "the server is shutting down");
+  Process healthy(probe);
+  until([&] { return healthy.wait(0ms); });
+  EXPECT_EQ(healthy.wait(), 0);
+
+  play(player, 3);
+  ASSERT_TRUE(player.send({Trial::Command::Order::finish}));
+  until([&] { return player.match_end() != nullptr; });
+  player.leave();
+  EXPECT_EQ(process->wait(), 0);
+  EXPECT_EQ(verified(logged("match_started").at("replay")).end()->digest,
+            player.match_end()->digest);
+  EXPECT_EQ(
+      Json::parse(read_file(logged("match_ended").at("result").get<std::string>())).at("hash"),
+      hex_text(player.confirmed_hash()));
+}
+
+TEST_F(Program, KilledAtRandomMomentsItLosesNoConfirmedTick) {
+  const Words flags = trial + Words{"--threads", "2", "--min-players", "2"};
+  launch(flags);
+  std::array<std::map<Tick, std::uint64_t>, 4> confirmed;
+  for (std::size_t i = 0; i < confirmed.size(); ++i) {
+    const auto note = [&seen = confirmed[i]](const ConfirmedTick& tick) {
+      EXPECT_EQ(seen.emplace(tick.tick, tick.digest).first->second, tick.digest);
+    };
+    join({.room = std::to_string(i % 2), .play = {.on_confirmed = note}});
+  }
+  for (const Player& player : players) play(player, 3);
+
+  std::mt19937 random(1);
+  for (int kill = 0; kill < 3; ++kill) {
+    play(players[0], std::int64_t(random() % 40));
+    process->signal(SIGKILL);
+    process->wait();
+    launch(flags);
+    EXPECT_EQ(logged("match_recovered").at("epoch"), 0);
+  }
+  for (const Player& player : players) play(player, 10);
+  for (std::size_t room = 0; room < 2; ++room) {
+    ASSERT_TRUE(players[room].send({Trial::Command::Order::finish}));
+  }
+  until([&] { return std::ranges::all_of(players, &Player::match_end); });
+  until([&] { return process->lines("match_ended").size() == 2; });
+
+  for (const std::string& line : process->lines("match_started")) {
+    ReplayFile replay = verified(Json::parse(line).at("replay"));
+    EXPECT_EQ(replay.first_tick(), Tick{0});
+    for (auto i = std::stoul(replay.header().room); i < players.size(); i += 2) {
+      EXPECT_EQ(players[i].match_end()->digest, replay.end()->digest);
+      EXPECT_EQ(players[i].stats().desyncs, 0);
+      confirmed[i].erase(Tick{0});
+      for (const auto& [tick, digest] : confirmed[i]) {
+        EXPECT_EQ(std::uint32_t(replay.read_tick(tick)->digest), std::uint32_t(digest))
+            << tick.number;
+      }
+    }
+  }
+  players.clear();
+}
+
+TEST_F(Program, AMatchThatKillsTheServerAgainIsSetAside) {
+  for (int death = 0; death < 2; ++death) {
+    launch(trial, {"TRIAL_IS_DOOMED=1"});
+    if (players.empty()) join({});
+    until([&] { return process->wait(0ms); });
+    EXPECT_EQ(process->wait(), 128 + SIGKILL);
+  }
+  players.clear();
+  launch(trial);
+  const Json aside = logged("match_set_aside");
+  EXPECT_EQ(aside.at("error"), "it crashed the server again on resuming");
+  EXPECT_EQ(verified(aside.at("replay")).last_tick(), Tick{19});
+}
+
+}  // namespace
+}  // namespace backstep::testing

@@ -1,0 +1,444 @@
+#include <fstream>
+#include <random>
+
+#include <fcntl.h>
+#include <httplib.h>
+#include <sys/stat.h>
+
+#include "protocol/byte_io.hpp"
+#include "protocol/dialer.hpp"
+#include "server/match_tape.hpp"
+#include "server/text.hpp"
+#include "tests/server/hosting.hpp"
+#include "tests/support/heap.hpp"
+#include "udp/socket.hpp"
+
+namespace backstep::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+const Buffer finish_order{'f'};
+const Buffer fail_order{'t'};
+
+std::uint64_t match_of(const Json& line) {
+  return parse_number(line.at("match").get<std::string>(), 16).value();
+}
+
+TEST_F(Hosting, ABackendRunsAMatchAndReadsItsResultAfterARestart) {
+  options.key = generate_key();
+  options.threads = 3;
+  start();
+  const PlayerId ann{UINT64_MAX};
+  const PlayerId bob{2};
+  const Expected<OpenedRoom> room =
+      server->create_room({.name = "final", .roster = {{ann, Seat{3}, {7}}, {bob, Seat{1}}}});
+  ASSERT_TRUE(room) << room.error().message;
+  EXPECT_EQ(server->create_room({.name = "final"}).error().code, ErrorCode::refused);
+  EXPECT_EQ(server->result(room->match).error().code, ErrorCode::not_found);
+
+  Player& first = join({.token = room->invitations.at(0).token});
+  Player& second = join({.token = room->invitations.at(1).token});
+  play(first, 5);
+  const RoomInfo listed = server->rooms()->at(0);
+  EXPECT_EQ(listed.phase, RoomInfo::Phase::playing);
+  EXPECT_EQ(listed.match, room->match);
+  EXPECT_EQ(listed.players.at(1).player, ann);
+
+  ASSERT_TRUE(server->kick("final", bob));
+  until([&] { return second.error() != nullptr; });
+  EXPECT_EQ(second.error()->code, ErrorCode::kicked);
+  EXPECT_EQ(server->send_command("other", finish_order).error().code, ErrorCode::not_found);
+  ASSERT_TRUE(server->send_command("final", finish_order));
+  until([&] { return first.match_end() != nullptr; });
+  EXPECT_EQ(await("match_ended").at("hash"), hex_text(first.confirmed_hash()));
+
+  server.reset();
+  start();
+  const Expected<MatchResult> result = server->result(room->match);
+  ASSERT_TRUE(result) << result.error().message;
+  EXPECT_EQ(result->end.digest, first.match_end()->digest);
+  EXPECT_EQ(result->end.result, Buffer{7});
+  EXPECT_EQ(result->players.size(), 2);
+  EXPECT_EQ(result->players.at(1).player, ann);
+  EXPECT_TRUE(server->rooms()->empty());
+  const std::string replay = await("match_started").at("replay");
+  EXPECT_EQ(verified(replay).end()->digest, result->end.digest);
+
+  std::string written = read_file(replay);
+  for (const std::string& line : lines()) written += line;
+  const Token token = *parse_token(room->invitations[0].token);
+  for (const Key& secret : {*parse_key(options.key), token.keys.to_server, token.keys.to_client}) {
+    EXPECT_EQ(written.find(key_text(secret)), std::string::npos);
+    EXPECT_EQ(written.find(transport::text_of(secret)), std::string::npos);
+  }
+}
+
+TEST_F(Hosting, ServesRoomsOverHttpOnlyToWhoeverHasTheSecret) {
+  options.key = generate_key();
+  options.http = "127.0.0.1:0";
+  start();
+  httplib::Client http("http://" + server->http_address());
+  http.set_read_timeout(patience);
+  const auto post = [&](const std::string& path, const std::string& body, int status) {
+    const httplib::Result answer = http.Post(path, body, "application/x-www-form-urlencoded");
+    EXPECT_EQ(answer->status, status) << answer->body;
+    return Json::parse(answer->body);
+  };
+  for (const char* open : {"/healthz", "/readyz", "/metrics"})
+    EXPECT_EQ(http.Get(open)->status, 200);
+  EXPECT_EQ(http.Get("/rooms")->status, 401);
+  http.set_bearer_token_auth(*http_secret(generate_key()));
+  EXPECT_EQ(http.Delete("/rooms/a")->status, 401);
+  http.set_bearer_token_auth(*http_secret(options.key));
+
+  EXPECT_EQ(post("/rooms", R"({"name":"a","rooster":[]})", 400).at("error"),
+            "\"rooster\" is not a member");
+  for (const std::string& bad :
+       {std::string("{"), std::string(100'000, '['), std::string(R"({"name":7})"),
+        std::string(R"({"name":"a","roster":[{"player":-1}]})"),
+        std::string(R"({"name":"a","roster":[{"player":1,"seat":4}]})")}) {
+    post("/rooms", bad, 400);
+  }
+  const Json room = post(
+      "/rooms", R"({"name":"a/b","roster":[{"player":"9007199254740993","trusted":"CQ=="}]})", 200);
+  EXPECT_EQ(room.at("tokens").at(0).at("player"), "9007199254740993");
+  const auto enter = [&](const Json& holder) -> Player& {
+    return join({.token = parse_base64(holder.at("token").get<std::string>()).value()});
+  };
+  Player& player = enter(room.at("tokens").at(0));
+  Player& watcher = enter(post("/tokens", R"({"room":"a/b","player":5,"spectate":true})", 200));
+  play(watcher, 3);
+  EXPECT_EQ(Json::parse(http.Get("/rooms")->body).at("rooms").at(0).at("spectators"), 1);
+  post("/rooms/a%2Fb/kick", R"({"player":5})", 200);
+  until([&] { return watcher.error() != nullptr; });
+
+  const std::string result_path = "/results/" + room.at("match").get<std::string>();
+  EXPECT_EQ(http.Get(result_path)->status, 404);
+  post("/rooms/a%2Fb/commands", "f", 200);
+  await("match_ended");
+  const Json result = Json::parse(http.Get(result_path)->body);
+  EXPECT_EQ(result.at("reason"), "finished");
+  EXPECT_EQ(result.at("result_bytes"), "CQ==");
+  EXPECT_EQ(http.Delete("/rooms/a%2Fb")->status, 200);
+  until([&] { return player.error() != nullptr || player.match_end() != nullptr; });
+  EXPECT_EQ(http.Delete("/rooms/c")->status, 404);
+}
+
+TEST_F(Hosting, WithoutAKeyHttpAnswersLocalProgramsButNotWebPages) {
+  options.http = "127.0.0.1:0";
+  start();
+  httplib::Client http("http://" + server->http_address());
+  EXPECT_EQ(http.Get("/rooms")->status, 200);
+  EXPECT_EQ(http.Get("/rooms", {{"Origin", "https://example.com"}})->status, 403);
+  EXPECT_EQ(http.Get("/rooms", {{"Host", "example.com"}})->status, 403);
+}
+
+TEST_F(Hosting, AdmitsTheReferenceTokenAtAnAdvertisedAddress) {
+  options.key = "000102030405060708090A0B0C0D0E0F101112131415161718191A1B1C1D1E1F";
+  options.protocol_id = 1;
+  options.advertise = {"127.0.0.1:7777"};
+  start();
+  const std::string token = read_file(REFERENCE_TOKEN_PATH);
+  join({.token = {token.begin(), token.end()}});
+  const Json joined = await("player_joined");
+  EXPECT_EQ(joined.at("player"), "42");
+  EXPECT_EQ(joined.at("room"), "default");
+}
+
+TEST_F(Hosting, RefusesTokensThatAreNotGoodForIt) {
+  options.key = generate_key();
+  options.backend_rooms_only = true;
+  start();
+  ASSERT_TRUE(server->create_room({.name = "open"}));
+  join({.token = *make_token(generate_key(), {.servers = {options.listen}})});
+  until([&] { return drops("bad_token") > 0; });
+  join({.token = *make_token(options.key, {.servers = {"192.0.2.1:7777"}})});
+  until([&] { return drops("wrong_server") > 0; });
+
+  Player& late = join({.token = *server->make_token({.room = "open", .lifetime = 0s})});
+  Player& stray = join({.token = *server->make_token({.room = "shut"})});
+  until([&] { return late.error() != nullptr && stray.error() != nullptr; });
+  EXPECT_EQ(late.error()->message, "the token has expired");
+  EXPECT_EQ(stray.error()->message, "the token's room is not open");
+  EXPECT_TRUE(events("match_started").empty());
+}
+
+TEST_F(Hosting, AGameThatThrowsEndsItsOwnRoomOnly) {
+  options.threads = 4;
+  start();
+  for (int i = 0; i < 16; ++i) join({.room = std::to_string(i % 8)});
+  for (const Player& player : players) play(player, 3);
+  ASSERT_TRUE(server->send_command("0", fail_order));
+  const Json ended = await("match_ended");
+  EXPECT_EQ(ended.at("reason"), "game_failed");
+  EXPECT_EQ(server->result(match_of(ended))->failure, "the game's step threw: as\nordered");
+  for (std::size_t i = 0; i < players.size(); ++i) {
+    if (i % 8 != 0) play(players[i], 2);
+  }
+  EXPECT_EQ(events("match_ended").size(), 1);
+}
+
+TEST_F(Hosting, RefusesRoomsAndConnectionsPastItsLimits) {
+  options.max_rooms = 1;
+  options.max_connections = 2;
+  start();
+  play(join({.room = "a"}), 1);
+  Player& second_room = join({.room = "b"});
+  until([&] { return second_room.error() != nullptr; });
+  EXPECT_EQ(second_room.error()->message, "the server has reached its limit of rooms");
+  play(join({.room = "a"}), 1);
+  Player& third = join({.room = "a"});
+  until([&] { return third.error() != nullptr; });
+  EXPECT_EQ(third.error()->message, "the server has reached its limit of connections");
+}
+
+TEST_F(Hosting, ARoomsNameForgesNoLineAndNamesNoFile) {
+  const std::string name = "../x\" y=\n2030 error forged\x1b[2J\u2028";
+  options.log_format = LogFormat::text;
+  start();
+  play(join({.room = name}), 3);
+  server.reset();
+  for (const std::string& line : lines()) {
+    EXPECT_TRUE(std::ranges::all_of(line, [](char c) { return c >= ' ' && c <= '~'; })) << line;
+  }
+  EXPECT_NE(lines().at(1).find(R"(match_started room="../x\" y=\n2030)"), std::string::npos);
+  for (const auto& file : fs::recursive_directory_iterator(folder.path())) {
+    EXPECT_EQ(file.path().filename().string().find("forged"), std::string::npos);
+  }
+  options.log_format = LogFormat::json;
+  start();
+  EXPECT_EQ(await("match_recovered").at("room"), name);
+}
+
+TEST_F(Hosting, CountsTheRepeatsOfADesyncAndBoundsItsReports) {
+  options.report_bytes = 0;
+  start();
+  Player& player = join({});
+  play(player, 3);
+  player.corrupt(Tick{0}, 1);
+  const Json first = await("desync");
+  EXPECT_EQ(first.at("fields").at(0).at("path"), player.corruption()->field);
+  EXPECT_TRUE(first.at("report").is_null());
+  until([&] { return player.settled(); });
+  player.corrupt(Tick{0}, 1);
+  const Json again = await("desync_repeated");
+  EXPECT_EQ(again.at("signature"), first.at("signature"));
+  EXPECT_EQ(again.at("count"), 2);
+  EXPECT_TRUE(fs::is_empty(folder / "desyncs"));
+}
+
+TEST_F(Hosting, SteadyTicksAllocateNothing) {
+  start();
+  Player& player = join({});
+  play(player, 10);
+  // The journal's thread allocates twice a second, and every thread is counted.
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    const std::uint64_t before = heap_allocations();
+    play(player, 10);
+    if (heap_allocations() == before) return;
+  }
+  FAIL() << "no ten ticks passed without an allocation";
+}
+
+TEST_F(Hosting, PlaysOnThroughFloodsOfJunkAndHandshakesInFlatMemory) {
+  options.threads = 2;
+  start();
+  Player& player = join({});
+  play(player, 10);
+  const Address address = *Address::parse(options.listen);
+  const Token token = *parse_token(*server->make_token({}));
+  std::vector<Socket> sockets;
+  sockets.reserve(8);
+  while (sockets.size() < 8) sockets.push_back(*Socket::open(*Address::parse("127.0.0.1:0")));
+  std::mt19937 random(1);
+  std::array<std::uint8_t, 1400> junk{};
+  std::ranges::generate(junk, [&] { return static_cast<std::uint8_t>(random()); });
+
+  const std::int64_t heap_before = heap_bytes();
+  const Tick goal = player.confirmed_tick() + 20;
+  int rounds = 0;
+  until([&] {
+    for (std::size_t i = 0; i < 128; ++i) {
+      junk[0] = static_cast<std::uint8_t>(random() % 9);
+      junk[1] = static_cast<std::uint8_t>(random());
+      sockets[i % 8].send(address, Bytes(junk).first(random() % junk.size()));
+      Dialer(token, {address}, system_entropy(), {}).flush({}, sockets[i % 8]);
+    }
+    return ++rounds >= 100 && player.confirmed_tick() >= goal;
+  });
+  until([&] { return drops("rate_limited") > 0 && drops("malformed") > 0; });
+  EXPECT_GT(drops("unknown_connection"), 0);
+  EXPECT_LT(heap_bytes() - heap_before, 128 << 10);
+  EXPECT_EQ(metric("connections"), 1);
+  play(join({}), 1);
+}
+
+TEST_F(Hosting, ALogThatNobodyReadsHoldsUpNoTick) {
+  std::mutex reading;
+  options.log = [&](std::string_view) { const std::lock_guard lock(reading); };
+  {
+    const std::lock_guard stuck(reading);
+    start();
+    play(join({}), 10);
+  }
+  server.reset();
+}
+
+/// One player in a match under way, whose server is about to stop or lose its disk.
+class Interrupted : public Hosting {
+ protected:
+  void SetUp() override {
+    start();
+    Player& quitter = join({.player = PlayerId{1}});
+    player = &join({.player = PlayerId{2}});
+    play(quitter, 5);
+    play(*player, 5);
+    quitter.leave();
+    await("player_left");
+    started = await("match_started");
+    replay = started.at("replay");
+  }
+
+  void finish() {
+    ASSERT_TRUE(server->send_command("default", finish_order));
+    until([&] { return player->match_end() != nullptr; });
+    EXPECT_EQ(await("match_ended").at("hash"), hex_text(player->confirmed_hash()));
+    EXPECT_EQ(player->stats().desyncs, 0);
+    EXPECT_EQ(verified(replay).end()->digest, player->match_end()->digest);
+  }
+
+  /// Swaps the replay for something else, in one step, and keeps it as "kept".
+  void replace_replay(const std::string& other) {
+    until([&] { return fs::exists(replay) && fs::file_size(replay) > 0; });
+    fs::create_hard_link(replay, folder / "kept");
+    fs::rename(other, replay);
+  }
+
+  Player* player = nullptr;
+  Json started;
+  std::string replay;
+};
+
+TEST_F(Interrupted, AStoppedMatchResumesInTheSameEpoch) {
+  server->stop();
+  EXPECT_EQ(server->status().error().code, ErrorCode::closed);
+  options.threads = 2;
+  start();
+  const Json resumed = await("match_started", 2);
+  EXPECT_EQ(resumed.at("match"), started.at("match"));
+  EXPECT_EQ(resumed.at("epoch"), 0);
+  play(*player, 5);
+  finish();
+  EXPECT_EQ(server->result(match_of(started))->players.size(), 2);
+}
+
+TEST_F(Interrupted, APowerCutStartsANewEpoch) {
+  server.reset();
+  fs::remove(folder / "journal/ring");
+  fs::resize_file(replay, fs::file_size(replay) - 9);
+  start();
+  until([&] { return player->correction().new_epoch; });
+  EXPECT_EQ(await("match_started", 2).at("epoch"), 1);
+  play(*player, 5);
+  finish();
+}
+
+TEST_F(Interrupted, AMatchOfAnotherBuildIsSetAsideWithItsFile) {
+  server.reset();
+  players.clear();
+  const std::string before = read_file(replay);
+  BackstepGame rebuilt = game_table<Trial>();
+  rebuilt.build = "another compiler";
+  start(rebuilt);
+  EXPECT_EQ(await("match_set_aside").at("replay"), replay);
+  EXPECT_TRUE(server->rooms()->empty());
+  EXPECT_EQ(server->result(match_of(started))->end.reason, EndReason::stopped);
+  EXPECT_EQ(read_file(replay), before);
+}
+
+TEST_F(Interrupted, AFullDiskIsReportedAndLosesNothingIfItRecovers) {
+  fs::create_symlink("/dev/full", folder / "full");
+  replace_replay(folder / "full");
+  const Json failed = await("disk_failed");
+  play(*player, 10);
+  EXPECT_GT(metric("journal_errors_total"), 0);
+  fs::rename(folder / "kept", replay);
+  await("disk_recovered");
+  finish();
+  EXPECT_EQ(metric("journal_gaps_total"), 0);
+}
+
+TEST_F(Interrupted, AStuckDiskShowsInTheMetricsAndStallsNobody) {
+  // Opening a pipe that has no reader blocks.
+  ASSERT_EQ(::mkfifo((folder / "pipe").c_str(), 0600), 0);
+  fs::create_hard_link(folder / "pipe", folder / "stuck");
+  replace_replay(folder / "stuck");
+  until([&] { return metric("journal_lag_seconds") > 1.6; });
+  play(*player, 10);
+  fs::rename(folder / "kept", replay);
+  const Descriptor both_ends(::open((folder / "pipe").c_str(), O_RDWR));
+  await("disk_slow");
+  finish();
+}
+
+TEST_F(Interrupted, OldReplaysAreDeletedOnlyIfAskedAndFinished) {
+  server.reset();
+  const std::string finished = folder / "replays/00000000000000ff.replay";
+  fs::copy_file(replay, finished);
+  const auto age = [&] {
+    for (const std::string& path : {replay, finished}) {
+      fs::last_write_time(path, fs::file_time_type::clock::now() - 48h);
+    }
+  };
+  players.clear();
+  age();
+  start();
+  server.reset();
+  EXPECT_TRUE(fs::exists(finished));
+  options.keep_replays = 24h;
+  start();
+  EXPECT_EQ(await("replays_deleted").at("count"), 1);
+  EXPECT_TRUE(fs::exists(replay));
+  EXPECT_FALSE(fs::exists(finished));
+}
+
+TEST(Journal, AFullRingSkipsTicksAndGoesOnFromASnapshot) {
+  const ScratchFolder folder;
+  const Expected<Ring> ring = Ring::create(folder / "ring", 1, 1, 64 << 10);
+  RingLane lane = ring->lane(0);
+  Match match = *Match::create(*LoadedGame::open(game_table<Trial>()), {}, "");
+  ASSERT_TRUE(match.start({}));
+  const Buffer snapshot(match.snapshot().begin(), match.snapshot().end());
+  MatchTape tape(lane, "room", {{.id = MatchId{9}}, snapshot}, 60);
+
+  // Three times round the ring, which cuts entries in two at its end.
+  Tick tick;
+  for (std::uint8_t lap = 0; lap < 3; ++lap) {
+    const Buffer record(1001, lap);
+    const auto seal = [&] { tape.add(SealedTick{++tick, record, 0, 0, snapshot}); };
+    EXPECT_TRUE(Ring::salvage(folder / "ring", 1).complete);
+    while (!tape.in_gap()) seal();
+    const Tick first_lost = tick;
+    seal();
+    EXPECT_FALSE(Ring::salvage(folder / "ring", 1).complete);
+
+    std::vector<JournalEntry> entries;
+    const Buffer bytes = lane.peek();
+    EXPECT_TRUE(read_entries(bytes, [&](MatchId, const JournalEntry& e) { entries.push_back(e); }));
+    EXPECT_EQ(std::holds_alternative<journal_entry::Begin>(entries.front()), lap == 0);
+    EXPECT_EQ(std::holds_alternative<journal_entry::Snapshot>(entries.front()), lap > 0);
+    const auto& last = std::get<journal_entry::Sealed>(entries.back());
+    EXPECT_EQ(last.tick, first_lost - 1);
+    for (const JournalEntry& entry : entries) {
+      const auto* const sealed = std::get_if<journal_entry::Sealed>(&entry);
+      EXPECT_TRUE(sealed == nullptr || std::ranges::equal(sealed->record, record));
+    }
+    lane.release(bytes.size());
+    seal();
+  }
+}
+
+}  // namespace
+}  // namespace backstep::testing
