@@ -83,8 +83,9 @@ Expected<> ReplayFile::index_records() {
 bool ReplayFile::index_record(const Record& record) {
   if (whole_size_ == RecordReader::first_offset) {
     auto header = record.kind == RecordKind::header ? decode_header(record.body) : std::nullopt;
-    if (header) header_ = *std::move(header);
-    return header.has_value();
+    if (!header) return false;
+    header_ = *std::move(header);
+    return true;
   }
   if (record.kind >= RecordKind::first_optional) return true;
   if (end_) return false;
