@@ -1,7 +1,10 @@
 #include "server/core.hpp"
 
+#include <algorithm>
+
 #include <backstep/math/fnv.hpp>
 
+#include "room/saved_game.hpp"
 #include "server/clock.hpp"
 #include "server/http_api.hpp"
 #include "server/metrics.hpp"
@@ -72,6 +75,11 @@ Expected<> ServerCore::open(std::vector<Port> ports) {
                  {"data_dir", folder_.root().string()}};
   if (settings_.http) line.emplace_back("http", to_string(*settings_.http));
   for (Port& port : ports) add_worker(std::move(port));
+  const bool default_room_resumes =
+      std::ranges::count(recovered->rooms, Host::default_room, &RecoveredRoom::name) > 0;
+  if (!options_.saved_game.empty() && !default_room_resumes) {
+    if (auto opened = open_saved_game(); !opened) return opened;
+  }
   log_.write(Severity::info, "listening", std::move(line));
   for (RecoveredRoom& room : recovered->rooms) resume(std::move(room));
 
@@ -97,6 +105,13 @@ void ServerCore::add_worker(Port port) {
     if (!background.post([shared] { (*shared)(); })) (*shared)();
   };
   workers_.push_back(std::make_unique<Worker>(std::move(config), std::move(port)));
+}
+
+Expected<> ServerCore::open_saved_game() {
+  Expected<MatchPlan> plan = plan_from_saved_game(game_, ReplayFile::open(options_.saved_game));
+  if (!plan) return Error{plan.error().code, "--saved-game: " + plan.error().message};
+  const std::string room(Host::default_room);
+  return owner_of(room).host().open_room(room, *std::move(plan), steady_now());
 }
 
 void ServerCore::resume(RecoveredRoom room) {

@@ -40,6 +40,7 @@ class ServerCore {
  private:
   Expected<> open(std::vector<Port> ports);
   void add_worker(Port port);
+  Expected<> open_saved_game();
   void resume(RecoveredRoom room);
   void drain(const std::function<bool()>& hurry);
   Expected<std::vector<WorkerMeasures>> measure();

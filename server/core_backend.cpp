@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "room/saved_game.hpp"
 #include "server/clock.hpp"
 #include "server/core.hpp"
 
@@ -20,6 +21,9 @@ Expected<> check(const RoomRequest& request) {
   }
   if (request.options.find('\0') != std::string::npos) {
     return Error{ErrorCode::invalid_argument, "a match's options cannot hold a NUL"};
+  }
+  if (!request.options.empty() && !request.saved_game.empty()) {
+    return Error{ErrorCode::invalid_argument, "a saved game has its own options: give no others"};
   }
   if (request.roster.size() > BACKSTEP_MAX_PLAYERS) {
     return Error{ErrorCode::limit_exceeded,
@@ -53,8 +57,12 @@ Expected<OpenedRoom> ServerCore::create_room(RoomRequest request) {
   auto invitations = invite(request);
   if (!invitations) return invitations.error();
   MatchPlan plan{.options = request.options.empty() ? options_.match_options : request.options,
-                 .seed = request.seed,
-                 .saved_snapshot = std::move(request.saved_snapshot)};
+                 .seed = request.seed};
+  if (!request.saved_game.empty()) {
+    auto saved = plan_from_saved_game(game_, ReplayFile::from_bytes(request.saved_game));
+    if (!saved) return saved.error();
+    plan = *std::move(saved);
+  }
   for (RoomRequest::Place& place : request.roster) {
     plan.roster.push_back({place.player, place.seat, std::move(place.trusted)});
   }

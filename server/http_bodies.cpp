@@ -109,11 +109,11 @@ std::string text_of(const Json& json) {
 
 Expected<RoomRequest> parse_room_request(const std::string& body) {
   return parse(body, [](const Json& json) {
-    const Members given(json, {"name", "options", "roster", "seed", "snapshot", "token_seconds"});
+    const Members given(json, {"name", "options", "roster", "seed", "saved_game", "token_seconds"});
     RoomRequest request{.name = given.text("name"),
                         .options = given.text("options"),
                         .seed = given.number<std::uint64_t>("seed"),
-                        .saved_snapshot = given.bytes("snapshot")};
+                        .saved_game = given.bytes("saved_game")};
     request.token_lifetime = given.seconds("token_seconds", request.token_lifetime);
     if (const Json* const roster = given.find("roster")) request.roster = roster_of(*roster);
     return request;

@@ -133,6 +133,7 @@ void declare_basics(CLI::App& app, Arguments& arguments) {
 void declare_rooms_and_limits(CLI::App& app, ServerOptions& options) {
   Flags rooms(app, "Rooms");
   rooms.add("--options", options.match_options, "Match options, \"key=value,...\", by default");
+  rooms.add("--saved-game", options.saved_game, "A file that the default room goes on from");
   rooms.add("--min-players", options.min_players, "How many start a match, if not the game's own");
   rooms.add("--seat-grace", options.seat_grace, 1s, "Seconds that a seat waits for its player");
   rooms.add("--spectator-delay", options.spectator_delay, 1s, "Seconds that spectators lag behind");

@@ -37,6 +37,9 @@ struct ServerOptions {
   std::string game_data = ".";
   /// For a room that is opened without any of its own: "key=value,...".
   std::string match_options;
+  /// A file that the default room goes on from, unless that room has a match to resume. The room
+  /// waits `seat_grace` for its first player.
+  std::string saved_game;
 
   std::optional<std::uint32_t> min_players;  ///< Replaces the game's own.
   /// How long a seat waits for a player who has lost the connection, or whom a roster expects.

@@ -28,7 +28,9 @@ struct RoomRequest {
   /// If there is one, only its players get seats, and the clock waits for all of them.
   std::vector<Place> roster;
   std::optional<std::uint64_t> seed;  ///< Otherwise random.
-  Buffer saved_snapshot;              ///< If given, the match begins with its tick and state.
+  /// From Session::saved_game(), or any replay of an unfinished match. If there is one, the match
+  /// begins with its tick, state and options, and `options` must be empty.
+  Buffer saved_game;
   std::chrono::seconds token_lifetime = std::chrono::minutes{5};
 };
 
