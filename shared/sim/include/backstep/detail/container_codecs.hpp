@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -170,31 +171,45 @@ struct Codec<Pool<T, N>> {
     return size;
   }
 
+  // Both go by whole words of the occupancy, kept in a local: a compiler has to assume that each
+  // byte stored may have changed the pool, or the view of the input.
+  static constexpr std::size_t word_bits = Pool<T, N>::word_bits;
+
   static std::uint8_t* write(const Pool<T, N>& pool, std::uint8_t* out) {
     const std::size_t count = pool.generations_.size();
     out = pack(static_cast<Count>(count), out);
-    for (std::size_t index = 0; index < count; ++index) {
-      const bool occupied = pool.is_occupied(index);
-      out = pack(occupied, pack(pool.generations_[index], out));
-      if (occupied) out = pack(pool.values_[index], out);
+    for (std::size_t index = 0; index < count;) {
+      std::uint64_t word = pool.occupied_[index / word_bits];
+      for (const std::size_t end = std::min(count, index + word_bits); index < end; ++index) {
+        const bool occupied = (word & 1) != 0;
+        word >>= 1;
+        out = pack(occupied, pack(pool.generations_[index], out));
+        if (occupied) out = pack(pool.values_[index], out);
+      }
     }
     return out;
   }
 
   static bool read(Bytes& in, Pool<T, N>& pool) {
     pool.clear();
-    pool.generations_.clear();
+    Bytes rest = in;
     Count count = 0;
-    if (!unpack(in, count) || count > N) return false;
-    for (std::size_t index = 0; index < count; ++index) {
-      std::uint32_t generation = 0;
-      bool occupied = false;
-      if (!unpack(in, generation) || generation == 0 || !unpack(in, occupied)) return false;
-      pool.generations_.push_back(generation);
-      if (!occupied) continue;
-      pool.occupy(index);
-      if (!unpack(in, pool.values_[index])) return false;
+    if (!unpack(rest, count) || !pool.generations_.resize(count)) return false;
+    for (std::size_t first = 0; first < count; first += word_bits) {
+      std::uint64_t word = 0;
+      for (std::size_t bit = 0; bit < std::min(word_bits, count - first); ++bit) {
+        std::uint32_t generation = 0;
+        bool occupied = false;
+        if (!unpack(rest, generation) || generation == 0 || !unpack(rest, occupied)) return false;
+        pool.generations_[first + bit] = generation;
+        if (!occupied) continue;
+        word |= Pool<T, N>::bit_of(bit);
+        if (!unpack(rest, pool.values_[first + bit])) return false;
+      }
+      pool.occupied_[first / word_bits] = word;
+      pool.size_ += static_cast<std::uint32_t>(std::popcount(word));
     }
+    in = rest;
     return true;
   }
 };
