@@ -144,6 +144,12 @@ TEST(Duel, ARoundWaitsForASlowLoaderButNotForEver) {
   EXPECT_EQ(confirmed_state<Duel>(quick)->phase, duel::Phase::fight);
 }
 
+TEST(Duel, AnyBytesBecomeAnInputThatItCanTrust) {
+  Buffer bytes{0x80, 0xfe, 0xff};
+  game_table<Duel>().check_input(bytes.data());
+  EXPECT_EQ(bytes, serialize(Duel::Input{.move = -1, .block = false, .strike = true}));
+}
+
 TEST(Duel, WhoeverLeavesLoses) {
   Simulator simulator(host_of<Duel>(""), 1);
   const SimulatedClient& stayer = simulator.add_client(on_bad_link(1));

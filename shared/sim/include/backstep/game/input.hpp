@@ -2,11 +2,13 @@
 
 #include <array>
 #include <concepts>
+#include <cstdint>
 #include <limits>
 #include <tuple>
 #include <utility>
 
 #include <backstep/fields.hpp>
+#include <backstep/schema.h>
 
 // The plain members of an Input are *held*: a prediction repeats them, and a newer value replaces
 // an older. The two types here are for what happens once instead.
@@ -78,6 +80,19 @@ constexpr bool each_one_shot(T& value, const T& earlier, Visit visit) {
     }
   }
   return found;
+}
+
+/// Cuts each bool of a serialized value of fixed size to its lowest bit, so that any bytes make a
+/// value, and a tool's random ones press buttons. Returns where the value ends.
+inline std::uint8_t* trim_bools(const BackstepType& type, std::uint8_t* bytes) {
+  if (type.kind == BACKSTEP_KIND_BOOL) *bytes &= 1;
+  if (type.kind != BACKSTEP_KIND_STRUCT && type.kind != BACKSTEP_KIND_ARRAY) {
+    return bytes + type.size;
+  }
+  for (std::uint32_t i = 0; i < type.count; ++i) {
+    bytes = trim_bools(type.fields != nullptr ? *type.fields[i].type : *type.element, bytes);
+  }
+  return bytes;
 }
 
 }  // namespace detail

@@ -110,8 +110,10 @@ class Packed {
 };
 
 template <class Input>
-Input unpack_input(const std::uint8_t* bytes) {
-  return deserialize<Input>({bytes, max_serialized_size<Input>}).value_or(Input{});
+inline Input unpack_input(const std::uint8_t* bytes) {
+  Input input{};
+  if (!deserialize({bytes, max_serialized_size<Input>}, input)) input = {};
+  return input;
 }
 
 /// A range of the Items that `fill(index, item)` makes for each index below a count, without those

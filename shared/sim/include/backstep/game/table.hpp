@@ -156,6 +156,7 @@ struct Instance {
   }
 
   static void check_input(std::uint8_t* bytes) {
+    trim_bools(*type_of<Input>(), bytes);
     edit_input(bytes, []([[maybe_unused]] Input& input) {
       if constexpr (requires { G::check(input); }) G::check(input);
     });
