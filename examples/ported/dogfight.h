@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { MAX_SHIPS = 4, MAX_SHOTS = 64 };
 enum { BUTTON_LEFT = 1, BUTTON_RIGHT = 2, BUTTON_THRUST = 4, BUTTON_FIRE = 8 };
 
@@ -53,5 +57,9 @@ void advance_frame(const uint8_t buttons[MAX_SHIPS], int disconnect_flags);
 size_t save_game_state(uint8_t* buffer);
 /* False, and nothing changes, unless the bytes are a save. */
 bool load_game_state(const uint8_t* buffer, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -46,11 +46,11 @@ Expected<> check_row(const Row& row, const Row& first) {
   if (const std::size_t odd = row.cells.find_first_not_of(".#12345678"); odd < row.cells.size()) {
     const std::string column = "column " + std::to_string(row.indent + odd + 1);
     const char found = row.cells[odd];
-    return fault(row,
-                 column +
-                     (found >= ' ' && found <= '~' ? std::string(" has '") + found + "'"
-                                                   : " is not ASCII (save the file as UTF-8)") +
-                     ", but a cell is one of . # 1-8, and a comment begins with ;");
+    return fault(
+        row, column +
+                 (found >= ' ' && found <= '~' ? std::string(" has '") + found + "'"
+                                               : " is not plain text (save the file as UTF-8)") +
+                 ", but a cell is one of . # 1-8, and a comment begins with ;");
   }
   const std::string size = "the row has " + std::to_string(row.cells.size()) + " cells, but ";
   if (row.cells.size() > Map::max_side) {
@@ -95,7 +95,7 @@ Expected<> Map::parse(std::string_view text) {
 Expected<> Map::load(const backstep::DataSource& source) {
   const std::optional<std::string_view> name = source.options().find("map");
   if (!name) return parse(built_in_map);
-  const std::string file = std::string(*name) + (name->ends_with(".map") ? "" : ".map");
+  const std::string file = std::string(*name) + (name->find('.') == name->npos ? ".map" : "");
   const Expected<std::string> text = source.read(file);
   if (!text) return text.error();
   const Expected<> parsed = parse(*text);

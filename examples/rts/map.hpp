@@ -33,7 +33,7 @@ struct Map {
   std::array<Cell, army_count> bases;
   BACKSTEP_FIELDS(width, height, open, bases);
 
-  /// Reads the file that the option `map=NAME` names, NAME.map, or else the built-in map.
+  /// Reads the file of the option `map`, or else the built-in map. `.map` may be left off its name.
   backstep::Expected<> load(const backstep::DataSource& source);
 
   /// Reads rows of `.` for open ground, `#` for rock, and `1` to `8` for the bases. Blank lines,

@@ -5,3 +5,13 @@ target_compile_definitions(arena_tests PRIVATE ARENA_MODULE="$<TARGET_FILE:arena
 backstep_test(duel duel_test.cpp LINK backstep::examples backstep::testing)
 backstep_test(rts rts_test.cpp
   LINK backstep::examples backstep::heap_count backstep::test_support backstep::testing)
+
+backstep_test(manual manual_test.cpp LINK backstep::test_support backstep::testing)
+target_compile_definitions(manual_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+backstep_test(ported ported_test.cpp LINK backstep::examples)
+
+find_package(nlohmann_json REQUIRED)
+backstep_test(live live_test.cpp
+  LINK backstep::client backstep::examples backstep::server backstep::test_support
+       nlohmann_json::nlohmann_json)
+add_dependencies(live_tests backstep backstep-server ported_module)

@@ -67,7 +67,7 @@ TEST(RtsMap, ABadOneIsRefusedWithItsLine) {
       {replaced(walled_map, "8..", "8.1"), "line 7: there is a second base 1"},
       {replaced(walled_map, "8", "."), "there is no base 8"},
       {"", "there is no base 1"},
-      {"\xFF\xFE" + std::string(walled_map), "line 1: column 1 is not ASCII"},
+      {"\xFF\xFE" + std::string(walled_map), "line 1: column 1 is not plain text"},
       {std::string(129, '.'), "line 1: the row has 129 cells, but the limit is 128"},
       {replaced(std::string(500, '.'), ".", ".\n"), "line 129: a map has at most 128 rows"}};
   for (const auto& [text, message] : cases) {
