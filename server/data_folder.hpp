@@ -37,7 +37,7 @@ class DataFolder {
   /// Deletes the replays of finished matches that are older than `age`, and says how many.
   [[nodiscard]] std::size_t delete_old_replays(Duration age) const;
 
-  static std::string name(MatchId match) { return hex_text(std::uint64_t(match)); }
+  static std::string name(MatchId match) { return hash_text(std::uint64_t(match)); }
 
  private:
   Path root_;

@@ -97,7 +97,7 @@ void DesyncDesk::investigate(const DesyncReportFile& report) {
     append(line, path ? LogFields{{"report", *path}}
                       : LogFields{{"report", nullptr}, {"no_report", path.error().message}});
   }
-  append(line, {{"signature", hex_text(diagnosis.signature)}, {"count", fault.count}});
+  append(line, {{"signature", hash_text(diagnosis.signature)}, {"count", fault.count}});
   log_->write_sparingly(Severity::warning, is_repeat ? "desync_repeated" : "desync",
                         std::move(line));
 }

@@ -142,7 +142,7 @@ std::string json_text(const std::string& room, const OpenedRoom& opened) {
   for (const auto& [player, token] : opened.invitations) {
     tokens.push_back({{"player", player_text(player)}, {"token", base64_text(token)}});
   }
-  return text_of({{"name", room}, {"match", hex_text(opened.match)}, {"tokens", tokens}});
+  return text_of({{"name", room}, {"match", hash_text(opened.match)}, {"tokens", tokens}});
 }
 
 std::string json_text(const std::vector<RoomInfo>& rooms) {
@@ -156,7 +156,7 @@ std::string json_text(const std::vector<RoomInfo>& rooms) {
     }
     list.push_back({{"name", room.name},
                     {"phase", phases[std::size_t(room.phase)]},
-                    {"match", hex_text(room.match)},
+                    {"match", hash_text(room.match)},
                     {"tick", room.tick.number},
                     {"players", std::move(players)},
                     {"spectators", room.spectators}});

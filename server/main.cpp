@@ -59,8 +59,11 @@ class Flags {
     } else {
       CLI::Option* const option = finish(app_.add_option(name, value, help));
       // CLI11 would let a negative number wrap around.
-      if constexpr (std::unsigned_integral<T>)
-        option->check(CLI::Range(0.0, 0x1p64).description(""));
+      if constexpr (std::unsigned_integral<T>) {
+        option->check([](const std::string& text) {
+          return text.find('-') == std::string::npos ? "" : text + " is negative";
+        });
+      }
       return option->capture_default_str();
     }
   }
@@ -115,7 +118,11 @@ void declare_basics(CLI::App& app, Arguments& arguments) {
   app.add_flag("--health-check", arguments.health_check,
                "Asks the server at --http whether it is well, and exits 0 if so")
       ->configurable(false);
-  app.set_config("--config", "", "A TOML file of these options")->envname("BACKSTEP_CONFIG");
+  // CLI11 reads the file before it looks at the environment.
+  const char* const config = secure_getenv("BACKSTEP_CONFIG");
+  app.set_config("--config", config != nullptr ? config : "", "A TOML file of these options",
+                 config != nullptr)
+      ->envname("BACKSTEP_CONFIG");
   app.config_formatter(std::make_shared<ConfigFile>(app));
 
   Flags admission(app, "Admission");

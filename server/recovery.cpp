@@ -117,7 +117,7 @@ class Recovery {
   std::nullopt_t set_aside(MatchResult result, const std::string& why) {
     log_.write(Severity::error, "match_set_aside",
                {{"room", result.room},
-                {"match", hex_text(result.match)},
+                {"match", hash_text(result.match)},
                 {"error", why},
                 {"replay", folder_.replay(MatchId{result.match}).string()}});
     result.end.reason = EndReason::stopped;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "server/state_json.hpp"
+
 namespace backstep {
 namespace {
 
@@ -31,13 +33,20 @@ std::string result_json(const MatchResult& result, const LoadedGame& game) {
                        {"joined", player.joined.number}});
   }
   Json json{
-      {"match", hex_text(result.match)},        {"room", result.room},
+      {"match", hash_text(result.match)},       {"room", result.room},
       {"game", game.identity().name},           {"version", game.identity().version},
       {"reason", to_string(result.end.reason)}, {"tick", result.end.tick.number},
-      {"hash", hex_text(result.hash)},          {"digest", hex_text(result.end.digest)},
+      {"hash", hash_text(result.hash)},         {"digest", hash_text(result.end.digest)},
       {"players", std::move(players)},          {"result_bytes", base64_text(result.end.result)}};
   if (!result.failure.empty()) json["failure"] = result.failure;
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  if (result.end.reason != EndReason::finished) return text;
+
+  // Spliced in as text, which keeps every digit of a fixed-point number.
+  const Expected<std::string> fields = state_json(game.schema(Part::result), result.end.result);
+  std::string member = ",\n  \"result\": ";
+  for (const char c : fields ? *fields : "null") (member += c) += c == '\n' ? "  " : "";
+  return text.insert(text.rfind("\n}"), member);
 }
 
 Expected<std::string> read_result_json(const DataFolder& folder, MatchId match) {

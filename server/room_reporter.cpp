@@ -103,10 +103,10 @@ void RoomReporter::report(const room_event::MatchEnded& ended) {
     result.players.push_back({player, seat, tick});
   }
   LogFields line{{"room", room_},
-                 {"match", hex_text(result.match)},
+                 {"match", hash_text(result.match)},
                  {"tick", result.end.tick.number},
-                 {"hash", hex_text(result.hash)},
-                 {"digest", hex_text(result.end.digest)},
+                 {"hash", hash_text(result.hash)},
+                 {"digest", hash_text(result.end.digest)},
                  {"reason", std::string(to_string(result.end.reason))}};
   const Severity severity = result.failure.empty() ? Severity::info : Severity::error;
   if (!result.failure.empty()) line.emplace_back("error", result.failure);

@@ -5,11 +5,12 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include <nlohmann/json.hpp>
 #include <sodium/utils.h>
 
 namespace backstep {
 
-std::string hex_text(std::uint64_t value) {
+std::string hash_text(std::uint64_t value) {
   std::array<char, 17> digits{};
   std::snprintf(digits.data(), digits.size(), "%016" PRIx64, value);
   return digits.data();
@@ -21,6 +22,12 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
   return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::string printable(std::string_view text) {
+  using nlohmann::json;
+  const std::string quoted = json(text).dump(-1, ' ', true, json::error_handler_t::replace);
+  return quoted.substr(1, quoted.size() - 2);
 }
 
 std::string base64_text(Bytes bytes) {

@@ -10,16 +10,19 @@
 
 #include "protocol/address.hpp"
 
-// How the server writes and reads values in logs, JSON, options and file names.
+// How the server and the tools write and read values in logs, JSON, options and file names.
 
 namespace backstep {
 
 /// 16 lower-case hex digits: the form of hashes, digests and match ids.
-std::string hex_text(std::uint64_t value);
+std::string hash_text(std::uint64_t value);
 /// Decimal: the form of player ids.
 std::string player_text(PlayerId player);
 /// Nothing unless all of the text is one number.
 std::optional<std::uint64_t> parse_number(std::string_view text, int base);
+
+/// Untrusted text as the inside of a JSON string, in printable ASCII.
+std::string printable(std::string_view text);
 
 std::string base64_text(Bytes bytes);
 std::optional<Buffer> parse_base64(std::string_view text);

@@ -19,7 +19,6 @@ backstep_program(backstep
   cli/recorded.cpp
   cli/replay_command.cpp
   cli/sim_command.cpp
-  cli/state_json.cpp
   cli/table.cpp
   LINK backstep::examples backstep::server backstep::replay backstep::testing CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BACKSTEP_VERSION="${PROJECT_VERSION}")

@@ -112,7 +112,7 @@ TEST_F(Program, TakesKeysAndSettingsAsPeopleSaveThem) {
   const std::string config =
       save("config", "\xef\xbb\xbf# Ours\r\nthreads = 3  # cores\r\n\r\nkey_file = '" + key_file +
                          "'\r\noptions = \"a=1, b=2\" # two\r\njournal-bytes = \"1MiB\"\r\n");
-  launch(trial + Words{"--config", config}, {"BACKSTEP_PROTOCOL_ID=7"});
+  launch(trial, {"BACKSTEP_CONFIG=" + config, "BACKSTEP_PROTOCOL_ID=7", "BACKSTEP_THREADS=2"});
   EXPECT_EQ(logged("listening").at("threads"), 3);
 
   Process mint(tool({"token", "--key-file", key_file, "--server", options.listen, "--protocol-id",
@@ -148,7 +148,7 @@ TEST_F(Program, OnSigtermItTakesNoNewMatchDrainsFlushesAndExitsZero) {
             player.match_end()->digest);
   EXPECT_EQ(
       Json::parse(read_file(logged("match_ended").at("result").get<std::string>())).at("hash"),
-      hex_text(player.confirmed_hash()));
+      hash_text(player.confirmed_hash()));
 }
 
 TEST_F(Program, KilledAtRandomMomentsItLosesNoConfirmedTick) {

@@ -52,7 +52,7 @@ TEST_F(Hosting, ABackendRunsAMatchAndReadsItsResultAfterARestart) {
   EXPECT_EQ(server->send_command("other", finish_order).error().code, ErrorCode::not_found);
   ASSERT_TRUE(server->send_command("final", finish_order));
   until([&] { return first.match_end() != nullptr; });
-  EXPECT_EQ(await("match_ended").at("hash"), hex_text(first.confirmed_hash()));
+  EXPECT_EQ(await("match_ended").at("hash"), hash_text(first.confirmed_hash()));
 
   server.reset();
   start();
@@ -120,7 +120,7 @@ TEST_F(Hosting, ServesRoomsOverHttpOnlyToWhoeverHasTheSecret) {
   await("match_ended");
   const Json result = Json::parse(http.Get(result_path)->body);
   EXPECT_EQ(result.at("reason"), "finished");
-  EXPECT_EQ(result.at("result_bytes"), "CQ==");
+  EXPECT_EQ(result.at("result").at("rank"), 9);
   EXPECT_EQ(http.Delete("/rooms/a%2Fb")->status, 200);
   until([&] { return player.error() != nullptr || player.match_end() != nullptr; });
   EXPECT_EQ(http.Delete("/rooms/c")->status, 404);
@@ -200,10 +200,12 @@ TEST_F(Hosting, ARoomsNameForgesNoLineAndNamesNoFile) {
   start();
   play(join({.room = name}), 3);
   server.reset();
+  std::string log;
   for (const std::string& line : lines()) {
+    log += line;
     EXPECT_TRUE(std::ranges::all_of(line, [](char c) { return c >= ' ' && c <= '~'; })) << line;
   }
-  EXPECT_NE(lines().at(1).find(R"(match_started room="../x\" y=\n2030)"), std::string::npos);
+  EXPECT_NE(log.find(R"(match_started room="../x\" y=\n2030)"), std::string::npos);
   for (const auto& file : fs::recursive_directory_iterator(folder.path())) {
     EXPECT_EQ(file.path().filename().string().find("forged"), std::string::npos);
   }
@@ -304,7 +306,7 @@ class Interrupted : public Hosting {
   void finish() {
     ASSERT_TRUE(server->send_command("default", finish_order));
     until([&] { return player->match_end() != nullptr; });
-    EXPECT_EQ(await("match_ended").at("hash"), hex_text(player->confirmed_hash()));
+    EXPECT_EQ(await("match_ended").at("hash"), hash_text(player->confirmed_hash()));
     EXPECT_EQ(player->stats().desyncs, 0);
     EXPECT_EQ(verified(replay).end()->digest, player->match_end()->digest);
   }

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#include "tools/cli/state_json.hpp"
+#include "server/state_json.hpp"
 
 namespace backstep::cli {
 namespace {

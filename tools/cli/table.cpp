@@ -4,7 +4,6 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
-#include <sstream>
 
 #include <nlohmann/json.hpp>
 
@@ -83,17 +82,6 @@ void print_record(const Row& row, bool as_json) {
     std::cout << cell.name << std::string(width + 2 - cell.name.size(), ' ') << cell_text(cell)
               << '\n';
   }
-}
-
-std::string printable(std::string_view text) {
-  const std::string quoted = dump(text);
-  return quoted.substr(1, quoted.size() - 2);
-}
-
-std::string hash_text(std::uint64_t hash) {
-  std::ostringstream text;
-  text << std::hex << std::setfill('0') << std::setw(16) << hash;
-  return text.str();
 }
 
 }  // namespace backstep::cli

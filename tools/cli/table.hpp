@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "server/text.hpp"
+
 namespace backstep::cli {
 
 struct Cell {
@@ -20,11 +22,5 @@ void print_rows(const std::vector<Row>& rows, bool as_json);
 
 /// Prints one JSON object, or else a line for each cell.
 void print_record(const Row& row, bool as_json);
-
-/// Untrusted text as the inside of a JSON string, in printable ASCII.
-std::string printable(std::string_view text);
-
-/// As all of Backstep prints a hash: 16 lower-case hex digits.
-std::string hash_text(std::uint64_t hash);
 
 }  // namespace backstep::cli

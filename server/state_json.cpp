@@ -1,4 +1,4 @@
-#include "tools/cli/state_json.hpp"
+#include "server/state_json.hpp"
 
 #include <array>
 #include <cstdio>
@@ -6,10 +6,10 @@
 
 #include "protocol/byte_io.hpp"
 #include "protocol/utf8.hpp"
+#include "server/text.hpp"
 #include "sim/state_visitor.hpp"
-#include "tools/cli/table.hpp"
 
-namespace backstep::cli {
+namespace backstep {
 namespace {
 
 std::string quote(std::string_view text) { return '"' + printable(text) + '"'; }
@@ -130,4 +130,4 @@ Expected<std::string> state_json(const Schema& schema, Bytes state) {
   return Error{ErrorCode::game_failed, "the state does not fit the game's description of it"};
 }
 
-}  // namespace backstep::cli
+}  // namespace backstep
