@@ -8,6 +8,7 @@ cmake_dependent_option(BACKSTEP_SERVER "Build the server, the tools and the exam
                        ${PROJECT_IS_TOP_LEVEL} "BACKSTEP_CLIENT;LINUX" OFF)
 cmake_dependent_option(BACKSTEP_TESTS "Build the tests" OFF "BACKSTEP_SERVER" OFF)
 cmake_dependent_option(BACKSTEP_BENCH "Build the benchmarks" OFF "BACKSTEP_SERVER" OFF)
+cmake_dependent_option(BACKSTEP_FUZZ "Build the fuzzers; see the `fuzz` preset" OFF "BACKSTEP_SERVER" OFF)
 option(BACKSTEP_GOLDEN "Build the golden runs, which need no library, without the other tests" OFF)
 option(BACKSTEP_STRICT "Treat warnings as errors" OFF)
 
@@ -40,6 +41,8 @@ if(BACKSTEP_TESTS)
 elseif(BACKSTEP_GOLDEN)
   enable_testing()
   add_subdirectory(tests/golden)
+elseif(BACKSTEP_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(BACKSTEP_BENCH)

@@ -1,0 +1,168 @@
+// What is read back from a disk: replays, desync reports, and the journal's ring after a crash.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "protocol/compression.hpp"
+#include "replay/diagnosis.hpp"
+#include "replay/report.hpp"
+#include "server/journal_entry.hpp"
+#include "tests/fuzz/fuzz.hpp"
+#include "tests/fuzz/sampler.hpp"
+#include "tests/replay/scripted_match.hpp"
+
+namespace backstep::fuzz {
+namespace {
+
+/// A script's first step says what the others are. In a replay or a report, a step is a record of
+/// its kind, or bytes as they are if that is 0. In a ring, it is the start of the header if its
+/// kind is 0, and else of the lane.
+enum class File : std::uint8_t { replay, report, ring, count };
+
+Buffer assemble(std::span<const Step> records, const FileFormat& format) {
+  Buffer file;
+  if (records.empty() || records.front().kind != 0) append_preamble(file, format);
+  for (const auto& [kind, body] : records) {
+    if (kind == 0) {
+      file.insert(file.end(), body.begin(), body.end());
+    } else {
+      append_record(file, RecordKind{kind}, body);
+    }
+  }
+  return file;
+}
+
+Script take_apart(File kind, Bytes file, const FileFormat& format) {
+  Script script{step(kind)};
+  RecordReader reader = *RecordReader::from_bytes(file, format);
+  for (auto record = *reader.read(RecordReader::first_offset); record;
+       record = *reader.read(record->next)) {
+    script.push_back(step(record->kind, record->body));
+  }
+  return script;
+}
+
+void play_replay(Bytes bytes) {
+  Expected<ReplayFile> file = ReplayFile::from_bytes(bytes, ReplayFile::OnDamage::stop);
+  if (!file) return;
+  require(file->whole_size() <= bytes.size() && file->first_tick() <= file->last_tick());
+  for (const ReplayFile::Chapter& chapter : file->chapters()) {
+    for (Tick tick = chapter.first + 1; tick <= chapter.last; ++tick) {
+      require(bool(file->read_tick(tick)));
+    }
+  }
+  const Tick middle = file->first_tick() + (file->last_tick() - file->first_tick()) / 2;
+  Expected<ReplayPlayer> player = ReplayPlayer::create(sampler(), *std::move(file));
+  if (!player) return;
+  const bool verified = bool(verify(*player));
+  require(player->seek(middle) || !verified);
+}
+
+void inspect_report(Bytes bytes) {
+  const Expected<DesyncReportFile> report = decode_report(bytes);
+  if (!report) return;
+  if (const Expected<Schema> schema = Schema::decode(report->game.schema(Part::state))) {
+    require(diagnose(report->game, *schema, report->desync, 2).diff.fields.size() <= 2);
+  }
+  if (Expected<Match> match = create_match_for(sampler(), report->header())) {
+    static_cast<void>(rerun(*match, report->desync));
+  }
+}
+
+/// A ring's file in memory: a block for the header, and one for the lane.
+class RingFile {
+ public:
+  static constexpr std::size_t block = 64 << 10;
+
+  [[nodiscard]] Path path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+
+  [[nodiscard]] Buffer read(std::size_t offset, std::size_t size) const {
+    Buffer bytes(size);
+    require(::pread(file_.get(), bytes.data(), size, off_t(offset)) == ssize_t(size));
+    return bytes;
+  }
+
+  void write(std::size_t offset, Bytes bytes) const {
+    require(::ftruncate(file_.get(), 2 * block) == 0 &&
+            ::pwrite(file_.get(), bytes.data(), bytes.size(), off_t(offset)) == std::ssize(bytes));
+  }
+
+ private:
+  Descriptor file_{::memfd_create("ring", 0)};
+};
+
+void salvage_ring(std::span<const Step> parts) {
+  const RingFile file;
+  for (const auto& [kind, body] : parts) file.write(kind == 0 ? 0 : RingFile::block, body);
+  for (const Buffer& lane : Ring::salvage(file.path(), 0).lanes) {
+    read_entries(lane, [](MatchId /*match*/, const JournalEntry& entry) {
+      if (const auto* begin = std::get_if<journal_entry::Begin>(&entry)) {
+        static_cast<void>(view_snapshot(begin->snapshot));
+      }
+    });
+  }
+}
+
+Buffer sample_replay() {
+  testing::ScriptedMatch match(sampler()->table(), "", 2);
+  Buffer file;
+  ReplayEncoder encoder = ReplayEncoder::start(match.header(), match.match().snapshot());
+  match.record(encoder, Tick{8}, file, 4);
+  encoder.snapshot(match.match().snapshot());
+  match.record(encoder, Tick{10}, file);
+  match.step();  // A gap.
+  encoder.epoch(1);
+  encoder.snapshot(match.match().snapshot());
+  match.record(encoder, Tick{14}, file);
+  encoder.end(match.end());
+  testing::ScriptedMatch::flush(encoder, file);
+  return file;
+}
+
+Buffer sample_report() {
+  testing::ScriptedMatch match(sampler()->table(), "", 2);
+  const ReplayHeader& header = match.header();
+  Desync desync{.match = header.setup, .seat = Seat{1}, .tick = Tick{1}, .client_build = "other"};
+  desync.agreed_snapshot = copy_of(match.match().snapshot());
+  desync.client_upload = compress(match.match().state());
+  desync.record = copy_of(match.step());
+  desync.server_snapshot = copy_of(match.match().snapshot());
+  desync.server_digest = match.digest();
+  return encode_report({header.game, header.room, header.unix_seconds, desync});
+}
+
+Script sample_ring() {
+  const RingFile file;
+  const Ring ring = *Ring::create(file.path(), 0, 1, RingFile::block);
+  const Buffer bytes(40, 1);
+  const MatchSetup setup{.options = "a=1", .roster = {{PlayerId{7}, Seat{0}, {1, 2}}}};
+  for (const JournalEntry& entry : std::initializer_list<JournalEntry>{
+           journal_entry::Begin{setup, "room", unix_time, bytes}, MatchResult::Player{},
+           journal_entry::Sealed{Tick{1}, 2, bytes}, journal_entry::Snapshot{bytes},
+           MatchResult{.room = "room", .players = {{}, {}}}}) {
+    require(push_entry(ring.lane(0), MatchId{1}, entry));
+  }
+  return {step(File::ring),
+          {0, file.read(0, 3 * sizeof(RingLane::Marks))},
+          {1, file.read(RingFile::block, ring.lane(0).backlog())}};
+}
+
+}  // namespace
+
+std::vector<Script> seeds() {
+  return {take_apart(File::replay, sample_replay(), replay_format),
+          {step(File::replay), {0, sample_replay()}},
+          take_apart(File::report, sample_report(), report_format),
+          sample_ring()};
+}
+
+void run(const Script& script) {
+  if (script.empty()) return;
+  const File file = script.front().as<File>();
+  const std::span<const Step> parts = std::span(script).subspan(1);
+  if (file == File::replay) play_replay(assemble(parts, replay_format));
+  if (file == File::report) inspect_report(assemble(parts, report_format));
+  if (file == File::ring) salvage_ring(parts);
+}
+
+}  // namespace backstep::fuzz

@@ -1,0 +1,86 @@
+// Schemas as files and peers carry them, and the diffs and walks of any two states under them.
+
+#include "examples/ported/ported.h"
+#include "sim/diff.hpp"
+#include "sim/state_visitor.hpp"
+#include "tests/fuzz/fuzz.hpp"
+#include "tests/fuzz/sampler.hpp"
+#include "tests/replay/scripted_match.hpp"
+#include "tests/sim/sample_world.hpp"
+
+namespace backstep::fuzz {
+namespace {
+
+/// Each is compared with the one of its kind before it.
+enum class Kind : std::uint8_t { schema, state, count };
+
+bool is_printable(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+/// Checks that each byte is visited once, in order.
+struct Tiling final : StateVisitor {
+  std::size_t size = 0;
+
+  void header(const Place& /*place*/, std::size_t offset, Bytes bytes) override {
+    require(offset == std::exchange(size, size + bytes.size()));
+  }
+  void leaf(const Place& place, std::size_t offset, Bytes bytes) override {
+    header(place, offset, bytes);
+  }
+};
+
+void compare(const Schema& before, const Schema& schema) {
+  const Expected<Schema> again = Schema::decode(schema.encode());
+  require(again && again->fingerprint() == schema.fingerprint());
+  const std::optional<std::string> mismatch = describe_mismatch(before, schema);
+  require(mismatch ? is_printable(*mismatch) && before != schema : before == schema);
+}
+
+void compare(const Schema& schema, Bytes before, Bytes state) {
+  const StateDiff diff = diff_states(schema, before, state, 4);
+  require((diff.total == 0) == std::ranges::equal(before, state));
+  for (const FieldDiff& field : diff.fields) require(is_printable(field.path + field.a + field.b));
+
+  Tiling tiling;
+  visit_state(schema, state, tiling);
+  require(tiling.size == state.size());
+  require(path_at(schema, state, state.size() / 2).empty() == state.empty());
+}
+
+}  // namespace
+
+std::vector<Script> seeds() {
+  const auto schema = [](const GameHandle& game, Part part) {
+    return step(Kind::schema, game->identity().schema(part));
+  };
+  sample::World world = sample::make_world(3);
+  const Step before = step(Kind::state, serialize(world));
+  world.players[1].name.assign("\x1b[2J");
+  world.waves.push_back(1);
+
+  testing::ScriptedMatch floats(ported_game, "", 2);
+  const Step start = step(Kind::state, floats.match().state());
+  for (int tick = 0; tick < 20; ++tick) floats.step();
+  return {{schema(sampler(), Part::state), before, step(Kind::state, serialize(world))},
+          {schema(floats.game(), Part::state), start, step(Kind::state, floats.match().state())},
+          {schema(sampler(), Part::input), schema(sampler(), Part::command),
+           schema(sampler(), Part::command), step(Kind::state, sampler_command(Order::nap, 1)),
+           step(Kind::state, sampler_command(Order::kick, 2))}};
+}
+
+void run(const Script& script) {
+  Schema schema;
+  Bytes state;
+  for (const Step& step : script) {
+    if (step.as<Kind>() == Kind::state) {
+      compare(schema, state, step.body);
+      state = step.body;
+    } else if (Expected<Schema> decoded = Schema::decode(step.body)) {
+      compare(schema, *decoded);
+      schema = *std::move(decoded);
+    }
+  }
+}
+
+}  // namespace backstep::fuzz
