@@ -3,7 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARENA_SIDE = 400, HIT_RADIUS = 12, SHOT_SPEED = 6, SHOT_LIFE = 60, SHOT_COOLDOWN = 8 };
+enum { SHOT_LIFE = 60, SHOT_COOLDOWN = 8 };
+
+static const float arena_side = 400;
+static const float hit_radius = 12;
+static const float shot_speed = 6;
 
 /* Of a turn of 0.1 radians. They are spelled out, as sinf and cosf differ between C libraries. */
 static const float turn_cos = 0.9950042f;
@@ -16,7 +20,7 @@ static uint32_t generator;
 
 static float random_coordinate(void) {
   generator = generator * 1664525u + 1013904223u;
-  return (float)((generator >> 16) % ARENA_SIDE);
+  return (float)(generator >> 16) / 65536 * arena_side;
 }
 
 static void respawn(Ship* ship) {
@@ -27,8 +31,8 @@ static void respawn(Ship* ship) {
 }
 
 static float wrap(float coordinate) {
-  if (coordinate < 0) return coordinate + ARENA_SIDE;
-  return coordinate < ARENA_SIDE ? coordinate : coordinate - ARENA_SIDE;
+  if (coordinate < 0) return coordinate + arena_side;
+  return coordinate < arena_side ? coordinate : coordinate - arena_side;
 }
 
 static void drift(Body* body) {
@@ -67,8 +71,8 @@ static void fly(Ship* ship, uint8_t buttons) {
     --ship->cooldown;
   } else if ((buttons & BUTTON_FIRE) && shot_count < MAX_SHOTS) {
     ship->cooldown = SHOT_COOLDOWN;
-    const Body body = {ship->body.x, ship->body.y, ship->nose_x * SHOT_SPEED,
-                       ship->nose_y * SHOT_SPEED};
+    const Body body = {ship->body.x, ship->body.y, ship->nose_x * shot_speed,
+                       ship->nose_y * shot_speed};
     add_shot(ship, body, 0);
   }
 }
@@ -79,7 +83,7 @@ static bool hits_a_ship(const Shot* shot, int disconnect_flags) {
     if (ship == shot->owner || (disconnect_flags & 1 << i)) continue;
     const float x = ship->body.x - shot->body.x;
     const float y = ship->body.y - shot->body.y;
-    if (x * x + y * y < HIT_RADIUS * HIT_RADIUS) {
+    if (x * x + y * y < hit_radius * hit_radius) {
       ++shot->owner->score;
       respawn(ship);
       return true;

@@ -30,9 +30,9 @@ class Crowd {
   /// only on where they were, and on their order in what was gathered.
   void each_pair(auto meet) const {
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      const auto [thing, cell] = members_[i];
-      const auto meet_range = [&, thing = thing](std::size_t first, std::size_t end) {
-        for (; first < end; ++first) meet(*thing, *members_[first].thing);
+      const int cell = members_[i].cell;
+      const auto meet_range = [&](std::size_t first, std::size_t end) {
+        for (; first < end; ++first) meet(*members_[i].thing, *members_[first].thing);
       };
       meet_range(i + 1, starts_[cell + 2]);
       meet_range(starts_[cell + width_ - 1], starts_[cell + width_ + 2]);
