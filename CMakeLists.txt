@@ -27,12 +27,12 @@ if(BACKSTEP_CLIENT)
   add_subdirectory(shared/room)
   add_subdirectory(shared/udp)
   add_subdirectory(client-sdk)
+  add_subdirectory(tools)
 endif()
 
 if(BACKSTEP_SERVER)
   add_subdirectory(examples)
   add_subdirectory(server)
-  add_subdirectory(tools)
 endif()
 
 if(BACKSTEP_TESTS)

@@ -1,10 +1,20 @@
 backstep_library(testing
   bot_inputs.cpp
+  check/check.cpp
+  check/lab.cpp
+  check/stand_ins.cpp
+  check/trace_writer.cpp
+  check/traces.cpp
   simulator/play_measures.cpp
   simulator/server_record.cpp
   simulator/simulated_client.cpp
   simulator/simulator.cpp)
-target_link_libraries(backstep_testing PUBLIC backstep::client backstep::room)
+target_link_libraries(backstep_testing PUBLIC backstep::client backstep::replay backstep::room)
+
+# A game's own tests use the library on any platform. The program comes with the server.
+if(NOT BACKSTEP_SERVER)
+  return()
+endif()
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -12,7 +22,9 @@ find_package(nlohmann_json REQUIRED)
 backstep_program(backstep
   cli/bot.cpp
   cli/bot_command.cpp
+  cli/check_command.cpp
   cli/diff_command.cpp
+  cli/fresh_process.cpp
   cli/key_commands.cpp
   cli/main.cpp
   cli/play_flags.cpp

@@ -4,6 +4,7 @@
 
 #include "replay/diagnosis.hpp"
 #include "replay/report.hpp"
+#include "tools/check/traces.hpp"
 
 namespace backstep::cli {
 namespace {
@@ -52,17 +53,6 @@ Row describe(const DesyncReportFile& report, const Diagnosis& diagnosis) {
   return row;
 }
 
-std::vector<Row> field_rows(const StateDiff& diff) {
-  std::vector<Row> rows;
-  for (const FieldDiff& field : diff.fields) {
-    Row& row =
-        rows.emplace_back(Row{{"path", field.path}, {"server", field.a}, {"client", field.b}});
-    if (field.unit.empty()) continue;
-    row.insert(row.end(), {{"distance", field.distance}, {"unit", std::string(field.unit)}});
-  }
-  return rows;
-}
-
 Expected<> complete(Desync& desync, const DiffFlags& flags) {
   Expected<ReplayPlayer> player = open_replay(flags.replay, flags.game);
   if (!player) return player.error();
@@ -83,13 +73,11 @@ Expected<Row> take_side(const DesyncReportFile& report, const GameFlags& flags) 
   return Row{{"this_build", (*game)->identity().build}, {"agrees_with", std::string(side)}};
 }
 
-}  // namespace
-
-Expected<> run_diff(const DiffFlags& flags) {
-  Expected<DesyncReportFile> report = read_report(flags.report);
-  if (!report) return about(flags.report, report.error());
+Expected<> diff_report(const DiffFlags& flags) {
+  Expected<DesyncReportFile> report = read_report(flags.file);
+  if (!report) return about(flags.file, report.error());
   const Expected<Schema> schema = Schema::decode(report->game.schema(Part::state));
-  if (!schema) return about(flags.report, schema.error());
+  if (!schema) return about(flags.file, schema.error());
   Desync& desync = report->desync;
   if (!flags.replay.empty() && (desync.agreed_snapshot.empty() || desync.server_snapshot.empty())) {
     if (const auto done = complete(desync, flags); !done) return about(flags.replay, done.error());
@@ -101,12 +89,70 @@ Expected<> run_diff(const DiffFlags& flags) {
   if (side) summary.insert(summary.end(), side->begin(), side->end());
   print_record(summary, flags.json);
 
-  const std::vector<Row> fields = field_rows(diagnosis.diff);
-  if (!flags.json) {
-    std::cout << '\n' << explain(desync, diagnosis.finding) << (fields.empty() ? "\n" : "\n\n");
+  print_fields(explain(desync, diagnosis.finding), diagnosis.diff, {"server", "client"},
+               flags.json);
+  return side ? Expected<>{} : about(flags.file, side.error());
+}
+
+std::string_view explain(const TraceComparison& comparison) {
+  if (comparison.verdict == TraceComparison::Verdict::agree) {
+    return "The two agree on every tick that both have.";
   }
-  if (!fields.empty()) print_rows(fields, flags.json);
-  return side ? Expected<>{} : about(flags.report, side.error());
+  if (comparison.verdict == TraceComparison::Verdict::inputs_differ) {
+    return "The inputs differ before any state does. Make the second trace from the first, with "
+           "`backstep check --replay A --trace B`.";
+  }
+  if (comparison.diff.total == 0) {
+    return "A replay has few states, so no field can be named. Make a trace of it on each build, "
+           "with `backstep check --replay FILE --trace OUT`.";
+  }
+  return comparison.tick == comparison.first
+             ? "The two differ from the start. If they have one seed, options and match, look at "
+               "the game's `start`."
+             : "The two compute something else from the same state and inputs.";
+}
+
+Expected<> diff_traces(const DiffFlags& flags) {
+  Expected<ReplayFile> a = ReplayFile::open(flags.file);
+  if (!a) return about(flags.file, a.error());
+  Expected<ReplayFile> b = ReplayFile::open(flags.other_trace);
+  if (!b) return about(flags.other_trace, b.error());
+  const std::string both = flags.file + " and " + flags.other_trace;
+  const Expected<TraceComparison> found = compare_traces(*a, *b, flags.max_fields);
+  if (!found) return about(both, found.error());
+
+  const bool agree = found->verdict == TraceComparison::Verdict::agree;
+  print_record({{"game", a->header().game.name},
+                {"a_build", a->header().game.build},
+                {"b_build", b->header().game.build},
+                {"finding", std::string(to_string(found->verdict))},
+                {"from_tick", found->first.number},
+                {agree ? "through_tick" : "tick", found->tick.number},
+                {"differing_fields", std::uint64_t{found->diff.total}}},
+               flags.json);
+  print_fields(explain(*found), found->diff, {"a", "b"}, flags.json);
+  if (agree) return {};
+  return about(both, {ErrorCode::incompatible,
+                      "they first differ on tick " + std::to_string(found->tick.number)});
+}
+
+}  // namespace
+
+Expected<> run_diff(const DiffFlags& flags) {
+  return flags.other_trace.empty() ? diff_report(flags) : diff_traces(flags);
+}
+
+void print_fields(std::string_view explanation, const StateDiff& diff,
+                  const std::pair<const char*, const char*>& sides, bool as_json) {
+  std::vector<Row> rows;
+  for (const FieldDiff& field : diff.fields) {
+    Row& row = rows.emplace_back(
+        Row{{"path", field.path}, {sides.first, field.a}, {sides.second, field.b}});
+    if (field.unit.empty()) continue;
+    row.insert(row.end(), {{"distance", field.distance}, {"unit", std::string(field.unit)}});
+  }
+  if (!as_json) std::cout << '\n' << explanation << (rows.empty() ? "\n" : "\n\n");
+  if (!rows.empty()) print_rows(rows, as_json);
 }
 
 }  // namespace backstep::cli

@@ -9,7 +9,9 @@
 
 #include "examples/catalog.hpp"
 #include "tools/cli/bot_command.hpp"
+#include "tools/cli/check_command.hpp"
 #include "tools/cli/diff_command.hpp"
+#include "tools/cli/fresh_process.hpp"
 #include "tools/cli/key_commands.hpp"
 #include "tools/cli/replay_command.hpp"
 #include "tools/cli/sim_command.hpp"
@@ -145,13 +147,45 @@ void add_replay(CLI::App& app, Action& action) {
   show.add_option("--tick", show_flags.tick, "By default the last");
 }
 
-void add_diff(CLI::App& app, Action& action) {
+void add_check(CLI::App& app, Action& action) {
   auto [command, flags] = add_command(
-      app, action, "diff", "Explain a desync report; with --game, run its tick again", run_diff);
-  command.add_option("report", flags.report, "The report")->required();
+      app, action, "check", "Look for nondeterminism in a game, with no network", run_check);
+  CheckOptions& options = flags.options;
+  add_game_options(command, flags.game, options.data_folder);
+  command.get_option("--game")->required();
+  command.add_option("--options", options.match_options, "The match's: key=value,key=value");
+  command.add_option("--seed", options.seed, "Of the match and its players")->capture_default_str();
+  command.add_option("--players", options.players, "By default 4, or as near as the game allows");
+  command.add_flag("--random-inputs", options.random_inputs, "Even if the game has a bot");
+  command.add_option("--replay", options.replay, "Play the inputs of this replay or trace")
+      ->excludes("--options", "--seed", "--players", "--random-inputs");
+  command.add_option("--ticks", options.ticks, "By default a minute's, or the whole replay");
+  command.add_option("--trace", options.trace, "Write every state to this file, for `diff A B`");
+  command.add_flag("--in-process", flags.in_process, "Start no other process");
+  command.add_flag("--json", flags.json, "Print one JSON object, then one for each field");
+
+  auto [child, child_flags] =
+      add_command(app, action, fresh_process_command, "", run_fresh_process);
+  child.group("");
+  child.add_option("game", child_flags.game.game)->required();
+  child.add_option("game-data", child_flags.game.game_data)->required();
+  child.add_option("trace", child_flags.trace)->required();
+  child.add_option("last-tick", child_flags.last_tick)->required();
+  child.add_option("out", child_flags.out)->required();
+}
+
+void add_diff(CLI::App& app, Action& action) {
+  auto [command, flags] =
+      add_command(app, action, "diff",
+                  "Explain a desync report, or find where two traces first differ", run_diff);
+  command.add_option("file", flags.file, "A report, whose tick --game runs again; or a trace")
+      ->required();
+  CLI::Option* const other =
+      command.add_option("other", flags.other_trace, "The trace to compare the first with");
   add_game_options(command, flags.game.game, flags.game.game_data);
   command.add_option("--replay", flags.replay,
                      "The match's replay, for a report without the server's states");
+  other->excludes("--game", "--replay");
   command.add_option("--max-fields", flags.max_fields, "How many fields to list")
       ->capture_default_str()
       ->check(CLI::Range(0, 1'000'000));
@@ -171,6 +205,7 @@ int main(int argc, char** argv) {
   add_sim(app, action);
   add_key_commands(app, action);
   add_replay(app, action);
+  add_check(app, action);
   add_diff(app, action);
   CLI11_PARSE(app, argc, argv);
 
