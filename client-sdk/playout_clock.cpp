@@ -6,7 +6,7 @@ namespace backstep {
 namespace {
 
 constexpr Duration window = std::chrono::milliseconds{750};
-constexpr double max_stretch = 0.05;
+constexpr double max_playout_stretch = 0.05;
 constexpr double margin_ticks = 1.25;
 constexpr double jump_from_seconds = 0.2;
 
@@ -34,7 +34,7 @@ void PlayoutClock::update(Instant now, Tick newest) {
   starved_ = slack <= 0;
   double change = std::min(least_slack_[0], least_slack_[1]) - margin_ticks;
   if (change < jump_from_seconds * rate_) {
-    change = std::clamp(change, -elapsed * max_stretch, elapsed * max_stretch);
+    change = std::clamp(change, -elapsed * max_playout_stretch, elapsed * max_playout_stretch);
   }
   change = std::min(change, slack - 1e-3);
   position_ += change;

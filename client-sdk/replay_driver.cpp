@@ -7,7 +7,7 @@ namespace backstep {
 namespace {
 
 /// After a longer frame the replay runs late, rather than making the next frame longer still.
-constexpr Duration longest_frame = std::chrono::milliseconds{250};
+constexpr Duration longest_advance = std::chrono::milliseconds{250};
 
 }  // namespace
 
@@ -54,7 +54,7 @@ Expected<> ReplayDriver::play(Duration elapsed) {
   if (seek_to_) return jump(*std::exchange(seek_to_, std::nullopt));
   if (paused_) return {};
 
-  const std::chrono::duration<double> seconds = std::min(elapsed, longest_frame);
+  const std::chrono::duration<double> seconds = std::min(elapsed, longest_advance);
   double due = blend_ + seconds.count() * speed_ * game_->table().tick_rate;
   for (; due > 1 && !player_->at_end(); --due) {
     if (auto stepped = step(); !stepped) return stepped;

@@ -23,4 +23,6 @@ target_link_libraries(backstep_protocol PUBLIC backstep::sim
   PRIVATE backstep::schemas backstep::sodium backstep::zstd)
 if(WIN32)
   target_link_libraries(backstep_protocol PRIVATE ws2_32)
+  # Keeps the macros of <windows.h> away from the other files.
+  set_source_files_properties(address.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

@@ -5,12 +5,12 @@
 
 namespace backstep {
 
-SnapshotHistory::SnapshotHistory(std::size_t max_snapshot_size, HistoryBudget budget)
-    : max_snapshot_size_(max_snapshot_size),
+SnapshotHistory::SnapshotHistory(std::size_t largest, HistoryBudget budget)
+    : max_snapshot_size_(largest),
       max_count_(std::max(budget.ticks, HistoryBudget::least_ticks)),
       // One more than is to be kept, since up to one is lost to the gap at the block's end.
-      block_size_(max_snapshot_size * (1 + std::clamp(budget.bytes / max_snapshot_size,
-                                                      HistoryBudget::least_ticks, max_count_))),
+      block_size_(largest *
+                  (1 + std::clamp(budget.bytes / largest, HistoryBudget::least_ticks, max_count_))),
       block_(std::make_unique_for_overwrite<std::uint8_t[]>(block_size_)),
       entries_(std::bit_ceil(max_count_)) {}
 

@@ -20,7 +20,7 @@ struct HistoryBudget {
 /// serialized straight into it, so keeping the past costs no copy.
 class SnapshotHistory {
  public:
-  SnapshotHistory(std::size_t max_snapshot_size, HistoryBudget budget);
+  SnapshotHistory(std::size_t largest, HistoryBudget budget);
 
   /// Room for the largest snapshot, made by forgetting the oldest ones.
   std::uint8_t* prepare();
