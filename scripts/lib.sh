@@ -11,6 +11,12 @@ build_packages=(
 test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev)
 bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
 
+# CMake's arguments for a build that only has to work: unoptimized, and each library as one file.
+quick_build=(
+  -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+)
+
 fail() {
   echo "${0##*/}: $*" >&2
   exit 1
@@ -33,6 +39,15 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
     -o DPkg::Lock::Timeout=600 --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# conda_forge FOLDER [FLAGS...] PACKAGES... installs conda-forge's packages there, unless it exists.
+conda_forge() {
+  [[ ! -e $1 ]] || return 0
+  command -v micromamba >/dev/null ||
+    fail "this needs micromamba on the PATH, to fetch what Debian lacks from conda-forge"
+  micromamba create --quiet --yes --override-channels --channel conda-forge \
+    --prefix "$(realpath -m "$1")" "${@:2}" || { rm -rf "$1" && fail "micromamba failed"; }
 }
 
 # configure PRESET [CMAKE ARGUMENTS...]. BACKSTEP_STRICT=ON in the environment makes warnings errors.
