@@ -106,9 +106,10 @@ Expected<> ClientCore::take_schedule() {
 }
 
 Expected<> ClientCore::take_snapshot() {
-  // The lanes do not wait for each other, so a snapshot may overtake its Welcome.
+  // The lanes do not wait for each other, so a snapshot may overtake its Welcome. It then lies in
+  // another match, or past what has arrived of this one.
   if (sync_ < Sync::awaiting_snapshot || snapshot_->match != welcome_->match ||
-      snapshot_->epoch != welcome_->epoch) {
+      snapshot_->epoch != welcome_->epoch || snapshot_->stream_offset > stream_.received()) {
     return {};
   }
   const message::Snapshot packed = *std::exchange(snapshot_, std::nullopt);

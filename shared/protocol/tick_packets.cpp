@@ -52,7 +52,7 @@ void write_header(BitWriter& out, const ServerHeader& header) {
   if (const auto& echo = header.echo) {
     out.write(echo->probe, 8);
     out.write(echo->arrival, 32);
-    out.write(echo->held, 8);
+
     out.write(echo->loss, 8);
   }
   if (header.input_received) out.write(*header.input_received, tick_bits);
@@ -67,7 +67,7 @@ ServerHeader read_server_header(BitReader& in) {
   if (has_echo) {
     header.echo = {.probe = read_byte(in),
                    .arrival = in.read(32),
-                   .held = read_byte(in),
+
                    .loss = read_byte(in)};
   }
   if (has_input) header.input_received = in.read(tick_bits);

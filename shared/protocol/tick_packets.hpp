@@ -60,16 +60,14 @@ struct ServerHeader {
   /// When a Status arrived: what the client steers its clock by.
   struct Echo {
     static constexpr Duration time_unit = std::chrono::microseconds{64};
-    static constexpr Duration held_unit = std::chrono::milliseconds{1};
-    static constexpr std::uint8_t held_too_long = 255;
 
     std::uint8_t probe = 0;
     std::uint32_t arrival = 0;  ///< Since the server made the connection.
-    std::uint8_t held = 0;      ///< From then until this packet.
-    std::uint8_t loss = 0;      ///< Of the client's datagrams, in 256ths.
+
+    std::uint8_t loss = 0;  ///< Of the client's datagrams, in 255ths.
   };
 
-  static constexpr std::size_t max_size = 13;
+  static constexpr std::size_t max_size = 12;
 
   std::uint32_t generation = 0;
   std::optional<Echo> echo;

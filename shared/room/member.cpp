@@ -44,7 +44,7 @@ Instant Member::serve(Instant now) {
   if (match_ && !connection_.closed()) {
     const Tick newest = match_->newest(audience(), now);
     next = std::min(tell_news(newest, now), match_->next_shown_at(audience()));
-    available = welcome_due_ ? StreamRange{INT64_MAX, 0} : match_->log().through(newest);
+    if (!welcome_due_) available = match_->log().through(newest);
   }
   next = std::min(next, send_ticks(available, now));
   connection_.flush(now, *services_->sink);
@@ -143,11 +143,10 @@ void Member::send_packet(StreamRange piece, Instant now) {
   using Echo = ServerHeader::Echo;
   ServerHeader header{.generation = generation_, .offset = static_cast<std::uint32_t>(piece.begin)};
   if (const std::optional<Probe> probe = std::exchange(probe_, std::nullopt)) {
-    const auto held = (now - probe->arrival) / Echo::held_unit;
     header.echo = {
         .probe = probe->number,
         .arrival = static_cast<std::uint32_t>((probe->arrival - connected_at_) / Echo::time_unit),
-        .held = static_cast<std::uint8_t>(std::min<std::int64_t>(held, Echo::held_too_long)),
+
         .loss = static_cast<std::uint8_t>(connection_.loss() * 255)};
   }
   if (inputs_ && inputs_->newest()) {

@@ -99,6 +99,7 @@ class Member {
   std::optional<std::uint32_t> told_clock_version_;
   bool told_end_ = false;
   DesyncWatch desyncs_;
+  std::uint32_t uploads_due_ = 0;
 };
 
 }  // namespace backstep

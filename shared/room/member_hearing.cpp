@@ -114,6 +114,7 @@ Expected<> Member::hear(const message::DesyncReport& report, Instant now) {
   if (!match_) return violation("a desync report before any match");
   const message::StateRequest request = desyncs_.hear_report(*match_, report, now);
   if (request.tick) {
+    ++uploads_due_;
     connection_.set_receive_limit(Lane::bulk,
                                   upload_limit(match_->match().instance().state_capacity()));
   }
@@ -122,6 +123,10 @@ Expected<> Member::hear(const message::DesyncReport& report, Instant now) {
 }
 
 Expected<> Member::hear(message::StateUpload upload, Instant now) {
+  if (uploads_due_ == 0) return violation("a state that nobody asked for");
+  // Any but the last answers a request that has since been given up on.
+  if (--uploads_due_ > 0) return {};
+  connection_.set_receive_limit(Lane::bulk, 0);
   desyncs_.hear_upload(std::move(upload.compressed), now);
   return {};
 }

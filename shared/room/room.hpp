@@ -72,6 +72,8 @@ class Room {
   Instant review(Instant now);
   Expected<> place(Member& member, Instant now);
   Expected<> seat(Member& member, Instant now);
+  Expected<> show(Member& member);
+  [[nodiscard]] bool is_returning(const Member& member) const;
   Expected<> replace_older(const Member& member, Instant now);
   void expel(PlayerId player, LeaveReason reason, const Error& message, Instant now);
   void part_with(Member& member, Instant now);

@@ -10,6 +10,7 @@ namespace {
 constexpr Duration hello_patience = std::chrono::seconds{10};
 
 Error joins_closed() { return {ErrorCode::refused, "the match admits no more players"}; }
+Error token_expired() { return {ErrorCode::refused, "the token has expired"}; }
 Error shutting_down() { return {ErrorCode::refused, "the server is shutting down"}; }
 
 }  // namespace
@@ -77,25 +78,26 @@ Instant Room::review(Instant now) {
 Expected<> Room::place(Member& member, Instant now) {
   if (member.hello() == nullptr) return Error{ErrorCode::timed_out, "the client never said hello"};
   if (!match_) return {};
-  if (member.match() == nullptr) {
-    if (auto replaced = replace_older(member, now); !replaced) return replaced;
+  const bool is_new = member.match() == nullptr;
+  if (is_new && seating_.is_banned(member.player())) {
+    return Error{ErrorCode::kicked, "this player was removed from the match, and cannot return"};
   }
-  const bool moves_on = member.match() == nullptr || member.wants_next_match();
+  if (auto replaced = is_new ? replace_older(member, now) : Expected<>{}; !replaced)
+    return replaced;
 
-  if (member.audience() == Audience::player) {
-    if (moves_on) return seat(member, now);
-    if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
-    for (const Seat seat : member.seats()) {
-      match_->sealer().join(seat, member.player(), seating_.trusted(seat), member.hello()->profile,
-                            now);
-    }
-    return {};
+  if (member.audience() == Audience::spectator) return show(member);
+  if (is_new || member.wants_next_match()) return seat(member, now);
+  if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
+  for (const Seat seat : member.seats()) {
+    match_->sealer().join(seat, member.player(), seating_.trusted(seat), member.hello()->profile,
+                          now);
   }
+  return {};
+}
 
+Expected<> Room::show(Member& member) {
   if (member.match() == nullptr) {
-    if (member.token_expired() && !member.hello()->progress) {
-      return Error{ErrorCode::refused, "the token has expired"};
-    }
+    if (member.token_expired() && !is_returning(member)) return token_expired();
     const std::size_t limit = services_->settings.max_spectators;
     const auto watching = std::ranges::count_if(members_, [](const auto& other) {
       return other->audience() == Audience::spectator && other->match() != nullptr &&
@@ -105,20 +107,23 @@ Expected<> Room::place(Member& member, Instant now) {
       return Error{ErrorCode::room_full,
                    "the room has reached its limit of " + std::to_string(limit) + " spectators"};
     }
+  } else if (!member.wants_next_match() || member.match() == match_.get()) {
+    return {};
   }
-  if (moves_on && member.match() != match_.get()) member.attend(match_, {}, false);
+  member.attend(match_, {}, false);
   return {};
+}
+
+bool Room::is_returning(const Member& member) const {
+  const std::optional<message::Progress>& progress = member.hello()->progress;
+  return member.match() == nullptr && progress && progress->match == match_->setup().id;
 }
 
 Expected<> Room::seat(Member& member, Instant now) {
   Seating::Holder* const holder = seating_.find(member.player());
-  if (holder == nullptr && member.token_expired()) {
-    return Error{ErrorCode::refused, "the token has expired"};
-  }
+  if (holder == nullptr && member.token_expired()) return token_expired();
   // Someone who lost the connection just before the end comes back to see it.
-  const std::optional<message::Progress>& progress = member.hello()->progress;
-  const bool returns =
-      member.match() == nullptr && progress && progress->match == match_->setup().id;
+  const bool returns = is_returning(member);
   const bool has_played = holder != nullptr && has_joined(holder->seats.front(), member.player());
   if (draining_ && !(has_played && (returns || !match_->end()))) return shutting_down();
   if (match_->end() && !(holder != nullptr && returns)) {

@@ -60,9 +60,6 @@ Buffer Seating::trusted(Seat seat) const {
 }
 
 Expected<std::vector<Seat>> Seating::claim(PlayerId player, const Ticket& ticket) {
-  if (std::ranges::find(banned_, player) != banned_.end()) {
-    return Error{ErrorCode::kicked, "this player was removed from the match, and cannot return"};
-  }
   Expected<std::vector<Seat>> seats = choose(player, ticket);
   if (seats) holders_.push_back({player, *seats});
   return seats;
@@ -102,6 +99,10 @@ void Seating::restore(PlayerId player, Seat seat, Instant forfeit_at) {
 
 void Seating::release(PlayerId player) {
   std::erase_if(holders_, [player](const Holder& holder) { return holder.player == player; });
+}
+
+bool Seating::is_banned(PlayerId player) const {
+  return std::ranges::find(banned_, player) != banned_.end();
 }
 
 void Seating::ban(PlayerId player) {

@@ -38,6 +38,7 @@ class Seating {
   void release(PlayerId player);
 
   void ban(PlayerId player);
+  [[nodiscard]] bool is_banned(PlayerId player) const;
   void lift_bans() { banned_.clear(); }
 
  private:

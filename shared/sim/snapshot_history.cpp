@@ -21,12 +21,15 @@ std::uint8_t* SnapshotHistory::prepare() {
     if (oldest_offset >= cursor_) {
       if (oldest_offset - cursor_ >= max_snapshot_size_) return &block_[cursor_];
       --count_;
-    } else if (oldest_offset >= max_snapshot_size_ || cursor_ + max_snapshot_size_ > block_size_) {
-      // Wrapping as soon as the front is free keeps small states within few pages.
-      cursor_ = 0;
-    } else {
-      return &block_[cursor_];
+      continue;
     }
+    // Wrapping once the front has room for all that is kept, and for it to grow, keeps states that
+    // are far below their capacity within few pages.
+    const std::size_t wanted =
+        cursor_ - oldest_offset + HistoryBudget::least_ticks * max_snapshot_size_;
+    if (oldest_offset < wanted && cursor_ + max_snapshot_size_ <= block_size_)
+      return &block_[cursor_];
+    cursor_ = 0;
   }
   cursor_ = 0;
   return block_.get();

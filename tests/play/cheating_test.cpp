@@ -29,6 +29,7 @@ class Rogue final : private DatagramSink {
   [[nodiscard]] Seat seat() const { return welcome_->seats.at(0).seat; }
   [[nodiscard]] std::uint32_t generation() const { return welcome_->generation; }
   [[nodiscard]] std::uint32_t schedules() const { return schedules_; }
+  bool take_state_request() { return std::exchange(state_requested_, false); }
   Connection& connection() { return *connection_; }
   void post(const Message& message) { connection_->send(Lane::control, encode(message)); }
 
@@ -65,6 +66,8 @@ class Rogue final : private DatagramSink {
     while (const std::optional<Buffer> bytes = connection_->next_message()) {
       const Message message = decode_message(*bytes).value();
       if (const auto* welcome = std::get_if<message::Welcome>(&message)) welcome_ = *welcome;
+      if (const auto* request = std::get_if<message::StateRequest>(&message))
+        state_requested_ |= request->tick.has_value();
       schedules_ += std::holds_alternative<message::Schedule>(message) ? 1 : 0;
     }
   }
@@ -77,6 +80,7 @@ class Rogue final : private DatagramSink {
   std::optional<Connection> connection_;
   std::optional<message::Welcome> welcome_;
   std::uint32_t schedules_ = 0;
+  bool state_requested_ = false;
 };
 
 struct Cheating : ::testing::Test {
@@ -189,11 +193,15 @@ TEST_F(Cheating, AFloodOfFalseReportsIsCountedNotInvestigated) {
   Rogue rogue(scene);
   for (int i = 0; i < 300; ++i) {
     rogue.post(message::DesyncReport{
-        scene.tick() + (i % 3 - 1) * 1'000'000LL * (i % 2), {1, 2}, true, UINT32_MAX});
-    rogue.post(message::StateUpload{Buffer(100, 7)});
+        i % 3 == 2 ? Tick{i * 1000LL} : scene.tick() - 1, {1, 2}, true, UINT32_MAX});
     rogue.run_for(10ms);
-    if (rogue.connection().closed()) break;
+    if (rogue.take_state_request()) rogue.post(message::StateUpload{Buffer(100, 7)});
   }
+  EXPECT_FALSE(rogue.connection().closed());
+  rogue.post(message::StateUpload{Buffer(100, 7)});
+  rogue.run_for(10ms);
+  EXPECT_NE(rogue.connection().closed().value().message.find("nobody asked"), std::string::npos);
+  EXPECT_GE(scene.record().events_of<Desync>().size(), 1U);
   EXPECT_LE(scene.record().events_of<Desync>().size(), 4U);
   EXPECT_LE(scene.host().counters().snapshots_sent, 7U);
 }

@@ -20,12 +20,14 @@ void expect_refusal(Scene& scene, const SimulatedClient& client, ErrorCode code,
       << client.core().error()->message;
 }
 
-Buffer token_for(std::uint64_t player, std::int64_t expires, Ticket ticket = {}) {
+Buffer token_for(std::uint64_t player, std::int64_t expires, Ticket ticket = {},
+                 std::chrono::seconds timeout = 10s) {
   SeededEntropy entropy(player);
   return *mint_token({.player = PlayerId{player},
                       .ticket = std::move(ticket),
                       .servers = {Simulator::server_address},
-                      .expires = expires},
+                      .expires = expires,
+                      .timeout = timeout},
                      development_key, entropy);
 }
 
@@ -250,6 +252,21 @@ TEST(Returning, TakesUnderTwoSecondsAfterAnyOutageOrFreeze) {
   }
 }
 
+TEST(Returning, AClientFarBehindOnALiveConnectionGetsASnapshotWhicheverArrivesFirst) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Scene scene({}, seed);
+    scene.add();
+    SimulatedClient& client =
+        scene.add(links::awful, {.options = {.token = token_for(7, INT64_MAX, {}, 60s)}});
+    ASSERT_TRUE(scene.await_play());
+    client.freeze(20s);
+    client.cut_link(19900ms);
+    scene.run_for(25s);
+    ASSERT_TRUE(scene.await_play(1s) && scene.agrees(client)) << seed;
+    EXPECT_GE(scene.host().counters().snapshots_sent, 3U);
+  }
+}
+
 TEST(Returning, ARestartedClientGetsItsSeatAndNobodyElseDoes) {
   Scene scene({.game = probe_game([](BackstepGame& game) { game.max_players = 2; })});
   scene.add();
@@ -420,6 +437,9 @@ TEST(Doors, AKickedPlayerStaysOutAndSoDoesAnyoneAfterJoinsClose) {
   ASSERT_TRUE(send(host, {.order = kick, .number = Scene::seat_of(pest).index}));
   expect_refusal(scene, pest, ErrorCode::kicked, "removed");
   expect_refusal(scene, scene.add(links::good, as_player(2)), ErrorCode::kicked, "cannot return");
+  expect_refusal(scene,
+                 scene.add(links::good, {.options = {.spectate = true, .player = PlayerId{2}}}),
+                 ErrorCode::kicked, "cannot return");
   EXPECT_EQ(scene.tally(pest).left_for, LeaveReason::kicked);
 
   scene.order({.order = close_joins});

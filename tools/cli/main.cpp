@@ -15,6 +15,7 @@
 #include "tools/cli/key_commands.hpp"
 #include "tools/cli/replay_command.hpp"
 #include "tools/cli/sim_command.hpp"
+#include "tools/cli/table.hpp"
 
 namespace backstep::cli {
 namespace {
@@ -210,6 +211,6 @@ int main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   const backstep::Expected<> outcome = action();
-  if (!outcome) std::cerr << "backstep: " << outcome.error().message << '\n';
+  if (!outcome) std::cerr << "backstep: " << printable(outcome.error().message) << '\n';
   return outcome ? 0 : 1;
 }

@@ -1,0 +1,103 @@
+// `backstep bot` and `backstep sim`, as real processes.
+
+#include <csignal>
+
+#include <gtest/gtest.h>
+
+#include "tests/support/process.hpp"
+
+namespace backstep::testing {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Words tool(Words arguments) {
+  arguments.insert(arguments.begin(), built_program("backstep"));
+  return arguments;
+}
+
+/// The value of a key in one of our own JSON lines, without its quotes.
+std::string value_of(const std::string& line, const std::string& key) {
+  const std::size_t begin =
+      line.find_first_not_of('"', line.find('"' + key + "\":") + key.size() + 3);
+  return line.substr(begin, line.find_first_of("\",}", begin) - begin);
+}
+
+void expect_one_message(const Words& arguments, const std::string& words) {
+  Process process(tool(arguments));
+  EXPECT_EQ(process.wait(), 1) << words;
+  const std::string errors = process.errors();
+  EXPECT_NE(errors.find(words), std::string::npos) << errors;
+  EXPECT_EQ(errors.find('\n'), errors.size() - 1) << errors;
+}
+
+struct Bots : ::testing::Test {
+  void launch(const std::string& game, const std::string& listen = "127.0.0.1:0") {
+    server.emplace(Words{built_program("backstep-server"), "--game", game, "--listen", listen,
+                         "--data-dir", folder.path(), "--log-format", "json"});
+    address = value_of(server->await_line("\"listening\"").value(), "address");
+  }
+
+  ScratchFolder folder;
+  std::optional<Process> server;
+  std::string address;
+};
+
+TEST_F(Bots, AgreeWithEachOtherAndASpectatorThroughAHostName) {
+  launch("synthetic");
+  const std::string by_name = "localhost" + address.substr(address.rfind(':'));
+  const Words common{"bot", "--game", "synthetic", "--server", by_name, "--json"};
+  const auto with = [&](const Words& more) {
+    Words words = tool(common);
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  };
+  Process players(
+      with({"--count", "2", "--link", "typical", "--inputs", "analog", "--options", "ticks=120"}));
+  ASSERT_TRUE(server->await_line("\"match_started\""));
+  Process spectator(with({"--spectate"}));
+  ASSERT_EQ(players.wait(), 0) << players.errors();
+  const std::string hash = value_of(server->await_line("\"match_ended\"").value(), "hash");
+  ASSERT_EQ(players.lines().size(), 2U);
+  for (const std::string& line : players.lines()) EXPECT_EQ(value_of(line, "hash"), hash);
+  ASSERT_EQ(spectator.wait(), 0) << spectator.errors();
+  EXPECT_EQ(value_of(spectator.lines().at(0), "hash"), hash);
+  EXPECT_EQ(value_of(spectator.lines().at(0), "seat"), "null");
+}
+
+TEST_F(Bots, AreToldOfAWrongGameAFullRoomAndAnAbsentServer) {
+  launch("duel");
+  expect_one_message({"bot", "--game", "synthetic", "--server", address},
+                     "the client has the game 'synthetic', but the server has 'duel'");
+  {
+    const Process pair(tool({"bot", "--game", "duel", "--server", address, "--count", "2"}));
+    ASSERT_TRUE(server->await_line("\"match_started\""));
+    expect_one_message({"bot", "--game", "duel", "--server", address}, "the room is full");
+  }
+  // A stopped server keeps its port, so nothing else can be there.
+  server->signal(SIGSTOP);
+  expect_one_message({"bot", "--game", "duel", "--server", address}, "no answer from " + address);
+  expect_one_message({"bot", "--game", folder / "absent.so", "--server", address}, "absent.so");
+  expect_one_message({"bot", "--server", "7777"}, "7777");
+}
+
+TEST(Sim, RepeatsItselfAndShowsWhoseLinkIsBad) {
+  const Words words =
+      tool({"sim", "--players", "3", "--seconds", "10", "--link", "good", "rtt=300,loss=7.5",
+            "good", "--outage", "1:2:1.5", "--seed", "9", "--json"});
+  Process first(words);
+  Process second(words);
+  ASSERT_EQ(first.wait(), 0) << first.errors();
+  ASSERT_EQ(second.wait(), 0);
+  EXPECT_EQ(first.output(), second.output());
+  ASSERT_EQ(first.lines().size(), 3U);
+  EXPECT_EQ(value_of(first.lines()[0], "freeze_ms"), "0.0");
+  EXPECT_GT(std::stod(value_of(first.lines()[1], "freeze_ms")), 1000);
+  EXPECT_NEAR(std::stod(value_of(first.lines()[1], "round_trip_ms")), 310, 20);
+
+  expect_one_message({"sim", "--link", "ping=30"}, "'ping=30' is no part of a link");
+  expect_one_message({"sim", "--outage", "9:1:1"}, "from 0 to 3");
+}
+
+}  // namespace
+}  // namespace backstep::testing
