@@ -35,6 +35,7 @@ void ClientCore::update(Instant now, InputSource* inputs) {
   events_.begin_update();
   local_.begin_update();
   correction_ = {};
+  if (follower_) follower_->predictor().forget_revision();
   last_steps_ = 0;
 
   Expected<> outcome;

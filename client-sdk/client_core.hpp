@@ -67,6 +67,9 @@ class ClientCore {
   [[nodiscard]] std::span<const RawEvent> events() const { return events_.news(); }
   [[nodiscard]] std::span<const Receipt> receipts() const { return local_.receipts(); }
   [[nodiscard]] const Correction& correction() const { return correction_; }
+  [[nodiscard]] std::optional<RawRevision> revision() const {
+    return follower_ ? follower_->predictor().revision() : std::nullopt;
+  }
   [[nodiscard]] ClientStats stats() const;
 
  private:

@@ -30,7 +30,8 @@ Expected<Destination> make_destination(const ClientOptions& options, std::vector
         "a profile is limited to " + std::to_string(BACKSTEP_MAX_PLAYER_DATA_SIZE) + " bytes"};
   }
   if (options.token.empty() && resolved.empty()) {
-    return Error{ErrorCode::invalid_argument, "give the client a server's address, or a token"};
+    return Error{ErrorCode::invalid_argument,
+                 "give the client a `server` or a `token`, or let it play `offline`"};
   }
   const Expected<Buffer> bytes = options.token.empty()
                                      ? mint_development_token(options, resolved.front(), entropy)

@@ -8,6 +8,9 @@
 
 namespace backstep {
 
+/// Stands for the server's address when the game's own Transport leads there.
+inline constexpr Address transport_end = Address::v4({0, 0, 0, 0}, 0);
+
 /// How to reach a server.
 struct Destination {
   Token token;

@@ -1,5 +1,7 @@
 #include "client-sdk/live_driver.hpp"
 
+#include "client-sdk/offline_room.hpp"
+
 namespace backstep {
 namespace {
 
@@ -10,8 +12,8 @@ Instant read_clock() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-LiveDriver::LiveDriver(const BackstepGame& game, ClientOptions options)
-    : options_(std::move(options)), now_(read_clock()) {
+LiveDriver::LiveDriver(const BackstepGame& game, ClientOptions options, Entropy& entropy)
+    : options_(std::move(options)), entropy_(&entropy) {
   LiveDriver::set_impairment(options_.impairment);
   if (const Expected<> opened = open(game); !opened) error_ = opened.error();
 }
@@ -20,12 +22,30 @@ Expected<> LiveDriver::open(const BackstepGame& game) {
   Expected<GameHandle> loaded = LoadedGame::open(game, options_.data_folder);
   if (!loaded) return loaded.error();
   game_ = *std::move(loaded);
-  Expected<Socket> socket = Socket::open();
-  if (!socket) return socket.error();
-  socket_ = *std::move(socket);
-  if (!options_.server.empty()) resolver_.emplace(options_.server);
+  Expected<std::unique_ptr<Carrier>> carrier = choose_carrier();
+  if (!carrier) return carrier.error();
+  carrier_ = *std::move(carrier);
   if (!options_.record_to.empty()) start_recording();
   return {};
+}
+
+Expected<std::unique_ptr<Carrier>> LiveDriver::choose_carrier() {
+  if (options_.offline) {
+    if (!options_.server.empty() || !options_.token.empty() || options_.transport) {
+      return Error{ErrorCode::invalid_argument,
+                   "a client that plays `offline` takes no `server`, `token` or `transport`"};
+    }
+    Expected<std::unique_ptr<OfflineRoom>> room = OfflineRoom::create(game_, options_, *entropy_);
+    if (!room) return room.error();
+    room_ = room->get();
+    return {*std::move(room)};
+  }
+  if (!options_.transport) return make_udp_carrier(options_.server);
+  if (!options_.server.empty()) {
+    return Error{ErrorCode::invalid_argument,
+                 "a client with a `transport` takes no `server`: the transport knows where it is"};
+  }
+  return make_carrier(options_.transport);
 }
 
 void LiveDriver::start_recording() {
@@ -38,38 +58,44 @@ void LiveDriver::start_recording() {
 }
 
 Expected<> LiveDriver::connect() {
-  std::vector<Address> resolved;
-  if (resolver_) {
-    const std::optional<Resolver::Result> found = resolver_->poll();
-    if (!found) return {};
-    if (!*found) return found->error();
-    resolved = **found;
-  }
-  Expected<Destination> destination =
-      make_destination(options_, std::move(resolved), system_entropy());
+  const std::optional<Carrier::Addresses> found = carrier_->find_server();
+  if (!found) return {};
+  if (!*found) return found->error();
+  Expected<Destination> destination = make_destination(options_, **found, *entropy_);
   if (!destination) return destination.error();
-  core_.emplace(game_, *std::move(destination), std::move(options_.play), system_entropy(),
+  core_.emplace(game_, *std::move(destination), std::move(options_.play), *entropy_,
                 static_cast<DatagramSink&>(*this), now_);
   if (early_corruption_) core_->corrupt(early_corruption_->first, early_corruption_->second);
   return {};
 }
 
 void LiveDriver::update(Instant now, InputSource* inputs) {
-  now_ = now;
+  now_ = room_ != nullptr ? room_->begin_frame(now) : now;
   if (!core_ && !error_) {
     if (const Expected<> connected = connect(); !connected) error_ = connected.error();
   }
   if (!core_) return;
   receive_all();
+  const Instant began = read_clock();
   core_->update(now_, inputs);
-  core_->note_update_time(read_clock() - now_);
-  release_sent(core_->error() ? never : now_);
+  core_->note_update_time(read_clock() - began);
+  release_sent();
+  if (room_ != nullptr && !core_->error()) room_->end_frame();
   if (recorder_ && core_->end() != nullptr) recorder_->note_end(*core_->end());
+}
+
+void LiveDriver::keep_alive(Instant now) {
+  // Offline, nobody is waiting. Before the first update, nothing has begun that could lapse.
+  if (room_ != nullptr || !core_) return;
+  now_ = now;
+  receive_all();
+  core_->keep_alive(now_);
+  release_sent();
 }
 
 void LiveDriver::receive_all() {
   for (int i = 0; i < max_datagrams_per_update; ++i) {
-    const std::optional<Datagram> datagram = socket_->receive();
+    const std::optional<Datagram> datagram = carrier_->receive();
     if (!datagram) break;
     if (impaired_) {
       impaired_->down.push(datagram->address, datagram->bytes, now_);
@@ -85,20 +111,28 @@ void LiveDriver::receive_all() {
 
 void LiveDriver::send(const Address& to, Bytes datagram) {
   if (impaired_) return impaired_->up.push(to, datagram, now_);
-  socket_->send(to, datagram);
+  carrier_->send(to, datagram);
 }
 
-void LiveDriver::release_sent(Instant until) {
+void LiveDriver::release_sent() {
   if (!impaired_) return;
+  // A farewell cannot wait for a later update, which may never come.
+  const Instant until = core_->error() ? never : now_;
   while (const std::optional<Datagram> datagram = impaired_->up.pop(until)) {
-    socket_->send(datagram->address, datagram->bytes);
+    carrier_->send(datagram->address, datagram->bytes);
   }
+}
+
+void LiveDriver::rematch() {
+  if (status() != ClientStatus::finished) return;
+  core_->rematch();
+  if (room_ != nullptr) room_->rematch(core_->match()->id);
 }
 
 void LiveDriver::leave() {
   if (core_) {
-    core_->leave(now_ = read_clock());
-    release_sent(never);
+    core_->leave(now_);
+    release_sent();
   } else if (!error_) {
     error_ = {ErrorCode::closed, "the player has left"};
   }
@@ -111,7 +145,16 @@ ClientStatus LiveDriver::status() const {
 
 const Error* LiveDriver::error() const {
   const std::optional<Error>& error = core_ ? core_->error() : error_;
-  return error ? &*error : nullptr;
+  if (!error) return nullptr;
+  return room_ != nullptr && room_->failure() ? &*room_->failure() : &*error;
+}
+
+const MatchEnd* LiveDriver::match_end() const {
+  const MatchEnd* const end = ask(logic(), &ClientCore::end);
+  if (end == nullptr) return nullptr;
+  if (ended_match_ != core_->match()->id) end_ = *end;
+  ended_match_ = core_->match()->id;
+  return &end_;
 }
 
 const Predictor* LiveDriver::predictor() const {
@@ -133,9 +176,8 @@ void LiveDriver::set_impairment(const Impairment& impairment) {
     impaired_->up.set(impairment);
     impaired_->down.set(impairment);
   } else if (impairment != Impairment{}) {
-    Entropy& entropy = system_entropy();
-    impaired_ = {{impairment, entropy.draw<std::uint64_t>()},
-                 {impairment, entropy.draw<std::uint64_t>()}};
+    impaired_ = {{impairment, entropy_->draw<std::uint64_t>()},
+                 {impairment, entropy_->draw<std::uint64_t>()}};
   }
 }
 

@@ -2,28 +2,31 @@
 
 #include <optional>
 
+#include "client-sdk/carrier.hpp"
 #include "client-sdk/client_core.hpp"
 #include "client-sdk/recorder.hpp"
 #include "client-sdk/session_driver.hpp"
 #include "protocol/link.hpp"
-#include "udp/socket.hpp"
 
 namespace backstep {
 
-/// Gives a ClientCore what it does without: a socket, name lookup, the clock and a recorder.
+class OfflineRoom;
+
+/// Gives a ClientCore what it does without: a way to its room, and a recorder.
 class LiveDriver final : public SessionDriver, private DatagramSink {
  public:
-  LiveDriver(const BackstepGame& game, ClientOptions options);
+  /// `entropy` must outlive it.
+  LiveDriver(const BackstepGame& game, ClientOptions options, Entropy& entropy = system_entropy());
   ~LiveDriver() override { LiveDriver::leave(); }
 
   void update(Instant now, InputSource* inputs) override;
+  void keep_alive(Instant now) override;
+  void rematch() override;
   void leave() override;
 
   [[nodiscard]] ClientStatus status() const override;
   [[nodiscard]] const Error* error() const override;
-  [[nodiscard]] const MatchEnd* match_end() const override {
-    return ask(logic(), &ClientCore::end);
-  }
+  [[nodiscard]] const MatchEnd* match_end() const override;
   [[nodiscard]] bool settled() const override { return ask(logic(), &ClientCore::settled); }
 
   [[nodiscard]] const Match* match() const override;
@@ -54,24 +57,30 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
   };
 
   Expected<> open(const BackstepGame& game);
+  Expected<std::unique_ptr<Carrier>> choose_carrier();
   Expected<> connect();
   void start_recording();
   void send(const Address& to, Bytes datagram) override;
   void receive_all();
-  void release_sent(Instant until);
+  void release_sent();
   [[nodiscard]] const ClientCore* logic() const { return core_ ? &*core_ : nullptr; }
   [[nodiscard]] const Predictor* predictor() const;
 
   ClientOptions options_;
   GameHandle game_;
-  std::optional<Resolver> resolver_;
-  std::optional<Socket> socket_;
+  Entropy* entropy_;
+  std::unique_ptr<Carrier> carrier_;
+  OfflineRoom* room_ = nullptr;  ///< The carrier, if it is one.
   std::optional<Impaired> impaired_;
   std::optional<std::pair<Tick, std::uint64_t>> early_corruption_;
   Instant now_;
   std::unique_ptr<Recorder> recorder_;
   std::optional<ClientCore> core_;
   std::optional<Error> error_;
+
+  /// A copy, since the core's goes when the next match is announced, even within keep_alive().
+  mutable MatchEnd end_;
+  mutable std::optional<MatchId> ended_match_;
 };
 
 }  // namespace backstep

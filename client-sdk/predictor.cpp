@@ -45,11 +45,12 @@ Predictor::Predictor(Match match, std::int64_t max_depth, EventTracker& events)
   for (std::int64_t i = 0; i <= max_depth_; ++i) {
     predictions_.push_back({SeatInputs(match_.instance().game().table()), {}, {}, {}});
   }
-  copies_ = std::make_unique_for_overwrite<Line[]>(predictions_.size() * lines_per_copy_);
+  copies_ = std::make_unique_for_overwrite<Line[]>((predictions_.size() + 2) * lines_per_copy_);
 }
 
 Expected<> Predictor::load(Bytes snapshot) {
   events_->retract();
+  forget_revision();
   Expected<> restored = match_.restore(snapshot);
   head_ = confirmed();
   return restored;
@@ -90,7 +91,13 @@ bool Predictor::was_foreseen() const {
 }
 
 Expected<> Predictor::rewind_to(Tick tick) {
-  if (std::exchange(head_, tick) == tick) return {};
+  if (head_ == tick) return {};
+  if (revised_ == Revised::not_at_all) {
+    if (auto copied = copy_head(predictions_.size(), revision_.before); !copied) return copied;
+    revision_.tick = head_;
+    revised_ = Revised::partly;
+  }
+  head_ = tick;
   events_->retract();
   return match_.instance().restore(slot(tick).copy);
 }
@@ -99,17 +106,28 @@ Expected<> Predictor::step_open_tick() {
   if (auto rewound = rewind_to(confirmed() - 1); !rewound) return rewound;
   ++head_;
   ++effort_.steps;
-  return match_.step(events_);
+  if (auto stepped = match_.step(events_); !stepped) return stepped;
+  return note_stepped();
+}
+
+Expected<> Predictor::copy_head(std::size_t index, Bytes& copy) {
+  auto* const storage = reinterpret_cast<std::uint8_t*>(&copies_[index * lines_per_copy_]);
+  const Expected<std::size_t> size = match_.instance().copy(storage);
+  if (!size) return size.error();
+  copy = {storage, *size};
+  return {};
+}
+
+Expected<> Predictor::note_stepped() {
+  if (revised_ == Revised::not_at_all || head_ != revision_.tick) return {};
+  revised_ = Revised::fully;
+  return copy_head(predictions_.size() + 1, revision_.after);
 }
 
 Expected<> Predictor::predict(const LocalSeats& local) {
   GameInstance& instance = match_.instance();
-  auto* const storage =
-      reinterpret_cast<std::uint8_t*>(&copies_[index_of(head_) * lines_per_copy_]);
-  const Expected<std::size_t> size = instance.copy(storage);
-  if (!size) return size.error();
   Prediction& before = slot(head_);
-  before.copy = {storage, *size};
+  if (auto copied = copy_head(index_of(head_), before.copy); !copied) return copied;
 
   Prediction& next = slot(head_ + 1);
   next.inputs = head_ == confirmed() ? match_.timeline().inputs() : before.inputs;
@@ -123,7 +141,7 @@ Expected<> Predictor::predict(const LocalSeats& local) {
   ++effort_.steps;
   Expected<> stepped = instance.step(head_, next.inputs, messages_, true, events_);
   next.flags = instance.requests().flags;
-  return stepped;
+  return stepped ? note_stepped() : stepped;
 }
 
 const void* Predictor::flat_state(Tick tick) const {

@@ -48,6 +48,13 @@ class Predictor {
   /// The native state of a game with a flat one, if that of `tick` is at hand.
   [[nodiscard]] const void* flat_state(Tick tick) const;
 
+  /// The head's state as the first rollback since forget_revision() found it, and as it was when
+  /// the head was back at that tick.
+  [[nodiscard]] std::optional<RawRevision> revision() const {
+    return revised_ == Revised::fully ? std::optional(revision_) : std::nullopt;
+  }
+  void forget_revision() { revised_ = Revised::not_at_all; }
+
   /// How many steps have been run, and the depth of the deepest rollback, since the last call.
   struct Effort {
     std::int64_t steps = 0;
@@ -64,6 +71,8 @@ class Predictor {
     Bytes copy;
   };
 
+  enum class Revised : std::uint8_t { not_at_all, partly, fully };
+
   struct alignas(64) Line {
     std::uint8_t bytes[64];
   };
@@ -76,13 +85,17 @@ class Predictor {
   [[nodiscard]] bool was_foreseen() const;
   Expected<> rewind_to(Tick tick);
   Expected<> step_open_tick();
+  Expected<> copy_head(std::size_t index, Bytes& copy);
+  Expected<> note_stepped();
 
   Match match_;
   EventTracker* events_;
   std::size_t lines_per_copy_;
   std::int64_t max_depth_;
   std::vector<Prediction> predictions_;
-  std::unique_ptr<Line[]> copies_;
+  std::unique_ptr<Line[]> copies_;  ///< One for each prediction, then two for the revision.
+  RawRevision revision_;
+  Revised revised_ = Revised::not_at_all;
   TickMessages messages_;
   Tick head_;
   Effort effort_;

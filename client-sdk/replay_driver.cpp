@@ -17,9 +17,11 @@ ReplayDriver::ReplayDriver(const BackstepGame& game, ClientOptions options)
 }
 
 Expected<> ReplayDriver::open(const BackstepGame& game, const ClientOptions& options) {
-  if (!options.server.empty() || !options.token.empty() || !options.record_to.empty()) {
+  if (!options.server.empty() || !options.token.empty() || !options.record_to.empty() ||
+      options.transport || options.offline) {
     return Error{ErrorCode::invalid_argument,
-                 "a client that plays a `replay` takes no `server`, `token` or `record_to`"};
+                 "a client that plays a `replay` takes no `server`, `token` or `record_to`, "
+                 "and neither a `transport` nor `offline`"};
   }
   Expected<GameHandle> loaded = LoadedGame::open(game, options.data_folder);
   if (!loaded) return loaded.error();

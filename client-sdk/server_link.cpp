@@ -67,7 +67,8 @@ void ServerLink::flush(Instant now) {
 Error ServerLink::give_up() const {
   std::string where;
   for (const Address& address : destination_.servers) {
-    where += (where.empty() ? "" : " or ") + to_string(address);
+    where += where.empty() ? "" : " or ";
+    where += address == transport_end ? "the other end of the transport" : to_string(address);
   }
   if (ever_welcomed_) {
     return {ErrorCode::timed_out, "lost the server at " + where + ", and it has not come back"};

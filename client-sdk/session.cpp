@@ -1,6 +1,9 @@
+#include <mutex>
+
 #include <backstep/client/session.hpp>
 
 #include "client-sdk/live_driver.hpp"
+#include "client-sdk/narrator.hpp"
 #include "client-sdk/replay_driver.hpp"
 
 namespace backstep {
@@ -11,27 +14,79 @@ std::unique_ptr<SessionDriver> make_driver(const BackstepGame& game, ClientOptio
   return std::make_unique<LiveDriver>(game, std::move(options));
 }
 
+/// Holds a flag up for a scope, however that is left.
+class Raised {
+ public:
+  explicit Raised(bool& flag) : flag_(&flag) { flag = true; }
+  Raised(const Raised&) = delete;
+  Raised& operator=(const Raised&) = delete;
+  ~Raised() { *flag_ = false; }
+
+ private:
+  bool* flag_;
+};
+
 }  // namespace
 
+/// The driver, behind the lock that lets keep_alive() come from another thread. The lock is
+/// recursive, since the game may ask the session things while the session asks it for an input.
+class Session::Engine {
+ public:
+  /// The driver, locked for as long as this lives.
+  struct Access {
+    SessionDriver* operator->() const { return driver; }
+
+    std::unique_lock<std::recursive_mutex> lock;
+    SessionDriver* driver;
+  };
+
+  Engine(const BackstepGame& game, ClientOptions options)
+      : narrator_(options.log), driver_(make_driver(game, std::move(options))) {}
+
+  Access driver() { return {std::unique_lock(mutex_), driver_.get()}; }
+
+  void update(InputSource* inputs) {
+    const std::scoped_lock lock(mutex_);
+    if (updating_) return;
+    const Raised updating(updating_);
+    driver_->update(std::chrono::steady_clock::now(), inputs);
+    narrator_.look_at(*driver_);
+  }
+
+  void keep_alive() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (lock && !updating_) driver_->keep_alive(std::chrono::steady_clock::now());
+  }
+
+ private:
+  std::recursive_mutex mutex_;
+  bool updating_ = false;
+  Narrator narrator_;
+  std::unique_ptr<SessionDriver> driver_;
+};
+
 Session::Session(const BackstepGame& game, ClientOptions options)
-    : driver_(make_driver(game, std::move(options))) {}
+    : engine_(std::make_unique<Engine>(game, std::move(options))) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
-void Session::update(InputSource& inputs) {
-  driver_->update(std::chrono::steady_clock::now(), &inputs);
-}
-void Session::update() { driver_->update(std::chrono::steady_clock::now(), nullptr); }
-void Session::leave() { driver_->leave(); }
+void Session::update(InputSource& inputs) { engine_->update(&inputs); }
+void Session::update() { engine_->update(nullptr); }
+void Session::keep_alive() { engine_->keep_alive(); }
+void Session::rematch() { engine_->driver()->rematch(); }
+void Session::leave() { engine_->driver()->leave(); }
 void Session::set_input_delay(std::optional<std::uint32_t> ticks) {
-  driver_->set_input_delay(ticks);
+  engine_->driver()->set_input_delay(ticks);
 }
-void Session::set_impairment(const Impairment& impairment) { driver_->set_impairment(impairment); }
-void Session::corrupt(Tick tick, std::uint64_t seed) { driver_->corrupt(tick, seed); }
+void Session::set_impairment(const Impairment& impairment) {
+  engine_->driver()->set_impairment(impairment);
+}
+void Session::corrupt(Tick tick, std::uint64_t seed) { engine_->driver()->corrupt(tick, seed); }
 
 void Session::submit(Bytes input, std::size_t local_player) {
-  ClientCore* const core = driver_->core();
+  const Engine::Access driver = engine_->driver();
+  ClientCore* const core = driver->core();
   if (core != nullptr && local_player < Ticket::max_seat_count &&
       input.size() == core->game().table().input_size) {
     core->submit(local_player, input);
@@ -39,20 +94,17 @@ void Session::submit(Bytes input, std::size_t local_player) {
 }
 
 Expected<CommandId> Session::send(Seat seat, Bytes command) {
-  if (driver_->core() == nullptr) return Error{ErrorCode::refused, "the client is not connected"};
-  return driver_->core()->send(seat, command);
+  const Engine::Access driver = engine_->driver();
+  if (driver->core() == nullptr) return Error{ErrorCode::refused, "the client is not connected"};
+  return driver->core()->send(seat, command);
 }
 
 bool Session::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input) {
-  return ask(driver_->core(),
+  return ask(engine_->driver()->core(),
              [&](ClientCore& core) { return core.play_bot(seat, tick, seed, input); });
 }
 
-void Session::rematch() {
-  if (driver_->core() != nullptr) driver_->core()->rematch();
-}
-
-ClientStatus Session::status() const { return driver_->status(); }
+ClientStatus Session::status() const { return engine_->driver()->status(); }
 
 bool Session::playing() const {
   const ClientStatus now = status();
@@ -60,42 +112,53 @@ bool Session::playing() const {
          now == ClientStatus::reconnecting;
 }
 
-const Error* Session::error() const { return driver_->error(); }
+const Error* Session::error() const { return engine_->driver()->error(); }
 
 std::optional<Corruption> Session::corruption() const {
-  return ask(ask(driver_->core(), &ClientCore::follower), &Follower::corruption);
+  return ask(ask(engine_->driver()->core(), &ClientCore::follower), &Follower::corruption);
 }
 
-std::span<const Seat> Session::seats() const { return ask(driver_->core(), &ClientCore::seats); }
-const MatchEnd* Session::match_end() const { return driver_->match_end(); }
-bool Session::settled() const { return driver_->settled(); }
-float Session::blend() const { return static_cast<float>(driver_->blend()); }
-std::span<const RawEvent> Session::raw_events() const { return driver_->events(); }
+std::span<const Seat> Session::seats() const {
+  return ask(engine_->driver()->core(), &ClientCore::seats);
+}
+const MatchEnd* Session::match_end() const { return engine_->driver()->match_end(); }
+bool Session::settled() const { return engine_->driver()->settled(); }
+float Session::blend() const { return static_cast<float>(engine_->driver()->blend()); }
+std::span<const RawEvent> Session::raw_events() const { return engine_->driver()->events(); }
 std::span<const Receipt> Session::receipts() const {
-  return ask(driver_->core(), &ClientCore::receipts);
+  return ask(engine_->driver()->core(), &ClientCore::receipts);
 }
-Correction Session::correction() const { return driver_->correction(); }
-ClientStats Session::stats() const { return ask(driver_->core(), &ClientCore::stats); }
+Correction Session::correction() const { return engine_->driver()->correction(); }
+std::optional<RawRevision> Session::raw_revision() const {
+  return ask(engine_->driver()->core(), &ClientCore::revision);
+}
+ClientStats Session::stats() const { return ask(engine_->driver()->core(), &ClientCore::stats); }
 
-Playback* Session::playback() { return driver_->playback(); }
-const Playback* Session::playback() const { return driver_->playback(); }
-Recording Session::recording() const { return driver_->recording(); }
+Playback* Session::playback() { return engine_->driver()->playback(); }
+const Playback* Session::playback() const { return engine_->driver()->playback(); }
+Recording Session::recording() const { return engine_->driver()->recording(); }
 
-bool Session::has_state() const { return driver_->match() != nullptr; }
-Tick Session::tick() const { return driver_->tick(); }
-Tick Session::confirmed_tick() const { return ask(driver_->match(), &Match::tick); }
-std::uint64_t Session::confirmed_hash() const { return ask(driver_->match(), &Match::hash); }
-Buffer Session::saved_game() const { return ask(driver_->core(), &ClientCore::saved_game); }
+bool Session::has_state() const { return engine_->driver()->match() != nullptr; }
+Tick Session::tick() const { return engine_->driver()->tick(); }
+Tick Session::confirmed_tick() const { return ask(engine_->driver()->match(), &Match::tick); }
+std::uint64_t Session::confirmed_hash() const {
+  return ask(engine_->driver()->match(), &Match::hash);
+}
+Buffer Session::saved_game() const {
+  return ask(engine_->driver()->core(), &ClientCore::saved_game);
+}
 
 const void* Session::instance() const {
-  return ask(driver_->match(), [](const Match& match) { return match.instance().native(); });
+  return ask(engine_->driver()->match(),
+             [](const Match& match) { return match.instance().native(); });
 }
 
-const void* Session::flat_state(Tick tick) const { return driver_->flat_state(tick); }
+const void* Session::flat_state(Tick tick) const { return engine_->driver()->flat_state(tick); }
 
 Bytes Session::saved_state(Tick tick) const {
-  const std::optional<Bytes> kept =
-      ask(driver_->match(), [tick](const Match& match) { return match.history().find(tick); });
+  const std::optional<Bytes> kept = ask(engine_->driver()->match(), [tick](const Match& match) {
+    return match.history().find(tick);
+  });
   return kept ? view_snapshot(*kept)->state : Bytes{};
 }
 

@@ -41,6 +41,8 @@ class SessionDriver {
   virtual Playback* playback() { return nullptr; }
   [[nodiscard]] virtual Recording recording() const { return {}; }
 
+  virtual void keep_alive(Instant /*now*/) {}
+  virtual void rematch() {}
   virtual void set_impairment(const Impairment& /*impairment*/) {}
   virtual void set_input_delay(std::optional<std::uint32_t> /*ticks*/) {}
   virtual void corrupt(Tick /*tick*/, std::uint64_t /*seed*/) {}

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include <backstep/client/easing.hpp>
 #include <backstep/client/session.hpp>
 #include <backstep/game.hpp>
 
@@ -20,7 +21,16 @@ struct EventNews {
   Event event;
 };
 
-/// Plays the typed game G online. Session has the members that need no types.
+/// What a rollback changed: the tick that was current before the last update, as the game saw it
+/// then, and as it is now. See Easing.
+template <class State>
+struct Revision {
+  Tick tick;
+  const State& before;
+  const State& after;
+};
+
+/// Plays the typed game G. Session has the members that need no types.
 ///
 ///     backstep::Client<Pong> client{{.server = "127.0.0.1:7777", .room = "demo"}};
 ///     while (running) {
@@ -75,6 +85,14 @@ class Client : public Session {
   [[nodiscard]] const State& current() const { return state_at(tick()); }
   [[nodiscard]] const State& previous() const { return state_at(tick() - 1); }
   [[nodiscard]] const State& confirmed() const { return state_at(confirmed_tick()); }
+
+  /// Nothing unless the last update rolled back. The states last until the next.
+  [[nodiscard]] std::optional<Revision<State>> revision() const {
+    const std::optional<RawRevision> raw = raw_revision();
+    if (!raw) return std::nullopt;
+    return Revision<State>{raw->tick, *reinterpret_cast<const State*>(raw->before.data()),
+                           *reinterpret_cast<const State*>(raw->after.data())};
+  }
 
   /// The game's Data, once has_state().
   [[nodiscard]] const DataOf<G>& data() const {

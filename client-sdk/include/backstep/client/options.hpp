@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include <backstep/client/transport.hpp>
 #include <backstep/impairment.hpp>
 #include <backstep/types.hpp>
 
@@ -45,9 +48,31 @@ struct PlayOptions {
   std::function<void(const ConfirmedTick&)> on_confirmed;
 };
 
+/// A match without a server: the room runs inside the client's update, and no socket is opened.
+/// Its clock stands still through any pause of over 250 ms between updates.
+struct Offline {
+  /// Computer players, played by the game's `bot`, in the seats after this machine's own. There are
+  /// more if the game's `min_players` needs them. Each costs an instance, and a step on each tick.
+  std::uint32_t bots = 0;
+
+  std::optional<std::uint64_t> seed;  ///< Of the first match. Otherwise random.
+
+  /// Goes on from this file, which holds what Session::saved_game() gave, with its match options.
+  std::string saved_game;
+};
+
+enum class LogLevel : std::uint8_t { info, warning, error };
+
+/// Takes one line of a log, without a line end. The text is valid during the call.
+using Log = std::function<void(LogLevel, std::string_view)>;
+
 struct ClientOptions {
   /// "host:port", "192.0.2.1:7777" or "[::1]:7777". If it is empty, the token says where to go.
   std::string server;
+
+  /// Instead of `server`: the game's own way there, or no server at all.
+  std::shared_ptr<Transport> transport;
+  std::optional<Offline> offline;
 
   // Without a token, the client makes its own from the next six members, which only a server that
   // uses the development key accepts. A token carries all six itself.
@@ -74,6 +99,10 @@ struct ClientOptions {
 
   /// Plays this replay file, and connects to nothing. See Session::playback().
   std::string replay;
+
+  /// Hears of each change of status, desync and repair, from within `update`. It must not call the
+  /// client. Without it, the client writes nothing anywhere.
+  Log log;
 
   PlayOptions play;
 };

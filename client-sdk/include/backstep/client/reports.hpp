@@ -62,6 +62,14 @@ struct Correction {
   bool new_epoch = false;           ///< The server lost ticks that were confirmed: time went back.
 };
 
+/// What a rollback changed: the state of the tick that was current before the last update, as the
+/// game saw it then, and as it is now. Each is the flat state, or for a game without one the saved.
+struct RawRevision {
+  Tick tick;
+  Bytes before;
+  Bytes after;
+};
+
 /// A deliberate corruption, once it has happened.
 struct Corruption {
   Tick tick;

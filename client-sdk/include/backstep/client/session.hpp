@@ -13,13 +13,12 @@
 
 namespace backstep {
 
-class SessionDriver;
-
 /// A client for any game table, with inputs, commands and states as bytes. A typed game uses
 /// Client<G>, which adds the types.
 ///
 /// Nothing here blocks or throws. A failure, the constructor's included, makes the status `closed`
-/// and is told by error(). Use it from one thread at a time. Views last until the next update.
+/// and is told by error(). Use it from one thread at a time, but see keep_alive(). Views last until
+/// the next update.
 class Session {
  public:
   /// Begins to connect, or reads through a replay file. What `game` points to must outlive the
@@ -35,6 +34,11 @@ class Session {
   void update(InputSource& inputs);
   /// The same, with the inputs that were submitted.
   void update();
+
+  /// Keeps the connection and the seats while the game cannot update, as during a level load. Call
+  /// it ten times a second or more, from any thread, even while another is using the session. It
+  /// never calls the game or the log, never waits for an update, and changes no state or view.
+  void keep_alive();
 
   /// Gives this frame's input for one of this machine's players, counted from 0. Frames between two
   /// ticks are merged, and further ticks in one frame predicted, so each press counts once.
@@ -95,6 +99,8 @@ class Session {
   [[nodiscard]] std::span<const RawEvent> raw_events() const;
   [[nodiscard]] std::span<const Receipt> receipts() const;
   [[nodiscard]] Correction correction() const;
+  /// Nothing unless the update rolled back, and came as far as the tick that it had been at.
+  [[nodiscard]] std::optional<RawRevision> raw_revision() const;
 
   [[nodiscard]] ClientStats stats() const;
 
@@ -105,7 +111,9 @@ class Session {
   [[nodiscard]] Recording recording() const;
 
  private:
-  std::unique_ptr<SessionDriver> driver_;
+  class Engine;
+
+  std::unique_ptr<Engine> engine_;
 };
 
 }  // namespace backstep
