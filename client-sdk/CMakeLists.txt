@@ -5,3 +5,26 @@ backstep_library(client
   replay_driver.cpp server_link.cpp session.cpp)
 target_link_libraries(backstep_client PUBLIC backstep::sim
   PRIVATE backstep::protocol backstep::replay backstep::room Threads::Threads backstep::udp)
+
+# The C interface is part of backstep::client. backstep::c is the same as a shared library that holds
+# the whole client, and exports nothing else.
+set(c_sources c/convert.cpp c/functions.cpp)
+target_sources(backstep_client PRIVATE ${c_sources})
+
+add_library(backstep_c SHARED ${c_sources})
+add_library(backstep::c ALIAS backstep_c)
+backstep_configure(backstep_c)
+set_target_properties(backstep_c PROPERTIES
+  EXPORT_NAME c DEFINE_SYMBOL BACKSTEP_C_EXPORTS SOVERSION 1 INTERFACE_COMPILE_FEATURES "")
+target_include_directories(backstep_c INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/sim/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(backstep_c PRIVATE backstep::client)
+# Hidden visibility does not reach the standard library's templates.
+if(APPLE)
+  target_link_options(backstep_c PRIVATE LINKER:-exported_symbol,_backstep_client_*)
+elseif(NOT WIN32)
+  target_link_options(backstep_c PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+endif()

@@ -100,8 +100,11 @@ Expected<CommandId> Session::send(Seat seat, Bytes command) {
 }
 
 bool Session::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input) {
-  return ask(engine_->driver()->core(),
-             [&](ClientCore& core) { return core.play_bot(seat, tick, seed, input); });
+  return ask(engine_->driver()->core(), [&](ClientCore& core) {
+    const BackstepGame& game = core.game().table();
+    return seat.index < game.max_players && input.size() == game.input_size &&
+           core.play_bot(seat, tick, seed, input);
+  });
 }
 
 ClientStatus Session::status() const { return engine_->driver()->status(); }

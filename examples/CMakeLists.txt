@@ -27,3 +27,7 @@ file(READ rts/ridges.map map)
 file(CONFIGURE OUTPUT rts/ridges.map.inc CONTENT "R\"map(@map@)map\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rts/ridges.map)
 target_include_directories(rts PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/rts)
+
+if(BACKSTEP_TESTS)
+  add_subdirectory(bindings)
+endif()

@@ -8,7 +8,7 @@ build_packages=(
   flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
   libcli11-dev libcpp-httplib-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
 )
-test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev)
+test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime)
 bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
 
 # CMake's arguments for a build that only has to work: unoptimized, and each library as one file.
