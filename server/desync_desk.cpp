@@ -74,7 +74,8 @@ void DesyncDesk::submit(const std::string& room, Desync desync) {
     investigate(report);
     waiting_bytes_ -= size;
   };
-  if ((waiting_bytes_ += size) <= max_waiting_bytes && thread_.post(std::move(job))) return;
+  waiting_bytes_ += size;
+  if (waiting_bytes_ <= max_waiting_bytes && thread_.post(std::move(job))) return;
   waiting_bytes_ -= size;
   log_->write_sparingly(Severity::warning, "desync_skipped", std::move(line));
 }
