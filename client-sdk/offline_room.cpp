@@ -9,7 +9,7 @@
 namespace backstep {
 namespace {
 
-constexpr Duration longest_frame = std::chrono::milliseconds{250};
+constexpr Duration longest_offline_frame = std::chrono::milliseconds{250};
 
 /// The host seals only a few ticks at a time. This many turns cover the longest frame.
 constexpr int max_turns_per_frame = 16;
@@ -172,7 +172,7 @@ Expected<> OfflineRoom::add_bot(Seat seat) {
 }
 
 Instant OfflineRoom::begin_frame(Instant now) {
-  now_ += std::min(now - last_frame_.value_or(now), longest_frame);
+  now_ += std::min(now - last_frame_.value_or(now), longest_offline_frame);
   last_frame_ = now;
   return now_;
 }

@@ -5,20 +5,18 @@
 #include "client-sdk/c/tagged.hpp"
 #include "sim/tick_inputs.hpp"
 
-using namespace backstep;
-using namespace backstep::c;
-
 struct BackstepClient {
-  Session session;
+  backstep::Session session;
   std::size_t input_size = 0;
   std::size_t flat_size = 0;
 
   // What the session gives by value, and the caller gets a pointer to.
   std::string corrupted_field;
   std::string recording_path;
-  Buffer saved_game;
+  backstep::Buffer saved_game;
 };
 
+namespace backstep::c {
 namespace {
 
 /// Of a fixed size, so that telling of a failure cannot fail.
@@ -31,7 +29,7 @@ BackstepResult fail(BackstepResult code, const char* message) noexcept {
 
 /// The boundary: `call` returns nothing or an Expected<>, and whatever it throws stops here.
 template <class Call>
-BackstepResult guarded(Call call) noexcept {
+BackstepResult at_boundary(Call call) noexcept {
   try {
     if constexpr (std::is_void_v<decltype(call())>) {
       call();
@@ -50,9 +48,9 @@ BackstepResult guarded(Call call) noexcept {
 template <class Call>
 BackstepResult with(BackstepClient* client, Call call, const auto*... needed) noexcept {
   if (client != nullptr && (... && (needed != nullptr))) {
-    return guarded([&] { return call(client->session); });
+    return at_boundary([&] { return call(client->session); });
   }
-  return guarded([] { return Expected<>(null_argument()); });
+  return at_boundary([] { return Expected<>(null_argument()); });
 }
 
 Error there_is_no(const char* what) {
@@ -102,12 +100,14 @@ constexpr const char* no_replay = "playback, as the client plays no `replay`";
 
 }  // namespace
 
+extern "C" {
+
 const char* backstep_client_message() { return last_message; }
 
 BackstepResult backstep_client_create(const BackstepGame* game,
                                       const BackstepClientOptions* options,
                                       BackstepClient** client) {
-  return guarded([&]() -> Expected<> {
+  return at_boundary([&]() -> Expected<> {
     if (client != nullptr) *client = nullptr;
     if (client == nullptr || game == nullptr) return null_argument();
     Expected<ClientOptions> converted = options_from(options);
@@ -318,3 +318,7 @@ BackstepResult backstep_client_recording(BackstepClient* client, const char** pa
   };
   return with(client, tell, path);
 }
+
+}  // extern "C"
+
+}  // namespace backstep::c
