@@ -211,6 +211,6 @@ int main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   const backstep::Expected<> outcome = action();
-  if (!outcome) std::cerr << "backstep: " << printable(outcome.error().message) << '\n';
+  if (!outcome) std::cerr << "backstep: " << backstep::printable(outcome.error().message) << '\n';
   return outcome ? 0 : 1;
 }

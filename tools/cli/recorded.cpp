@@ -36,7 +36,7 @@ Expected<ReplayPlayer> open_replay(const std::string& path, const GameFlags& fla
 }
 
 Error about(const std::string& path, const Error& error) {
-  return {error.code, printable(path + ": " + error.message)};
+  return {error.code, path + ": " + error.message};
 }
 
 Row describe(const ReplayHeader& header) {

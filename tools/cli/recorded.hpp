@@ -19,7 +19,7 @@ Expected<GameHandle> open_recorded_game(const GameFlags& flags, const GameIdenti
 
 Expected<ReplayPlayer> open_replay(const std::string& path, const GameFlags& flags);
 
-/// The error, with the file's name before it, and fit for a terminal.
+/// The error, with the file's name before it.
 Error about(const std::string& path, const Error& error);
 
 /// The game, room, match and date.
