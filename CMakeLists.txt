@@ -9,6 +9,8 @@ cmake_dependent_option(BACKSTEP_SERVER "Build the server, the tools and the exam
 cmake_dependent_option(BACKSTEP_TESTS "Build the tests" OFF "BACKSTEP_SERVER" OFF)
 cmake_dependent_option(BACKSTEP_BENCH "Build the benchmarks" OFF "BACKSTEP_SERVER" OFF)
 cmake_dependent_option(BACKSTEP_FUZZ "Build the fuzzers; see the `fuzz` preset" OFF "BACKSTEP_SERVER" OFF)
+cmake_dependent_option(BACKSTEP_PLAY "Build arena-play, which needs SDL2 and Dear ImGui"
+                       OFF "BACKSTEP_SERVER" OFF)
 option(BACKSTEP_GOLDEN "Build the golden runs, which need no library, without the other tests" OFF)
 option(BACKSTEP_STRICT "Treat warnings as errors" OFF)
 

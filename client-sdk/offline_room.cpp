@@ -90,7 +90,7 @@ class OfflineRoom::Observer final : public RoomObserver {
                        " desync at tick " + std::to_string(desync.tick.number);
     const Diagnosis diagnosis = diagnose(game.identity(), game.schema(Part::state), desync, 4);
     for (const FieldDiff& field : diagnosis.diff.fields) {
-      line += "; " + field.path + " is " + field.a + " in the room, but " + field.b;
+      line += "; " + field.path + " is " + field.b + ", but " + field.a + " in the room";
     }
     return line;
   }

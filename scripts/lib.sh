@@ -9,6 +9,7 @@ build_packages=(
   libcli11-dev libcpp-httplib-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
 )
 test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime)
+play_packages=(fonts-dejavu-core libimgui-dev libsdl2-dev)
 bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
 
 # CMake's arguments for a build that only has to work: unoptimized, and each library as one file.

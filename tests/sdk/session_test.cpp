@@ -162,6 +162,19 @@ TEST_F(OwnTransport, WithoutKeepingAliveTheSameLoadCostsTheSeat) {
   EXPECT_EQ(scene.record().events_of<room_event::PlayerLeft>().size(), 1U);
 }
 
+TEST_F(OwnTransport, AnUpdateThatLoadsPastTheTimeoutIsFollowedByAReconnection) {
+  rig.driver.leave();
+  Rig late({.transport = std::make_shared<Tunnel>(scene)});
+  late.pass_time = rig.pass_time;
+  ASSERT_TRUE(late.until([&] { return !ask(late.driver.core(), &ClientCore::seats).empty(); }));
+  scene.run_for(30s);
+  late.now += 30s;
+  ASSERT_TRUE(late.until([&] { return late.confirmed() > scene.tick() - 10; })) << late.lines;
+  ASSERT_TRUE(late.plays(90));
+  EXPECT_EQ(late.stats().reconnects, 1U);
+  EXPECT_TRUE(late.state().seats[late.driver.core()->seats()[0].index].seated);
+}
+
 TEST_F(OwnTransport, DropsJunkAndWhatDoesNotFit) {
   const std::uint64_t dropped = rig.stats().datagrams_dropped;
   rig.driver.set_impairment({});

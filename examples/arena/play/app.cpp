@@ -1,0 +1,133 @@
+// The frame loop: the only part of the program that changes what the client does.
+
+#include <cstdio>
+
+#include "controls.hpp"
+#include "effects.hpp"
+#include "field.hpp"
+#include "hud.hpp"
+#include "launch.hpp"
+#include "panel.hpp"
+#include "window.hpp"
+
+namespace arena::play {
+namespace {
+
+bool asks_for_rematch(const SDL_Event& event) {
+  return (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_RETURN) ||
+         (event.type == SDL_CONTROLLERBUTTONDOWN &&
+          event.cbutton.button == SDL_CONTROLLER_BUTTON_START);
+}
+
+Camera fit_camera() {
+  constexpr float margin = 16;
+  const Point screen = Point::of(ImGui::GetIO().DisplaySize);
+  return Camera::fitting({margin, hud_height}, screen - Point{Panel::width + margin, hud_height});
+}
+
+class App {
+ public:
+  explicit App(Launch launch) : launch_(std::move(launch)) {
+    const Mode live = launch_.spectate ? Mode::spectate : Mode::play;
+    start(launch_.replay.empty() ? live : Mode::replay);
+  }
+
+  void take(const SDL_Event& event) {
+    controls_.take(event);
+    if (asks_for_rematch(event)) client_->rematch();
+  }
+
+  void run_frame() {
+    const Camera camera = fit_camera();
+    update(camera, ImGui::GetIO().DeltaTime);
+    draw(camera);
+  }
+
+  [[nodiscard]] int frames_per_second() const { return panel_.settings().frames_per_second; }
+
+ private:
+  /// Playing online or offline, watching, and replaying differ only in these options.
+  backstep::ClientOptions options_for(Mode mode) {
+    const backstep::Log log = [this](backstep::LogLevel level, std::string_view line) {
+      panel_.log(level, line);
+      std::fprintf(stderr, "%s\n", std::string(line).c_str());
+    };
+    if (mode == Mode::replay) return {.replay = launch_.replay, .log = log};
+    return {.server = launch_.server,
+            .offline = launch_.server.empty() ? std::optional(backstep::Offline{launch_.bots})
+                                              : std::nullopt,
+            .room = launch_.room,
+            .match_options = launch_.match_options,
+            .spectate = mode == Mode::spectate,
+            .seats = static_cast<std::uint8_t>(mode == Mode::play ? launch_.seats : 1),
+            .impairment = panel_.settings().impairment(),
+            .record_to = launch_.record_to,
+            .log = log,
+            .play = {.profile = {launch_.name.begin(), launch_.name.end()}}};
+  }
+
+  void start(Mode mode) {
+    client_.reset();  // Finishes its recording, which may be what comes next.
+    client_.emplace(options_for(mode));
+    mode_ = mode;
+    field_ = {};
+    effects_ = {};
+    panel_.restart();
+  }
+
+  void update(const Camera& camera, float seconds) {
+    Client& client = *client_;
+    for (std::size_t player = 0; player < launch_.seats; ++player) {
+      const bool seated = player < client.seats().size();
+      const Point place = seated ? field_.place_of(client, client.seats()[player]) : Point{};
+      client.submit(controls_.read(player, launch_.seats, camera(place)), player);
+    }
+    client.update();
+
+    const backstep::Playback* const playback = client.playback();
+    const double pace = playback == nullptr ? 1 : playback->paused() ? 0 : playback->speed();
+    field_.follow(client, seconds, panel_.settings().ease);
+    effects_.follow(client, seconds * static_cast<float>(pace));
+    panel_.follow(client, seconds);
+    if (std::string path = client.recording().path; !path.empty()) launch_.replay = std::move(path);
+  }
+
+  void draw(const Camera& camera) {
+    Client& client = *client_;
+    field_.draw(client, camera);
+    effects_.draw(camera);
+    draw_hud(client, camera);
+    if (client.playback() != nullptr) draw_scrub_bar(*client.playback(), client.tick(), camera);
+    if (const auto chosen = panel_.draw(client, mode_, !launch_.replay.empty())) start(*chosen);
+  }
+
+  Launch launch_;  ///< Its `replay` follows the newest recording.
+  Mode mode_ = Mode::play;
+  Controls controls_;
+  Field field_;
+  Effects effects_;
+  Panel panel_;
+  std::optional<Client> client_;
+};
+
+}  // namespace
+
+backstep::Expected<> run(Launch launch) {
+  const backstep::Expected<std::unique_ptr<Window>> opened = Window::open();
+  if (!opened) return opened.error();
+  Window& window = **opened;
+  if (launch.record_to.empty()) {
+    const std::unique_ptr<char, decltype(&SDL_free)> folder(SDL_GetPrefPath("backstep", "arena"),
+                                                            SDL_free);
+    if (folder) launch.record_to = folder.get();
+  }
+
+  App app(std::move(launch));
+  while (window.begin_frame([&app](const SDL_Event& event) { app.take(event); })) {
+    app.run_frame();
+    window.end_frame(app.frames_per_second());
+  }
+  return {};
+}
+
+}  // namespace arena::play
