@@ -99,8 +99,11 @@ class CallbackInputs final : public InputSource {
 constexpr const char* no_replay = "playback, as the client plays no `replay`";
 
 }  // namespace
+}  // namespace backstep::c
 
-extern "C" {
+// Defined inside a namespace, the functions would lose the visibility of their declarations.
+using namespace backstep;
+using namespace backstep::c;
 
 const char* backstep_client_message() { return last_message; }
 
@@ -318,7 +321,3 @@ BackstepResult backstep_client_recording(BackstepClient* client, const char** pa
   };
   return with(client, tell, path);
 }
-
-}  // extern "C"
-
-}  // namespace backstep::c
