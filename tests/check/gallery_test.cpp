@@ -42,8 +42,8 @@ struct Exhibit {
   std::uint64_t ulp = 0;
 };
 
-constexpr const char* all = "repeat,rollback,cold_cache,fresh_instance";
-constexpr const char* all_and_more = "repeat,rollback,cold_cache,fresh_instance,fresh_process";
+constexpr const char* all = "repeat,cold_cache,rollback,fresh_instance";
+constexpr const char* all_and_more = "repeat,cold_cache,rollback,fresh_instance,fresh_process";
 constexpr const char* fresh = "fresh_instance,fresh_process";
 
 // A static is still as it should be on the first tick of a new process, so it shows later live.
@@ -53,7 +53,7 @@ const Exhibit exhibits[] = {
     {"wall_clock", all_and_more, {0, "elapsed_ns"}, {{0, "elapsed_ns"}}},
     {"address_order", all_and_more, {0, "ships[0].id"}, {{0, "ships[0].id"}}},
     {"stale_cache",
-     "rollback,cold_cache,fresh_instance,fresh_process",
+     "cold_cache,rollback,fresh_instance,fresh_process",
      {1, "units[1].x"},
      {{1, "units[1].x"}}},
     {"cache_of_predictions", "rollback", {1, "units[1].x"}, {}},

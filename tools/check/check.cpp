@@ -19,12 +19,12 @@ constexpr std::array<ExperimentText, 5> experiment_texts{{
     {"repeat",
      "A plain second run differs: look for a static, rand(), a clock, an order by address, or "
      "something that `start` sets up and `load` does not."},
-    {"rollback",
-     "A rollback does not undo everything: look for a cache or a member that outlives the "
-     "restoring of a state."},
     {"cold_cache",
      "Saving and loading changes the next tick: look for a stale cache, or a `load` that does not "
      "restore exactly what was saved."},
+    {"rollback",
+     "A rollback does not undo everything: look for a cache or a member that outlives the "
+     "restoring of a state."},
     {"fresh_instance",
      "A new instance differs: look for a member that `save` or `load` forgets, or a cache that "
      "changes a result."},
@@ -108,7 +108,7 @@ Expected<CheckReport> check(const BackstepGame& game, CheckOptions options,
 
   CheckReport report{.coverage = *coverage};
   for (const Experiment experiment :
-       {Experiment::repeat, Experiment::rollback, Experiment::cold_cache,
+       {Experiment::repeat, Experiment::cold_cache, Experiment::rollback,
         Experiment::fresh_instance, Experiment::fresh_process}) {
     const bool in_process = experiment != Experiment::fresh_process;
     if (!in_process && !fresh_processes) continue;

@@ -22,15 +22,6 @@ Expected<StateDiff> diff_at(Tick tick, ReplayFile& a, ReplayFile& b, std::size_t
   return diff_states(*schema, view_snapshot(*in_a)->state, view_snapshot(*in_b)->state, max_fields);
 }
 
-Expected<Verdict> compare_tick(Tick tick, ReplayFile& a, ReplayFile& b) {
-  const Expected<StoredTick> in_a = a.read_tick(tick);
-  if (!in_a) return in_a.error();
-  const Expected<StoredTick> in_b = b.read_tick(tick);
-  if (!in_b) return in_b.error();
-  if (!std::ranges::equal(in_a->record, in_b->record)) return Verdict::inputs_differ;
-  return in_a->digest == in_b->digest ? Verdict::agree : Verdict::states_differ;
-}
-
 }  // namespace
 
 bool has_tick(const ReplayFile& file, Tick tick) {
@@ -61,12 +52,18 @@ Expected<TraceComparison> compare_traces(ReplayFile& a, ReplayFile& b, std::size
 
   Tick tick = first;
   while (both_have(tick + 1)) {
-    const Expected<Verdict> verdict = compare_tick(++tick, a, b);
-    if (!verdict) return verdict.error();
-    if (*verdict == Verdict::agree) continue;
-    if (*verdict == Verdict::states_differ) diff = diff_at(tick, a, b, max_fields);
+    const Expected<StoredTick> in_a = a.read_tick(++tick);
+    if (!in_a) return in_a.error();
+    const Expected<StoredTick> in_b = b.read_tick(tick);
+    if (!in_b) return in_b.error();
+    if (!std::ranges::equal(in_a->record, in_b->record)) {
+      return TraceComparison{Verdict::inputs_differ, first, tick};
+    }
+    if (in_a->digest == in_b->digest) continue;
+    diff = diff_at(tick, a, b, max_fields);
     if (!diff) return diff.error();
-    return TraceComparison{*verdict, first, tick, *diff};
+    return TraceComparison{
+        Verdict::states_differ, first, tick, *diff, {{in_a->digest, in_b->digest}}};
   }
   return TraceComparison{Verdict::agree, first, tick};
 }

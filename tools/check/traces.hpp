@@ -28,6 +28,8 @@ struct TraceComparison {
   Tick first;      ///< Where the comparison began.
   Tick tick;       ///< The first that differs, or else the last that both have.
   StateDiff diff;  ///< Empty unless both files have the state of that tick.
+  /// The low half of each file's digest, if a step gave different states.
+  std::optional<std::pair<std::uint32_t, std::uint32_t>> digests;
 };
 
 constexpr std::string_view to_string(TraceComparison::Verdict verdict) {

@@ -122,14 +122,18 @@ Expected<> diff_traces(const DiffFlags& flags) {
   if (!found) return about(both, found.error());
 
   const bool agree = found->verdict == TraceComparison::Verdict::agree;
-  print_record({{"game", a->header().game.name},
-                {"a_build", a->header().game.build},
-                {"b_build", b->header().game.build},
-                {"finding", std::string(to_string(found->verdict))},
-                {"from_tick", found->first.number},
-                {agree ? "through_tick" : "tick", found->tick.number},
-                {"differing_fields", std::uint64_t{found->diff.total}}},
-               flags.json);
+  Row summary{{"game", a->header().game.name},
+              {"a_build", a->header().game.build},
+              {"b_build", b->header().game.build},
+              {"finding", std::string(to_string(found->verdict))},
+              {"from_tick", found->first.number},
+              {agree ? "through_tick" : "tick", found->tick.number},
+              {"differing_fields", std::uint64_t{found->diff.total}}};
+  if (found->digests) {
+    summary.insert(summary.end(), {{"a_digest", hash_text(found->digests->first).substr(8)},
+                                   {"b_digest", hash_text(found->digests->second).substr(8)}});
+  }
+  print_record(summary, flags.json);
   print_fields(explain(*found), found->diff, {"a", "b"}, flags.json);
   if (agree) return {};
   return about(both, {ErrorCode::incompatible,

@@ -59,8 +59,8 @@ struct Coverage {
 /// server does: straight through, with warm caches.
 enum class Experiment : std::uint8_t {
   repeat,          ///< Straight through, from the loaded first state.
-  rollback,        ///< Before every tick, 1 to 8 ticks are mispredicted and rolled back.
   cold_cache,      ///< Before every tick, the instance loads what it has just saved.
+  rollback,        ///< Before every tick, 1 to 8 ticks are mispredicted and rolled back.
   fresh_instance,  ///< Every tick is stepped by a new instance.
   fresh_process,   ///< Every tick is stepped by a new process. Only `backstep check` does this.
 };
