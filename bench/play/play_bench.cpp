@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 #include <numeric>
 
 #include "examples/synthetic/synthetic.hpp"
@@ -49,6 +50,70 @@ void print(const Row& row) {
       mean(std::mem_fn(&PlayerMeasures::wire_bytes_per_second)));
 }
 
+/// Prints the mean and the longest time from `begin`, in a match of one player on the typical link,
+/// until that player or a newcomer is `done`.
+void print_delay(
+    const char* name, const std::string& options, const ClientSpec& player,
+    const std::function<SimulatedClient&(Simulator&)>& begin,
+    const std::function<bool(const ClientStats& before, const ClientStats& now)>& done) {
+  constexpr int seeds = 50;
+  double sum = 0;
+  double longest = 0;
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    Simulator simulator({.game = *LoadedGame::open(synthetic::game()), .default_options = options},
+                        seed);
+    simulator.add_client(player);
+    simulator.run_for(3s);
+    const ClientCore& client = begin(simulator).core();
+    const ClientStats before = client.stats();
+    const Instant start = simulator.now();
+    simulator.run_until([&] { return done(before, client.stats()); }, 60s);
+    sum += seconds(simulator.now() - start);
+    longest = std::max(longest, seconds(simulator.now() - start));
+  }
+  std::printf("%-38s %6.2f %8.2f\n", name, sum / seeds, longest);
+}
+
+/// A build whose step goes wrong on tick 300.
+GameHandle faulty_build() {
+  BackstepGame table = synthetic::game();
+  table.step = [](void* instance, BackstepFrame* frame) {
+    if (frame->tick != 300) synthetic::game().step(instance, frame);
+  };
+  return *LoadedGame::open(table);
+}
+
+void print_delays() {
+  const ClientSpec player{.options = {.impairment = links::typical}};
+  const auto on_time = [](const ClientStats& before, const ClientStats& now) {
+    return now.inputs - now.late_inputs > before.inputs - before.late_inputs + 1 &&
+           now.prediction < 10;
+  };
+  std::printf("\n%-38s %6s %8s\n", "seconds", "mean", "longest");
+  print_delay(
+      "join, 1 MiB", "state=1048576", player,
+      [&](Simulator& simulator) -> auto& { return simulator.add_client(player); }, on_time);
+  print_delay(
+      "repair by snapshot, 64 KiB", "state=65536",
+      {.options = player.options, .game = faulty_build()},
+      [](Simulator& simulator) -> auto& {
+        SimulatedClient& client = *simulator.clients()[0];
+        simulator.run_until([&] { return client.core().stats().desyncs > 0; }, 60s);
+        return client;
+      },
+      [](const ClientStats& /*before*/, const ClientStats& now) {
+        return now.repaired_by_snapshot > 0;
+      });
+  print_delay(
+      "return from a 30 s outage", "", player,
+      [](Simulator& simulator) -> auto& {
+        simulator.clients()[0]->cut_link(30s);
+        simulator.run_for(30s);
+        return *simulator.clients()[0];
+      },
+      on_time);
+}
+
 }  // namespace
 }  // namespace backstep
 
@@ -75,4 +140,5 @@ int main() {
   std::printf("%-38s %6s %5s %8s %7s %7s %8s\n", "players", "depth", "p99", "stalled%", "late%",
               "freeze", "bytes/s");
   for (const Row& row : rows) print(row);
+  print_delays();
 }
