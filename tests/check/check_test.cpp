@@ -79,8 +79,9 @@ struct Strict {
 };
 
 struct Check : ::testing::Test {
-  ReplayPlayer open(const std::string& name, const BackstepGame& game = game_table<Strict>()) {
-    return *ReplayPlayer::create(*LoadedGame::open(game), *ReplayFile::open(folder / name));
+  [[nodiscard]] ReplayPlayer open(const std::string& name) const {
+    return *ReplayPlayer::create(*LoadedGame::open(game_table<Strict>()),
+                                 *ReplayFile::open(folder / name));
   }
 
   static void expect_error(const Expected<CheckReport>& report, const char* cause) {

@@ -253,8 +253,9 @@ class Liar {
     while (const std::optional<Datagram> datagram = socket_.receive()) {
       if (connection_) {
         connection_->receive(datagram->address, datagram->bytes, now);
-      } else if ((connection_ = dialer_->receive(datagram->address, datagram->bytes, now))) {
-        connection_->send(Lane::control, encode(hello_));
+      } else {
+        connection_ = dialer_->receive(datagram->address, datagram->bytes, now);
+        if (connection_) connection_->send(Lane::control, encode(hello_));
       }
     }
     if (!connection_) return dialer_->flush(now, socket_);

@@ -44,7 +44,8 @@ class Mispredictor {
     const Tick end = match.tick() + random_.between(1, max_rollback_depth);
     for (Tick tick = match.tick(); tick < end; ++tick) {
       inputs.predict();
-      for (Seat seat; seat.index < inputs.seat_count(); ++seat.index) {
+      for (std::size_t i = 0; i < inputs.seat_count(); ++i) {
+        const Seat seat = seat_at(i);
         if (!inputs.occupied(seat)) continue;
         vary_input(InputStyle::digital, random_, inputs.input(seat));
         instance.game().check_input(inputs.input(seat));

@@ -36,7 +36,8 @@ Expected<std::optional<Bytes>> StandIns::next() {
     SeatInputs expected = timeline.inputs();
     expect_next(expected, messages_);
     SeatInputs actual = expected;
-    for (Seat seat; seat.index < actual.seat_count(); ++seat.index) {
+    for (std::size_t i = 0; i < actual.seat_count(); ++i) {
+      const Seat seat = seat_at(i);
       // Someone who joins on this tick is not yet in the state that a bot looks at.
       if (!actual.occupied(seat) || !timeline.inputs().occupied(seat)) continue;
       if (const Expected<> played = play(seat, actual); !played) return played.error();
@@ -50,7 +51,8 @@ Expected<std::optional<Bytes>> StandIns::next() {
 void StandIns::choose_leaves() {
   const SeatInputs& seats = match_->timeline().inputs();
   const auto seated = std::ranges::count_if(seats.all_flags(), [](int flags) { return flags; });
-  for (Seat seat; seat.index < seats.seat_count(); ++seat.index) {
+  for (std::size_t i = 0; i < seats.seat_count(); ++i) {
+    const Seat seat = seat_at(i);
     if (!seats.occupied(seat)) continue;
     const bool may_leave =
         match_->tick() >= plan_.leaves_from && seated > 1 && messages_.leaves.empty();
@@ -66,7 +68,8 @@ void StandIns::choose_leaves() {
 void StandIns::choose_joins() {
   const Timeline& timeline = match_->timeline();
   if (timeline.flags().joins_closed) return;
-  for (Seat seat; seat.index < plan_.players; ++seat.index) {
+  for (std::size_t i = 0; i < plan_.players; ++i) {
+    const Seat seat = seat_at(i);
     if (timeline.inputs().occupied(seat)) continue;
     const bool joins = timeline.tick() == Tick{0} ? seat.index < game().table().min_players
                                                   : random_.below(join_odds) == 0;

@@ -29,7 +29,8 @@ class TraceFile {
   explicit TraceFile(const std::string& path) : path_(path), file_(path, std::ios::binary) {}
 
   Expected<> append(const Buffer& bytes) {
-    if ((size_ += bytes.size()) > max_trace_size) {
+    size_ += bytes.size();
+    if (size_ > max_trace_size) {
       return Error{ErrorCode::limit_exceeded, "a trace is limited to 2 GiB: play fewer ticks"};
     }
     file_.write(reinterpret_cast<const char*>(bytes.data()), std::streamsize(bytes.size()));
