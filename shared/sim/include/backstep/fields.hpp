@@ -15,11 +15,11 @@
 /// order is the serialized order, and need not be the order of declaration. It belongs in a public
 /// section, but may name private members.
 #define BACKSTEP_FIELDS(...)                                                                   \
-  constexpr void backstep_check_list() const {                                                 \
+  constexpr void backstep_list_every_member_once() const {                                     \
     __VA_OPT__(BACKSTEP_BIND(BACKSTEP_EACH(BACKSTEP_BINDING, __VA_ARGS__)))                    \
   }                                                                                            \
   [[maybe_unused]] constexpr auto backstep_members() {                                         \
-    backstep_check_list();                                                                     \
+    backstep_list_every_member_once();                                                         \
     return ::std::tie(__VA_ARGS__);                                                            \
   }                                                                                            \
   [[maybe_unused]] constexpr auto backstep_members() const { return ::std::tie(__VA_ARGS__); } \
@@ -36,7 +36,8 @@
   static_assert(::backstep::detail::count_names(#__VA_ARGS__) <= 64,                           \
                 "BACKSTEP_FIELDS takes up to 64 members: group some into a struct of their own")
 
-// Compilers quote this line when the list is wrong, so it carries the advice.
+// Compilers quote this line when the list is wrong, so it carries the advice. They do not quote an
+// installed header, but still name the function around it, so that name carries it too.
 #define BACKSTEP_BIND(...) \
   [[maybe_unused]] auto& [__VA_ARGS__] = *this; /* BACKSTEP_FIELDS must list every member once */
 
@@ -76,7 +77,7 @@ constexpr int count_names(const char* list) {
 }
 
 template <class T>
-concept OwnsOrInheritsList = requires { &T::backstep_check_list; };
+concept OwnsOrInheritsList = requires { &T::backstep_list_every_member_once; };
 
 }  // namespace detail
 
@@ -84,8 +85,8 @@ concept OwnsOrInheritsList = requires { &T::backstep_check_list; };
 /// as it would leave out whatever the derived struct adds.
 template <class T>
 concept Listed =
-    detail::OwnsOrInheritsList<T> &&
-    std::same_as<decltype(&T::backstep_check_list), void (std::remove_cv_t<T>::*)() const>;
+    detail::OwnsOrInheritsList<T> && std::same_as<decltype(&T::backstep_list_every_member_once),
+                                                  void (std::remove_cv_t<T>::*)() const>;
 
 /// A std::tuple of references to the members of `value`, in the order of its list.
 template <Listed T>
