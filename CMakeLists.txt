@@ -13,6 +13,11 @@ cmake_dependent_option(BACKSTEP_PLAY "Build arena-play, which needs SDL2 and Dea
                        OFF "BACKSTEP_SERVER" OFF)
 option(BACKSTEP_GOLDEN "Build the golden runs, which need no library, without the other tests" OFF)
 option(BACKSTEP_STRICT "Treat warnings as errors" OFF)
+option(BACKSTEP_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/BackstepGame.cmake)
@@ -49,4 +54,8 @@ endif()
 
 if(BACKSTEP_BENCH)
   add_subdirectory(bench)
+endif()
+
+if(BACKSTEP_INSTALL)
+  include(cmake/Install.cmake)
 endif()

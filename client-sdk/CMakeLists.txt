@@ -10,10 +10,13 @@ target_link_libraries(backstep_client PUBLIC backstep::sim
 # the whole client, and exports nothing else.
 set(c_sources c/convert.cpp c/functions.cpp)
 target_sources(backstep_client PRIVATE ${c_sources})
+# As one file with the rest, the client would bring backstep::c a second copy of them.
+set_source_files_properties(${c_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(backstep_c SHARED ${c_sources})
 add_library(backstep::c ALIAS backstep_c)
 backstep_configure(backstep_c)
+set_target_properties(backstep_c PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${BACKSTEP_INSTALL}>>)
 set_target_properties(backstep_c PROPERTIES
   EXPORT_NAME c DEFINE_SYMBOL BACKSTEP_C_EXPORTS SOVERSION 1 INTERFACE_COMPILE_FEATURES "")
 target_include_directories(backstep_c INTERFACE

@@ -1,28 +1,44 @@
-# The libraries under the client SDK. The server, tools and tests find their further ones themselves.
+# What building the client and the server takes. The tests and benchmarks find their own.
 
-find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/BackstepLibraries.cmake)
 
-function(backstep_import name header)
-  find_path(BACKSTEP_${name}_INCLUDE ${header} REQUIRED)
-  add_library(backstep::${name} INTERFACE IMPORTED)
-  target_include_directories(backstep::${name} INTERFACE ${BACKSTEP_${name}_INCLUDE})
-  if(ARGN)
-    find_library(BACKSTEP_${name}_LIBRARY NAMES ${ARGN} REQUIRED)
-    target_link_libraries(backstep::${name} INTERFACE ${BACKSTEP_${name}_LIBRARY})
+function(backstep_require_found part option)
+  if(backstep_missing)
+    backstep_describe_missing(text ${part})
+    message(FATAL_ERROR "${text} To do without the ${part}, set ${option}=OFF.")
   endif()
 endfunction()
 
-# Distributions disagree on these libraries' CMake packages, or ship none; the files are constant.
-backstep_import(sodium sodium.h sodium libsodium)
-backstep_import(zstd zstd.h zstd libzstd)
-backstep_import(flatbuffers flatbuffers/flatbuffers.h)
-backstep_import(asio asio.hpp)
-find_program(BACKSTEP_FLATC flatc REQUIRED)
+backstep_find_client_libraries()
+backstep_import(flatbuffers libflatbuffers-dev flatbuffers/flatbuffers.h)
+backstep_import(asio_headers libasio-dev asio.hpp)
+find_program(BACKSTEP_FLATC flatc PATH_SUFFIXES flatbuffers)
+if(NOT BACKSTEP_FLATC)
+  list(APPEND backstep_missing flatbuffers-compiler)
+endif()
+backstep_require_found(client BACKSTEP_CLIENT)
 
+# The headers are only needed to build Backstep, but the system's libraries to link it as well.
+add_library(backstep_asio INTERFACE)
+add_library(backstep::asio ALIAS backstep_asio)
+target_link_libraries(backstep_asio INTERFACE
+  $<BUILD_INTERFACE:backstep::asio_headers> Threads::Threads)
 # Asio's symbols escape hidden visibility, and would collide with a game's own copy of Asio.
-target_compile_definitions(backstep::asio INTERFACE ASIO_STANDALONE asio=backstep_asio)
-target_link_libraries(backstep::asio INTERFACE Threads::Threads)
+target_compile_definitions(backstep::asio_headers INTERFACE ASIO_STANDALONE asio=backstep_asio)
 if(WIN32)
-  target_compile_definitions(backstep::asio INTERFACE _WIN32_WINNT=0x0A00)
-  target_link_libraries(backstep::asio INTERFACE ws2_32 mswsock)
+  target_compile_definitions(backstep::asio_headers INTERFACE _WIN32_WINNT=0x0A00)
+  target_link_libraries(backstep_asio INTERFACE ws2_32 mswsock)
+endif()
+
+if(BACKSTEP_SERVER)
+  backstep_find_server_libraries()
+  find_package(CLI11 CONFIG QUIET)
+  if(NOT CLI11_FOUND)
+    list(APPEND backstep_missing libcli11-dev)
+  endif()
+  find_package(nlohmann_json CONFIG QUIET)
+  if(NOT nlohmann_json_FOUND)
+    list(APPEND backstep_missing nlohmann-json3-dev)
+  endif()
+  backstep_require_found(server BACKSTEP_SERVER)
 endif()

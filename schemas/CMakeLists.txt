@@ -11,5 +11,5 @@ endforeach()
 
 add_library(backstep_schemas INTERFACE ${headers})
 add_library(backstep::schemas ALIAS backstep_schemas)
-target_include_directories(backstep_schemas SYSTEM INTERFACE ${generated})
-target_link_libraries(backstep_schemas INTERFACE backstep::flatbuffers)
+target_include_directories(backstep_schemas SYSTEM INTERFACE $<BUILD_INTERFACE:${generated}>)
+target_link_libraries(backstep_schemas INTERFACE $<BUILD_INTERFACE:backstep::flatbuffers>)

@@ -16,9 +16,6 @@ if(NOT BACKSTEP_SERVER)
   return()
 endif()
 
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 backstep_program(backstep
   cli/bot.cpp
   cli/bot_command.cpp

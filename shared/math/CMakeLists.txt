@@ -3,7 +3,6 @@ option(BACKSTEP_CHECKED_MATH "Report where fixed-point arithmetic first saturate
 # Headers only, since every function can run in a constant expression.
 add_library(backstep_math INTERFACE)
 add_library(backstep::math ALIAS backstep_math)
-set_target_properties(backstep_math PROPERTIES EXPORT_NAME math)
 target_compile_features(backstep_math INTERFACE cxx_std_20)
 target_include_directories(backstep_math INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -4,7 +4,6 @@ backstep_configure(gallery_module)
 
 add_subdirectory(classics)
 
-find_package(nlohmann_json REQUIRED)
 backstep_test(check check_test.cpp gallery_test.cpp
   LINK gallery backstep::test_scene backstep::test_support backstep::udp
        nlohmann_json::nlohmann_json)

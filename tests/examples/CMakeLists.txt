@@ -10,7 +10,6 @@ backstep_test(manual manual_test.cpp LINK backstep::test_support backstep::testi
 target_compile_definitions(manual_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 backstep_test(ported ported_test.cpp LINK backstep::examples)
 
-find_package(nlohmann_json REQUIRED)
 backstep_test(live live_test.cpp
   LINK backstep::client backstep::examples backstep::server backstep::test_support
        nlohmann_json::nlohmann_json)
