@@ -5,8 +5,8 @@
 start_server() {
   server_log=$2/server.log
   rm -rf "$2" && mkdir -p "$2" && touch "$server_log"
-  "$1" --listen 127.0.0.1:0 --data-dir "$2" --log-format json --drain-time 0 "${@:3}" \
-    >>"$server_log" &
+  env -u BACKSTEP_STRICT "$1" --listen 127.0.0.1:0 --data-dir "$2" --log-format json \
+    --drain-time 0 "${@:3}" >>"$server_log" &
   server=$!
   trap 'kill $server 2>/dev/null' EXIT
   address=$(logged listening address)

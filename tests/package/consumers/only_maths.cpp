@@ -1,0 +1,3 @@
+#include <backstep/math.hpp>
+
+int main() { return sqrt(backstep::Fixed(9)) == 3 ? 0 : 1; }
