@@ -8,6 +8,9 @@ backstep_test(rts rts_test.cpp
 
 backstep_test(manual manual_test.cpp LINK backstep::test_support backstep::testing)
 target_compile_definitions(manual_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_library(readme OBJECT readme.cpp)
+backstep_configure(readme)
+target_link_libraries(readme PRIVATE backstep::client)
 backstep_test(ported ported_test.cpp LINK backstep::examples)
 
 backstep_test(live live_test.cpp

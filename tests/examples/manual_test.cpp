@@ -104,7 +104,7 @@ TEST(Manual, ItsCodeIsQuotedFromFilesThatAreCompiled) {
       if (entry.is_regular_file()) compiled += without_space(testing::read_file(entry));
     }
   }
-  for (const char* page : {"docs/games.md", "docs/porting.md"}) {
+  for (const char* page : {"README.md", "docs/games.md", "docs/porting.md"}) {
     const std::string text = testing::read_file(root / page);
     int blocks = 0;
     for (auto at = text.find("```c"); at != std::string::npos; at = text.find("```c", at)) {
