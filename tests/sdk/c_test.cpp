@@ -54,7 +54,7 @@ struct CInterface : ::testing::Test {
     return false;
   }
 
-  std::uint64_t order(const Probe::Command& command) {
+  std::uint64_t order(const Probe::Command& command) const {
     const detail::Packed packed(command);
     std::uint64_t id = UINT64_MAX;
     EXPECT_EQ(backstep_client_send(client, 0, packed.bytes().data(), packed.bytes().size(), &id),

@@ -97,7 +97,9 @@ class App {
     field_.draw(client, camera);
     effects_.draw(camera);
     draw_hud(client, camera);
-    if (client.playback() != nullptr) draw_scrub_bar(*client.playback(), client.tick(), camera);
+    if (client.playback() != nullptr && client.has_state()) {
+      draw_scrub_bar(*client.playback(), client.tick(), camera);
+    }
     if (const auto chosen = panel_.draw(client, mode_, !launch_.replay.empty())) start(*chosen);
   }
 

@@ -57,6 +57,7 @@ void Effects::follow(const Client& client, float seconds) {
 }
 
 void Effects::draw(const Camera& camera) const {
+  canvas().PushClipRect(camera.low(), camera.high());
   for (const Burst& burst : bursts_) {
     const float left = 1 - burst.age / burst.lifetime;
     const float radius = burst.reach * camera.scale * (1 - left * left * left);
@@ -70,6 +71,7 @@ void Effects::draw(const Camera& camera) const {
                        faded(burst.color, left), 2);
     }
   }
+  canvas().PopClipRect();
 
   float top = camera.low().y + 8;
   for (const Kill& kill : feed_) {

@@ -69,6 +69,13 @@ Point draw_notice(const Camera& camera, std::string_view title, float lines_belo
   return top + Point{0, 48};
 }
 
+void draw_error(const Camera& camera, const char* message) {
+  constexpr float wrap_at = 500;
+  const Point top = draw_notice(camera, "Closed", 3);
+  const float width = ImGui::CalcTextSize(message, nullptr, false, wrap_at).x;
+  canvas().AddText(nullptr, 0, top - Point{width / 2, 0}, color::bad, message, nullptr, wrap_at);
+}
+
 void draw_result(const Client& client, const Camera& camera) {
   constexpr std::size_t most_rows = 10;
   const Arena::Result result = *client.result();
@@ -119,8 +126,7 @@ void draw_hud(const Client& client, const Camera& camera) {
       draw_notice(camera, client.playback() ? "End of the recording" : "The match was stopped", 0);
       break;
     case ClientStatus::closed:
-      canvas().AddText(nullptr, 0, draw_notice(camera, "Closed", 3) - Point{250, 0}, color::bad,
-                       client.error()->message.c_str(), nullptr, 500);
+      draw_error(camera, client.error()->message.c_str());
       break;
   }
 }

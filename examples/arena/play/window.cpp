@@ -40,6 +40,10 @@ void set_style() {
 backstep::Expected<std::unique_ptr<Window>> Window::open() {
   auto made = std::make_unique<Window>();
   if (SDL_Init(SDL_INIT_VIDEO | SDL_INIT_GAMECONTROLLER) == 0) {
+    // Without a display, SDL would let the game run where nobody can see it.
+    if (std::string_view(SDL_GetCurrentVideoDriver()) == "offscreen") {
+      return backstep::Error{backstep::ErrorCode::io, "there is no display to open a window on"};
+    }
     made->window_ = SDL_CreateWindow("Arena", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, 1360,
                                      720, SDL_WINDOW_RESIZABLE);
   }
