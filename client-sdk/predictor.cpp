@@ -39,8 +39,8 @@ Predictor::Predictor(Match match, std::int64_t max_depth, EventTracker& events)
     : match_(std::move(match)),
       events_(&events),
       lines_per_copy_(match_.instance().copy_capacity() / sizeof(Line) + 1),
-      max_depth_(
-          std::min<std::int64_t>(max_depth, max_copy_bytes / sizeof(Line) / lines_per_copy_)) {
+      max_depth_(std::min(
+          max_depth, static_cast<std::int64_t>(max_copy_bytes / sizeof(Line) / lines_per_copy_))) {
   if (max_depth_ == 0) return;
   for (std::int64_t i = 0; i <= max_depth_; ++i) {
     predictions_.push_back({SeatInputs(match_.instance().game().table()), {}, {}, {}});
