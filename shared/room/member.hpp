@@ -16,6 +16,11 @@ namespace backstep {
 /// which seats those are is for the room to say.
 class Member {
  public:
+  /// What a client may send: half as much again as the fastest that its SDK uploads a state.
+  static constexpr std::int64_t max_bytes_per_second = 8'000'000;
+  /// A smaller datagram counts as this many bytes, as it is hardly less work.
+  static constexpr std::size_t least_datagram_cost = 500;
+
   /// `services` must outlive it.
   Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now);
 
@@ -75,6 +80,8 @@ class Member {
 
   RoomServices* services_;
   Connection connection_;
+  Allowance incoming_{Duration{std::chrono::seconds{1}} / max_bytes_per_second,
+                      max_bytes_per_second / 4};
   Instant connected_at_;
   PlayerId player_;
   Ticket ticket_;

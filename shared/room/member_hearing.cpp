@@ -18,8 +18,15 @@ std::size_t upload_limit(std::size_t state_size) { return state_size + state_siz
 
 bool Member::receive(const Address& from, MutableBytes datagram, Instant now) {
   DropCounts& drops = services_->counters.drops;
+  const auto cost = static_cast<std::int64_t>(std::max(datagram.size(), least_datagram_cost));
+  if (now < incoming_.available_at(cost)) return ++drops[DropReason::rate_limited], false;
   const Received received = connection_.receive(from, datagram, now);
-  if (received.dropped) ++drops[*received.dropped];
+  // Only what is authentic is charged, or else a forger could use up the client's allowance.
+  if (received.dropped) {
+    ++drops[*received.dropped];
+  } else {
+    incoming_.take(now, cost);
+  }
   if (!received.unreliable.empty() && !hear_packet(received.unreliable, now)) {
     ++drops[DropReason::violation];
   }

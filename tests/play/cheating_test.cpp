@@ -222,6 +222,31 @@ TEST_F(Cheating, AuthenticNonsenseHarmsOnlyItsSender) {
   EXPECT_EQ(rogue.connection().closed().value().code, ErrorCode::damaged);
 }
 
+TEST_F(Cheating, AClientThatFloodsIsCutToItsAllowance) {
+  Rogue rogue(scene);
+  for (int i = 0; i < 10'000; ++i) rogue.send_input(scene.tick() + 5, {});
+  const std::size_t burst = Member::max_bytes_per_second / 4 / Member::least_datagram_cost;
+  EXPECT_NEAR(double(drops(DropReason::rate_limited)), double(10'000 - burst), 5);
+  rogue.run_for(200ms);
+  rogue.send_input(scene.tick() + 5, {.move = 3});
+  rogue.run_for(200ms);
+  EXPECT_EQ(tally(rogue).move, 3);
+}
+
+TEST_F(Cheating, CopiesAndForgeriesSpendNoneOfAClientsAllowance) {
+  Buffer captured;
+  honest.on_sent = [&](Bytes datagram) { captured.assign(datagram.begin(), datagram.end()); };
+  scene.run_for(100ms);
+  honest.on_sent = {};
+  for (int i = 0; i < 10'000; ++i) {
+    captured.back() ^= 1;
+    scene.inject(honest.address(), captured);
+  }
+  scene.run_for(200ms);
+  EXPECT_GE(scene.host().counters().drops.total(), 10'000U);
+  EXPECT_EQ(drops(DropReason::rate_limited), 0U);
+}
+
 TEST_F(Cheating, GarbageTruncatedAndReplayedDatagramsAreDroppedAndCounted) {
   std::vector<Buffer> captured;
   honest.on_sent = [&](Bytes datagram) { captured.emplace_back(datagram.begin(), datagram.end()); };
