@@ -1,5 +1,7 @@
 #include "room/desync_watch.hpp"
 
+#include <algorithm>
+
 namespace backstep {
 namespace {
 
@@ -14,6 +16,9 @@ constexpr Duration first_back_off = 250ms;
 constexpr Duration max_back_off = 16s;
 constexpr Duration calm_period = 30s;
 
+/// A client reports five times a second at most, so this outlasts another's upload_patience.
+constexpr std::size_t max_remembered_reports = 320;
+
 Buffer copy_of(std::optional<Bytes> bytes) {
   return bytes ? Buffer(bytes->begin(), bytes->end()) : Buffer{};
 }
@@ -22,7 +27,7 @@ Buffer copy_of(std::optional<Bytes> bytes) {
 
 void DesyncWatch::restart(Tick tick) {
   joined_after_ = heard_through_ = agreed_through_ = tick;
-  last_reported_.reset();
+  reported_.clear();
   note_snapshot();
 }
 
@@ -52,7 +57,8 @@ message::StateRequest DesyncWatch::hear_report(const HostedMatch& hosted,
     const TickLog::Entry* const entry = hosted.log().find(tick);
     if (entry != nullptr && entry->digest != digest) mismatch = {tick, digest};
   }
-  if (mismatch) last_reported_ = mismatch;
+  if (mismatch) reported_.push_back(*mismatch);
+  if (reported_.size() > max_remembered_reports) reported_.erase(reported_.begin());
   const DesyncCause cause =
       report.reproducible ? DesyncCause::reproducible : DesyncCause::transient;
   const bool opened = mismatch && open_case(hosted, *mismatch, cause, now);
@@ -112,9 +118,9 @@ std::uint64_t DesyncWatch::take_repeats(Instant now, bool last) {
 
 DesyncWatch::Verdict DesyncWatch::verdict_on(const Desync& desync) const {
   if (desync.tick <= joined_after_) return Verdict::absent;
-  if (last_reported_ && last_reported_->tick == desync.tick) {
-    return last_reported_->digest == desync.client_digest ? Verdict::with_client
-                                                          : Verdict::with_neither;
+  if (const auto own = std::ranges::find(reported_, desync.tick, &Mismatch::tick);
+      own != reported_.end()) {
+    return own->digest == desync.client_digest ? Verdict::with_client : Verdict::with_neither;
   }
   return agreed_through_ >= desync.tick ? Verdict::with_server : Verdict::pending;
 }

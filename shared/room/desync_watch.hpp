@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "room/allowance.hpp"
 #include "room/hosted_match.hpp"
@@ -65,7 +66,7 @@ class DesyncWatch {
   Tick agreed_through_{-1};
   Instant wrong_since_ = never;
   Mismatch first_wrong_;
-  std::optional<Mismatch> last_reported_;
+  std::vector<Mismatch> reported_;  ///< The latest, for the cases of other clients.
 
   std::optional<Desync> case_;
   Instant complete_at_;

@@ -129,6 +129,18 @@ TEST(Desyncs, TheServerSaysWhenItIsTheOddOneOut) {
   }
 }
 
+TEST(Desyncs, AWitnessIsStillCountedAfterItHasReportedAgain) {
+  Scene scene({.game = faulty_build<100, 1000>(), .rooms = {.min_players = 2}});
+  scene.add(links::good, {.game = synthetic_game()});
+  const SimulatedClient& distant = scene.add({.delay = 150ms}, {.game = synthetic_game()});
+  scene.run_for(6s);
+  const std::vector<Desync> desyncs = scene.record().events_of<Desync>();
+  const auto first = std::ranges::find(desyncs, Scene::seat_of(distant), &Desync::seat);
+  ASSERT_NE(first, desyncs.end());
+  EXPECT_EQ(first->tick, Tick{100});
+  EXPECT_TRUE(first->witnesses.server_is_odd_one_out());
+}
+
 TEST(Desyncs, OneOnTheLastTickIsStillRepaired) {
   Scene scene({.game = synthetic_game(), .default_options = "ticks=100"});
   const SimulatedClient& odd = scene.add(links::typical, {.game = faulty_build<99>()});
