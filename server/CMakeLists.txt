@@ -7,5 +7,6 @@ target_link_libraries(backstep_server PUBLIC backstep::sim
   PRIVATE backstep::room backstep::replay backstep::asio backstep::sodium backstep::prometheus
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> spdlog::spdlog httplib::httplib)
 
-backstep_program(backstep-server main.cpp LINK backstep::server backstep::examples CLI11::CLI11)
+backstep_program(backstep-server main.cpp option_text.cpp
+  LINK backstep::server backstep::examples CLI11::CLI11)
 target_compile_definitions(backstep-server PRIVATE BACKSTEP_VERSION="${PROJECT_VERSION}")

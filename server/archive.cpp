@@ -129,10 +129,11 @@ Expected<> Archive::flush() {
   for (auto& [id, match] : open_) match.replay.append(match.encoder.take());
   if (auto wrote = for_each_file(&GrowingFile::write); !wrote) return wrote;
   if (auto synced = for_each_file(&GrowingFile::sync); !synced) return synced;
-  if (std::exchange(has_new_files_, false)) {
+  if (has_new_files_) {
     for (const Path& folder : {folder_->journal(), folder_->replays()}) {
       if (auto synced = sync_path(folder); !synced) return synced;
     }
+    has_new_files_ = false;
   }
   return write_results();
 }

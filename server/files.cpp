@@ -71,7 +71,7 @@ Expected<> sync_path(const Path& path) {
 }
 
 Expected<> GrowingFile::write() {
-  if (pending_.empty()) return {};
+  if (written_ == pending_.size()) return {};
   const Expected<Descriptor> file = open_file(path_, O_WRONLY | (size_ == 0 ? O_CREAT : 0));
   if (!file) return file.error();
   if (!trimmed_ && ::ftruncate(file->get(), static_cast<off_t>(size_)) != 0) {
@@ -81,13 +81,18 @@ Expected<> GrowingFile::write() {
   if (auto wrote = write_at(*file, path_, size_, pending_); !wrote) return wrote;
   // With every file's bytes on their way before the first sync, one commit serves them all.
   ::sync_file_range(file->get(), static_cast<off_t>(size_), 0, SYNC_FILE_RANGE_WRITE);
-  size_ += std::exchange(pending_, {}).size();
-  unsynced_ = true;
+  written_ = pending_.size();
   return {};
 }
 
 Expected<> GrowingFile::sync() {
-  return std::exchange(unsynced_, false) ? sync_path(path_) : Expected<>{};
+  // The kernel forgets the pages of a sync that fails, so they have to be written again.
+  const std::size_t written = std::exchange(written_, 0);
+  if (written == 0) return {};
+  if (auto synced = sync_path(path_); !synced) return synced;
+  size_ += written;
+  pending_ = Buffer(pending_.begin() + static_cast<std::ptrdiff_t>(written), pending_.end());
+  return {};
 }
 
 }  // namespace backstep

@@ -51,15 +51,15 @@ class GrowingFile {
   void append(Bytes bytes) { pending_.insert(pending_.end(), bytes.begin(), bytes.end()); }
   /// Hands what was appended to the kernel. After an `io` error, it may be called again.
   Expected<> write();
-  /// Waits until what was written is on the disk.
+  /// Waits until what was written is on the disk. After an `io` error, write() it again.
   Expected<> sync();
 
  private:
   Path path_;
-  std::uint64_t size_;
-  Buffer pending_;
+  std::uint64_t size_;       ///< On the disk.
+  Buffer pending_;           ///< What follows that.
+  std::size_t written_ = 0;  ///< How much of `pending_` the kernel has.
   bool trimmed_ = false;
-  bool unsynced_ = false;
 };
 
 }  // namespace backstep

@@ -84,7 +84,13 @@ class HttpApi::Routes {
     http_.set_keep_alive_max_count(1).set_keep_alive_timeout(1).set_read_timeout(1);
     http_.set_pre_routing_handler([this](const Request& request, Response& response) {
       using enum httplib::Server::HandlerResponse;
+      // Thousands of ranges fit in one header, and each would get a copy of the answer. The library
+      // has no setting against that, but its request is const only to us.
+      const_cast<Request&>(request).ranges.clear();
       return admit(request, response) ? Unhandled : Handled;
+    });
+    http_.set_error_handler([](const Request&, Response& response) {
+      if (response.body.empty()) refuse(response, response.status, "there is no such request");
     });
     add_probes();
     add_rooms();

@@ -33,6 +33,11 @@ class Journal {
   /// waiting for a stuck disk, it runs at once.
   void after_flush(std::function<void()> job);
 
+  /// Has what is in the ring written soon, rather than at the usual time.
+  void hasten() {
+    after_flush([] {});
+  }
+
   /// Writes what is left, once the workers have stopped.
   void finish();
 

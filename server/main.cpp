@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <iostream>
+#include <sstream>
 
 #include <CLI/CLI.hpp>
 
@@ -10,12 +11,15 @@
 
 #include "examples/catalog.hpp"
 #include "server/http_api.hpp"
+#include "server/option_text.hpp"
 #include "server/text.hpp"
 
 namespace backstep {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::string_view variable_prefix = "BACKSTEP_";
 
 struct Arguments {
   std::string game;
@@ -24,21 +28,24 @@ struct Arguments {
   ServerOptions server;
 };
 
-/// TOML in which `min_players` is as good as `min-players`, after a byte order mark if there is
-/// one.
+/// TOML in which `min_players` is as good as `min-players`. The environment beats it.
 class ConfigFile final : public CLI::ConfigBase {
  public:
-  explicit ConfigFile(const CLI::App& app) : app_(app) {}
+  // CLI11 would take a '#' inside a string for a comment.
+  explicit ConfigFile(const CLI::App& app) : app_(app) { comment('\0'); }
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    if (input.peek() == 0xef) input.ignore(3);
-    std::vector<CLI::ConfigItem> settings = ConfigBase::from_config(input);
-    for (CLI::ConfigItem& item : settings) {
+    std::istringstream bare(plain_toml(input));
+    std::vector<CLI::ConfigItem> settings;
+    for (CLI::ConfigItem& item : ConfigBase::from_config(bare)) {
       const std::string written = item.name == "++" ? item.parents.back() : item.fullname();
       std::ranges::replace(item.name, '_', '-');
-      if (app_.get_option_no_throw("--" + item.fullname()) == nullptr) {
+      const CLI::Option* const option = app_.get_option_no_throw("--" + item.fullname());
+      if (option == nullptr) {
         throw CLI::ConfigError("the config file names \"" + written + "\", which is no option");
       }
+      const char* const variable = secure_getenv(option->get_envname().c_str());
+      if (variable == nullptr || *variable == '\0') settings.push_back(std::move(item));
     }
     return settings;
   }
@@ -87,7 +94,7 @@ class Flags {
 
  private:
   CLI::Option* finish(CLI::Option* option) {
-    std::string variable = "BACKSTEP_" + option->get_lnames().front();
+    std::string variable = std::string(variable_prefix) + option->get_lnames().front();
     for (char& c : variable) c = c == '-' ? '_' : static_cast<char>(std::toupper(c));
     return option->envname(variable)->group(group_);
   }
@@ -159,15 +166,23 @@ void declare_rooms_and_limits(CLI::App& app, ServerOptions& options) {
   limits.add("--batch-window", options.batch_window, 1us, "Microseconds between socket reads");
 }
 
-/// Only a warning, as Kubernetes makes up variables from the names of its services.
-void warn_of_unknown_variables(const CLI::App& app) {
+/// Refuses only what looks like a typo. Other programs use the prefix too: Kubernetes makes up
+/// variables from the names of its services.
+Expected<> check_variables(const CLI::App& app) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name(*entry, std::string_view(*entry).find('='));
     const auto takes_it = [&](const CLI::Option* option) { return option->get_envname() == name; };
-    if (name.starts_with("BACKSTEP_") && app.get_options(takes_it).empty()) {
-      std::cerr << "backstep-server: ignoring " << name << ", which is no option\n";
+    if (!name.starts_with(variable_prefix) || !app.get_options(takes_it).empty()) continue;
+    for (const CLI::Option* const option : app.get_options()) {
+      const std::string meant = option->get_envname();
+      if (!meant.empty() &&
+          is_near_miss(name.substr(variable_prefix.size()), meant.substr(variable_prefix.size()))) {
+        return Error{ErrorCode::invalid_argument, "the environment names " + printable(name) +
+                                                      ", which is no option: is it " + meant + "?"};
+      }
     }
   }
+  return {};
 }
 
 Expected<> check_health(const std::string& http) {
@@ -218,10 +233,12 @@ int main(int argc, char** argv) {
   declare_basics(app, arguments);
   declare_rooms_and_limits(app, arguments.server);
   CLI11_PARSE(app, argc, argv);
-  warn_of_unknown_variables(app);
 
-  const Expected<> outcome =
-      arguments.health_check ? check_health(arguments.server.http) : serve(std::move(arguments));
+  Expected<> outcome = check_variables(app);
+  if (outcome) {
+    outcome =
+        arguments.health_check ? check_health(arguments.server.http) : serve(std::move(arguments));
+  }
   if (!outcome) std::cerr << "backstep-server: " << outcome.error().message << '\n';
   return outcome ? 0 : 1;
 }

@@ -62,6 +62,7 @@ void RoomReporter::report_gap() {
 void RoomReporter::report(const room_event::MatchStarted& started) {
   ++measures_->matches_started;
   tape_.emplace(writer_->lane(), room_, started, outlets_->game->table().tick_rate);
+  outlets_->journal->hasten();  // The line names the replay, so it should exist.
   outlets_->log->write(Severity::info, "match_started",
                        {{"room", room_},
                         {"match", DataFolder::name(started.setup.id)},

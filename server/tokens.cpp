@@ -18,6 +18,10 @@ std::string generate_key() { return key_text(system_entropy().draw<Key>()); }
 
 Expected<std::string> read_key_file(const std::string& path) {
   const Expected<std::string> text = read_small_file(path, max_key_file_size);
+  if (!text && parse_key(path)) {
+    // The usual error would repeat the path, and so put the key into a log.
+    return Error{ErrorCode::invalid_argument, "give the path of a key file, not the key itself"};
+  }
   if (!text) return text.error();
   const Expected<Key> key = parse_key(*text);
   if (key) return key_text(*key);

@@ -46,8 +46,9 @@ class Program : public Hosting {
     return folder / name;
   }
 
-  static void expect_refusal(const Words& command, const std::string& cause) {
-    Process refused(command);
+  static void expect_refusal(const Words& command, const std::string& cause,
+                             const Words& environment = {}) {
+    Process refused(command, environment);
     EXPECT_GT(refused.wait(), 0) << cause;
     EXPECT_NE(refused.errors().find(cause), std::string::npos) << refused.errors();
     EXPECT_EQ(refused.output(), "");
@@ -77,6 +78,22 @@ TEST_F(Program, BotsPlayDesyncAndEndOnTheServersHash) {
   EXPECT_EQ(process->wait(), 0);
 }
 
+TEST_F(Program, ATickThatWasJustConfirmedVerifiesWhileTheMatchGoesOn) {
+  launch(trial);
+  Player& player = join({});
+  play(player, 3);
+  const std::string replay = logged("match_started").at("replay");
+  until([&] { return bool(ReplayFile::open(replay)); });
+  play(player, 3);
+  const std::string hash = hash_text(player.confirmed_hash());
+  Process verify(tool(Words{"replay", "verify", replay, "--json", "--tick",
+                            std::to_string(player.confirmed_tick().number)} +
+                      trial));
+  until([&] { return verify.wait(0ms); });
+  ASSERT_EQ(verify.wait(), 0) << verify.errors();
+  EXPECT_EQ(Json::parse(verify.output()).at("hash"), hash);
+}
+
 TEST_F(Program, SaysWhyItCannotStart) {
   const Words anywhere = trial + Words{"--listen", "127.0.0.1:0"};
   expect_refusal(server_command({"--game", folder / "absent.so"}), "absent.so");
@@ -90,6 +107,11 @@ TEST_F(Program, SaysWhyItCannotStart) {
                  "treads");
   expect_refusal(server_command(anywhere + Words{"--key-file", save("short", "abc")}), "64 hex");
   expect_refusal(server_command(anywhere + Words{"--key-file", ""}), "could not open");
+  expect_refusal(server_command(anywhere + Words{"--key-file", generate_key()}), "not the key");
+  for (const std::string typo : {"BACKSTEP_KEYFILE", "BACKSTEP_GAEM", "BACKSTEP_threads",
+                                 "BACKSTEP_MIN_PALYER", "BACKSTEP_HTTPS"}) {
+    expect_refusal(server_command(anywhere), typo, {typo + "=1"});
+  }
 
   launch(trial + Words{"--threads", "2", "--http", "127.0.0.1:0"});
   expect_refusal(server_command(anywhere), "locked by another server");
@@ -109,20 +131,25 @@ TEST_F(Program, TakesKeysAndSettingsAsPeopleSaveThem) {
   const std::string key_file = save("key", "\xef\xbb\xbf" + key + "\r\n");
   expect_refusal(tool({"keygen", "--out", key_file}), "File exists");
 
-  const std::string config =
-      save("config", "\xef\xbb\xbf# Ours\r\nthreads = 3  # cores\r\n\r\nkey_file = '" + key_file +
-                         "'\r\noptions = \"a=1, b=2\" # two\r\njournal-bytes = \"1MiB\"\r\n");
-  launch(trial, {"BACKSTEP_CONFIG=" + config, "BACKSTEP_PROTOCOL_ID=7", "BACKSTEP_THREADS=2"});
-  EXPECT_EQ(logged("listening").at("threads"), 3);
+  const std::string config = save(
+      "config", "\xef\xbb\xbf# Ours\r\nthreads = 3  # cores\r\n\r\nkey_file = '" + key_file +
+                    "'\r\noptions = \"a=1, b=#2\" # it's two\r\njournal-bytes = \"1MiB\"\r\n"
+                    "advertise = [\r\n  '192.0.2.1:1',  # a\r\n  \"[2001:db8::1]:1\",\r\n]\r\n");
+  launch(trial, {"BACKSTEP_CONFIG=" + config, "BACKSTEP_PROTOCOL_ID=7", "BACKSTEP_THREADS=2",
+                 "BACKSTEP_KEY_FILE=", "BACKSTEP_LOG_FORMAT=text", "BACKSTEP_PORT=udp://[::1]:1",
+                 "BACKSTEP_SERVICE_HOST=::1", "BACKSTEP_HTTP_PORT=1", "BACKSTEP_STRICT=ON",
+                 "BACKSTEP_PRESET=release", "BACKSTEP_SEEDS=9", "BACKSTEP_HOME=/"});
+  EXPECT_EQ(logged("listening").at("threads"), 2);
+  EXPECT_EQ(process->errors(), "");
 
-  Process mint(tool({"token", "--key-file", key_file, "--server", options.listen, "--protocol-id",
-                     "7", "--room", "cup", "--player", "11", "--seat", "2"}));
+  Process mint(tool({"token", "--key-file", key_file, "--server", "[2001:db8::1]:1",
+                     "--protocol-id", "7", "--room", "cup", "--player", "11", "--seat", "2"}));
   ASSERT_EQ(mint.wait(), 0) << mint.errors();
   const std::string token = mint.output();
   join({.token = {token.begin(), token.end()}});
   EXPECT_EQ(logged("player_joined").at("seat"), 2);
   EXPECT_EQ(logged("player_joined").at("player"), "11");
-  EXPECT_EQ(logged("match_started").at("options"), "a=1, b=2");
+  EXPECT_EQ(logged("match_started").at("options"), "a=1, b=#2");
 }
 
 TEST_F(Program, OnSigtermItTakesNoNewMatchDrainsFlushesAndExitsZero) {

@@ -9,6 +9,7 @@
 #include "protocol/dialer.hpp"
 #include "server/match_tape.hpp"
 #include "server/text.hpp"
+#include "sim/timeline.hpp"
 #include "tests/server/hosting.hpp"
 #include "tests/support/heap.hpp"
 #include "udp/socket.hpp"
@@ -126,6 +127,44 @@ TEST_F(Hosting, ServesRoomsOverHttpOnlyToWhoeverHasTheSecret) {
   EXPECT_EQ(http.Delete("/rooms/c")->status, 404);
 }
 
+TEST_F(Hosting, ARoomGoesOnFromAGameSavedAndSentOverHttp) {
+  options.http = "127.0.0.1:0";
+  start();
+  ASSERT_TRUE(server->create_room({.name = "before", .options = "map=2"}));
+  Player& saver = join({.room = "before"});
+  play(saver, 10);
+  const Tick tick = saver.confirmed_tick();
+  const std::uint64_t mix = saver.confirmed().mix;
+  Json request{{"name", "after"}, {"saved_game", base64_text(saver.saved_game())}};
+  httplib::Client http("http://" + server->http_address());
+  http.set_read_timeout(patience);
+  const auto post = [&] { return *http.Post("/rooms", request.dump(), "application/json"); };
+  ASSERT_EQ(post().status, 200);
+
+  play(join({.room = "after"}), tick.number + 3);
+  const Json started = await("match_started", 2);
+  EXPECT_EQ(started.at("tick"), tick.number);
+  EXPECT_EQ(started.at("options"), "map=2");
+  request = {{"name", "cut"}, {"saved_game", base64_text(Bytes(saver.saved_game()).first(40))}};
+  EXPECT_EQ(post().status, 400);
+
+  server.reset();
+  ReplayFile replay = verified(started.at("replay"));
+  const Buffer first = *replay.read_snapshot(replay.chapters().front());
+  EXPECT_EQ(transport::Reader(view_snapshot(first)->state).get<std::uint64_t>(), mix);
+}
+
+TEST_F(Hosting, HttpAnswersWholeAndExplainsEveryFailure) {
+  options.http = "127.0.0.1:0";
+  start();
+  httplib::Client http("http://" + server->http_address());
+  http.set_read_timeout(patience);
+  EXPECT_EQ(http.Get("/rooms", {{"Range", "bytes=0-,0-,0-"}})->body, "{\"rooms\":[]}\n");
+  const httplib::Result unknown = http.Get("/room");
+  EXPECT_EQ(unknown->status, 404);
+  EXPECT_TRUE(Json::parse(unknown->body).contains("error"));
+}
+
 TEST_F(Hosting, WithoutAKeyHttpAnswersLocalProgramsButNotWebPages) {
   options.http = "127.0.0.1:0";
   start();
@@ -223,12 +262,28 @@ TEST_F(Hosting, CountsTheRepeatsOfADesyncAndBoundsItsReports) {
   const Json first = await("desync");
   EXPECT_EQ(first.at("fields").at(0).at("path"), player.corruption()->field);
   EXPECT_TRUE(first.at("report").is_null());
+  EXPECT_EQ(first.at("server_is_odd_one_out"), false);
   until([&] { return player.settled(); });
   player.corrupt(Tick{0}, 1);
   const Json again = await("desync_repeated");
   EXPECT_EQ(again.at("signature"), first.at("signature"));
   EXPECT_EQ(again.at("count"), 2);
   EXPECT_TRUE(fs::is_empty(folder / "desyncs"));
+}
+
+TEST_F(Hosting, TheLogSaysWhenTheServerIsTheOddOneOut) {
+  options.min_players = 2;
+  start();
+  Trial::bias = 1;
+  join({});
+  join({});
+  const Json line = await("desync");
+  Trial::bias = 0;
+  EXPECT_EQ(line.at("tick"), 1);
+  EXPECT_EQ(line.at("cause"), "reproducible");
+  EXPECT_EQ(line.at("agree_with_server"), 0);
+  EXPECT_EQ(line.at("agree_with_client"), 1);
+  EXPECT_EQ(line.at("server_is_odd_one_out"), true);
 }
 
 TEST_F(Hosting, SteadyTicksAllocateNothing) {
@@ -370,6 +425,17 @@ TEST_F(Interrupted, AFullDiskIsReportedAndLosesNothingIfItRecovers) {
   await("disk_recovered");
   finish();
   EXPECT_EQ(metric("journal_gaps_total"), 0);
+}
+
+TEST_F(Interrupted, WhatAFailedSyncDroppedIsWrittenAgain) {
+  // It takes any write, and refuses to sync.
+  fs::create_symlink("/dev/null", folder / "void");
+  replace_replay(folder / "void");
+  await("disk_failed");
+  play(*player, 10);
+  fs::rename(folder / "kept", replay);
+  await("disk_recovered");
+  finish();
 }
 
 TEST_F(Interrupted, AStuckDiskShowsInTheMetricsAndStallsNobody) {

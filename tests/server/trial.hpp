@@ -31,6 +31,9 @@ struct Trial {
     BACKSTEP_FIELDS(rank);
   };
 
+  /// Lets a test's clients, which step on its thread, compute something else than its server.
+  static inline thread_local std::uint8_t bias = 0;
+
   static void start(State& state, const Setup& /*setup*/) { state = {}; }
 
   static void step(State& state, Frame<Trial>& frame) {
@@ -42,6 +45,7 @@ struct Trial {
       if (!player.trusted.empty()) state.rank = player.trusted.front();
     }
     for (const Seat seat : frame.seats()) state.mix = state.mix * 31 + frame.input(seat).noise;
+    state.mix += bias;
     for (const auto& sent : frame.commands()) {
       if (sent.command.order == Command::Order::fail) throw std::runtime_error("as\nordered");
       frame.finish({state.rank});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <thread>
 
 #include <unistd.h>
 
@@ -44,6 +45,24 @@ void note_if_cut_short(const std::string& path, const ReplayFile& file) {
   if (file.end()) return;
   std::cerr << "backstep: " << printable(path) << " is cut short, or still being written: it plays"
             << " up to tick " << file.last_tick().number << '\n';
+}
+
+/// A replay that is being written lags its match by up to a second, so a tick that a client has
+/// just confirmed is worth a short wait.
+void await_chosen_tick(const ReplayFlags& flags) {
+  using namespace std::chrono_literals;
+  constexpr auto patience = 2s;
+  const auto is_on_its_way = [&] {
+    std::error_code error;
+    const auto written = std::filesystem::last_write_time(flags.file, error);
+    if (error || std::chrono::file_clock::now() - written > patience) return false;
+    const Expected<ReplayFile> file = ReplayFile::open(flags.file);
+    return file && !file->end() && file->last_tick().number < *flags.tick;
+  };
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (flags.tick && std::chrono::steady_clock::now() < deadline && is_on_its_way()) {
+    std::this_thread::sleep_for(50ms);
+  }
 }
 
 Expected<Tick> chosen_tick(const ReplayFlags& flags, const ReplayFile& file) {
@@ -94,6 +113,7 @@ Expected<std::uint64_t> verify_for_hash(ReplayPlayer& player, Tick tick) {
 }
 
 Expected<> print_verdict(const ReplayFlags& flags) {
+  await_chosen_tick(flags);
   Expected<ReplayPlayer> player = open_replay(flags.file, flags.game);
   if (!player) return player.error();
   const ReplayFile& file = player->file();
@@ -113,6 +133,7 @@ Expected<> print_verdict(const ReplayFlags& flags) {
 }
 
 Expected<> print_state(const ReplayFlags& flags) {
+  await_chosen_tick(flags);
   Expected<ReplayPlayer> player = open_replay(flags.file, flags.game);
   if (!player) return player.error();
   note_if_cut_short(flags.file, player->file());
