@@ -151,7 +151,7 @@ Script sample_ring() {
 
 std::vector<Script> seeds() {
   return {take_apart(File::replay, sample_replay(), replay_format),
-          {step(File::replay), {0, sample_replay()}},
+          {step(File::replay), {0, sample_replay()}, {0, Buffer(32)}},
           take_apart(File::report, sample_report(), report_format),
           sample_ring()};
 }

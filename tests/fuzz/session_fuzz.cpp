@@ -20,6 +20,7 @@ enum class Kind : std::uint8_t {
   frames,  ///< The inside of one of the connection's own datagrams.
   dial,    ///< A new connection: the player, and how many seats (none to watch).
   act,     ///< The real end's user sends this command, or without one, asks for something drastic.
+  upset,   ///< The puppet client moves to another address; the puppet server forgets its client.
   count
 };
 
@@ -93,6 +94,7 @@ class Stage {
     const Kind kind = step.as<Kind>();
     if (kind == Kind::dial) dial(options_of(step.body));
     if (kind == Kind::act) act(step.body);
+    if (kind == Kind::upset) upset();
     if (kind == Kind::wait) {
       const Duration wait = transport::Reader(step.body).get<std::uint8_t>() * 10ms;
       now_ = std::min(now_ + wait, start_time + longest_session);
@@ -106,6 +108,7 @@ class Stage {
  protected:
   virtual void dial(const ClientOptions& options) = 0;
   virtual void act(Bytes command) = 0;
+  virtual void upset() = 0;
   /// Delivers what the puppet sent, lets the real end work if it is to, and takes its answers.
   virtual void exchange(bool works) = 0;
 
@@ -138,6 +141,8 @@ class RoomStage final : public Stage {
     static_cast<void>(room->send_command(command));
   }
 
+  void upset() override { ++address_.ip.back(); }
+
   void exchange(bool works) override {
     deliver();
     if (works) host_.advance(now_);
@@ -148,13 +153,14 @@ class RoomStage final : public Stage {
 
   void deliver() {
     for (Buffer& datagram : puppet_.sent.take()) {
-      if (const auto admission = host_.receive(client_address, datagram, now_, unix_time)) {
+      if (const auto admission = host_.receive(address_, datagram, now_, unix_time)) {
         puppet_.send_key = admission->keys.to_server;
         host_.admit(*admission, now_);
       }
     }
   }
 
+  Address address_ = client_address;
   Host host_{{.game = sampler(),
               .admission = {.check_servers = false},
               .rooms = {.min_players = 1, .seat_grace = 1s, .history_bytes = 32 << 10}},
@@ -178,6 +184,8 @@ class ClientStage final : public Stage, InputSource {
       static_cast<void>(client_->send(client_->seats().front(), command));
     }
   }
+
+  void upset() override { puppet_.connection.reset(); }
 
   void exchange(bool works) override {
     if (!client_) return;
@@ -253,6 +261,16 @@ std::vector<Script> seeds() {
   player.to_client(step(Kind::act));  // A desync.
   player.play(10);
   player.add_to(seeds);
+
+  Recording traveller({1, 1});
+  traveller.play(14);
+  traveller.to_room(step(Kind::upset));
+  traveller.play(3);
+  traveller.to_client(step(Kind::upset));
+  traveller.to_client(step(Kind::wait, Buffer{110}));
+  traveller.to_room(step(Kind::dial, Buffer{1, 1}));
+  traveller.play(8);
+  traveller.add_to(seeds);
 
   Recording pair({2, 2});
   pair.play(16);
