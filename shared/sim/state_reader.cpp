@@ -17,6 +17,11 @@ std::string member_path(const std::string& parent, const std::string& name) {
   return parent.empty() || name.empty() ? parent + name : parent + "." + name;
 }
 
+/// A number or string that nothing names, such as a whole state of one, still needs a path.
+std::string or_value(const std::string& path, const SchemaType& type) {
+  return path.empty() && is_leaf(type) && type.kind != BACKSTEP_KIND_BYTES ? "value" : path;
+}
+
 std::string hex(std::uint8_t byte) {
   std::array<char, 3> text{};
   std::snprintf(text.data(), text.size(), "%02x", byte);
@@ -52,7 +57,7 @@ std::string hex_text(Bytes bytes) {
 }  // namespace
 
 std::string Place::path() const {
-  if (parent == nullptr) return {};
+  if (parent == nullptr) return or_value({}, *type);
   const BackstepKind within = parent->type->kind;
   if (within == BACKSTEP_KIND_ARRAY || within == BACKSTEP_KIND_VECTOR) {
     return parent->path() + "[" + std::to_string(index) + "]";
@@ -60,7 +65,7 @@ std::string Place::path() const {
   if (within == BACKSTEP_KIND_VARIANT && type->name.empty()) {
     return parent->path() + "<" + std::to_string(index) + ">";
   }
-  return member_path(parent->path(), type->name);
+  return or_value(member_path(parent->path(), type->name), *type);
 }
 
 std::string Place::header_path() const {

@@ -265,6 +265,13 @@ TEST(Diff, GivesUlpForFloatsAndByteRangesWhereUndescribed) {
   EXPECT_EQ(diff_states(Schema(), a, b, 1).fields.at(0).path, "bytes[13..14]");
 }
 
+TEST(Diff, NamesAValueThatIsInNoField) {
+  const Schema number = schema_of<std::uint8_t>();
+  EXPECT_EQ(diff_states(number, Buffer{1}, Buffer{2}, 1).fields.at(0).path, "value");
+  EXPECT_EQ(path_at(number, Buffer{1}, 0), "value");
+  EXPECT_EQ(path_at(schema_of<std::optional<std::uint8_t>>(), Buffer{1, 7}, 1), "value");
+}
+
 TEST(Diff, SpendsNoTimeOnBillionsOfEmptyElements) {
   const BackstepType many = BACKSTEP_VECTOR(type_of<sample::Stop>(), 4, UINT32_MAX);
   const BackstepType rows = BACKSTEP_ARRAY(&many, 1000);
