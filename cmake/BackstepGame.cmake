@@ -29,6 +29,8 @@ function(backstep_add_game name)
     C_VISIBILITY_PRESET hidden
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+  # A program can link several games only while each one's export is in an object of its own.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
 
   # Linking the library as well passes on whatever the caller links into it later.
   add_library(${name}_module MODULE $<TARGET_OBJECTS:${name}>)

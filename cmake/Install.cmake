@@ -47,7 +47,7 @@ install(FILES cmake/BackstepGame.cmake cmake/BackstepLibraries.cmake
   ${generated}/backstep-config.cmake ${generated}/backstep-config-version.cmake
   DESTINATION ${package_folder} COMPONENT sdk)
 install(FILES LICENSE TYPE DOC COMPONENT sdk)
-install(DIRECTORY docs/ TYPE DOC COMPONENT sdk)
+install(DIRECTORY docs/ TYPE DOC COMPONENT sdk OPTIONAL) # A container's context has none.
 install(DIRECTORY examples/starter DESTINATION ${CMAKE_INSTALL_DATADIR}/backstep COMPONENT sdk
   PATTERN build EXCLUDE)
 

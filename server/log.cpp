@@ -73,14 +73,14 @@ bool is_plain_word(const std::string& text) {
 }
 
 /// `name=value name="two words" list=[{name=value} {name=value}]`
-std::string text_of(const Json& value) {
+std::string printed(const Json& value) {
   if (value.is_string() && is_plain_word(value.get_ref<const std::string&>())) return value;
   if (!value.is_structured()) return escaped(value);
   std::string text;
   for (const auto& item : value.items()) {
     if (!text.empty()) text += ' ';
-    text += value.is_array() ? '{' + text_of(item.value()) + '}'
-                             : item.key() + '=' + text_of(item.value());
+    text += value.is_array() ? '{' + printed(item.value()) + '}'
+                             : item.key() + '=' + printed(item.value());
   }
   return value.is_array() ? '[' + text + ']' : text;
 }
@@ -102,7 +102,7 @@ class Log::Printer {
     // The JSON pattern has opened the object.
     const std::string message = format_ == LogFormat::json
                                     ? escaped(json_of(fields, {{"event", event}})).substr(1)
-                                    : std::string(event) + ' ' + text_of(json_of(fields));
+                                    : std::string(event) + ' ' + printed(json_of(fields));
     logger_.log(time, {}, levels[std::size_t(severity)], message);
   }
 

@@ -26,7 +26,7 @@ static int play(const std::string& server) {
   backstep::Client<Pong> client{{.server = server, .room = "demo"}};
   Pong::Input input;
   for (char key = 0; key != 'q' && key != '\3' && !client.error() && !client.match_end();) {
-    if (read(STDIN_FILENO, &key, 1) == 1) input.move = key == 'w' ? -1 : key == 's' ? 1 : 0;
+    if (read(STDIN_FILENO, &key, 1) == 1) input.move = std::int8_t((key == 's') - (key == 'w'));
     client.update(input);
     draw(client.current());
     std::cout << to_string(client.status()) << "  w: up, s: down, q: quit" << std::flush;

@@ -82,7 +82,7 @@ Expected<> print_info(const ReplayFlags& flags) {
   if (!file) return file.error();
   const ReplayHeader& header = file->header();
   const auto length = static_cast<double>(file->last_tick() - file->first_tick());
-  Row row = describe(header);
+  Row row = cli::describe(header);
   row.insert(row.end(), {{"build", header.game.build},
                          {"recorded_by", std::string(header.by_client ? "client" : "server")},
                          {"tick_rate", std::uint64_t{header.game.tick_rate}},
