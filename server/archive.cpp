@@ -40,7 +40,8 @@ void Archive::reopen(MatchId match, const ReplayFile& replay) {
   OpenMatch open{.encoder = ReplayEncoder::resume(replay.last_tick()),
                  .last_snapshot = replay.chapters().back().first,
                  .replay = {folder_->replay(match), replay.whole_size()},
-                 .notes = {folder_->notes(match), notes.size()}};
+                 .notes = {folder_->notes(match), notes.size()},
+                 .earlier_game = replay.header().game};
   std::istringstream lines(notes);
   std::string word;
   std::uint64_t player = 0;
@@ -151,8 +152,11 @@ Expected<> Archive::for_each_file(Expected<> (GrowingFile::*action)()) {
 Expected<> Archive::write_results() {
   for (; !results_.empty(); results_.erase(results_.begin())) {
     const auto& [id, result] = *results_.begin();
+    const auto open = open_.find(id);
+    const bool is_earlier = open != open_.end() && open->second.earlier_game;
+    const GameIdentity& game = is_earlier ? *open->second.earlier_game : game_->identity();
     const Expected<> wrote =
-        write_once(folder_->result(id), transport::bytes_of(result_json(result, *game_)));
+        write_once(folder_->result(id), transport::bytes_of(result_json(result, game)));
     if (!wrote && !is_past_help(wrote.error(), id)) return wrote;
     std::error_code absent;
     std::filesystem::remove(folder_->notes(id), absent);

@@ -42,6 +42,7 @@ class Archive {
     Tick last_snapshot;
     GrowingFile replay;
     GrowingFile notes;
+    std::optional<GameIdentity> earlier_game;  ///< If an earlier run began it.
     std::vector<MatchResult::Player> players;
     std::optional<Tick> crashed_at;
     bool has_gap = false;

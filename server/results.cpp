@@ -25,25 +25,31 @@ EndReason reason_named(const std::string& name) {
 
 }  // namespace
 
-std::string result_json(const MatchResult& result, const LoadedGame& game) {
+std::string result_json(const MatchResult& result, const GameIdentity& game) {
   Json players = Json::array();
   for (const MatchResult::Player& player : result.players) {
     players.push_back({{"player", player_text(player.player)},
                        {"seat", player.seat.index},
                        {"joined", player.joined.number}});
   }
-  Json json{
-      {"match", hash_text(result.match)},       {"room", result.room},
-      {"game", game.identity().name},           {"version", game.identity().version},
-      {"reason", to_string(result.end.reason)}, {"tick", result.end.tick.number},
-      {"hash", hash_text(result.hash)},         {"digest", hash_text(result.end.digest)},
-      {"players", std::move(players)},          {"result_bytes", base64_text(result.end.result)}};
+  Json json{{"match", hash_text(result.match)},
+            {"room", result.room},
+            {"game", game.name},
+            {"version", game.version},
+            {"reason", to_string(result.end.reason)},
+            {"tick", result.end.tick.number},
+            {"hash", hash_text(result.hash)},
+            {"digest", hash_text(result.end.digest)},
+            {"players", std::move(players)},
+            {"result_bytes", base64_text(result.end.result)}};
   if (!result.failure.empty()) json["failure"] = result.failure;
   std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
   if (result.end.reason != EndReason::finished) return text;
 
   // Spliced in as text, which keeps every digit of a fixed-point number.
-  const Expected<std::string> fields = state_json(game.schema(Part::result), result.end.result);
+  const Expected<Schema> schema = Schema::decode(game.schema(Part::result));
+  const Expected<std::string> fields =
+      schema ? state_json(*schema, result.end.result) : schema.error();
   std::string member = ",\n  \"result\": ";
   for (const char c : fields ? *fields : "null") (member += c) += c == '\n' ? "  " : "";
   return text.insert(text.rfind("\n}"), member);

@@ -9,8 +9,8 @@
 
 namespace backstep {
 
-/// The text of a result file.
-std::string result_json(const MatchResult& result, const LoadedGame& game);
+/// The text of a result file. `game` is the one that played the match.
+std::string result_json(const MatchResult& result, const GameIdentity& game);
 
 /// `not_found` unless the match has ended.
 Expected<std::string> read_result_json(const DataFolder& folder, MatchId match);

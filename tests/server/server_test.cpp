@@ -408,11 +408,14 @@ TEST_F(Interrupted, AMatchOfAnotherBuildIsSetAsideWithItsFile) {
   const std::string before = read_file(replay);
   BackstepGame rebuilt = game_table<Trial>();
   rebuilt.build = "another compiler";
+  ++rebuilt.version;
   start(rebuilt);
   EXPECT_EQ(await("match_set_aside").at("replay"), replay);
   EXPECT_TRUE(server->rooms()->empty());
   EXPECT_EQ(server->result(match_of(started))->end.reason, EndReason::stopped);
   EXPECT_EQ(read_file(replay), before);
+  const std::string result = folder / ("results/" + hash_text(match_of(started)) + ".json");
+  EXPECT_EQ(Json::parse(read_file(result)).at("version"), Trial::info.version);
 }
 
 TEST_F(Interrupted, AFullDiskIsReportedAndLosesNothingIfItRecovers) {
