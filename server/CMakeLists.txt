@@ -1,7 +1,7 @@
 backstep_library(server
-  archive.cpp core.cpp core_backend.cpp data_folder.cpp desync_desk.cpp files.cpp http_api.cpp
-  http_bodies.cpp job_thread.cpp journal.cpp journal_entry.cpp log.cpp match_tape.cpp metrics.cpp
-  port.cpp recovery.cpp results.cpp ring.cpp room_reporter.cpp server.cpp settings.cpp
+  agones.cpp archive.cpp core.cpp core_backend.cpp data_folder.cpp desync_desk.cpp files.cpp
+  http_api.cpp http_bodies.cpp job_thread.cpp journal.cpp journal_entry.cpp log.cpp match_tape.cpp
+  metrics.cpp port.cpp recovery.cpp results.cpp ring.cpp room_reporter.cpp server.cpp settings.cpp
   state_json.cpp text.cpp tokens.cpp worker.cpp)
 target_link_libraries(backstep_server PUBLIC backstep::sim
   PRIVATE backstep::room backstep::replay backstep::asio backstep::sodium backstep::prometheus

@@ -5,6 +5,7 @@
 #include <backstep/math/fnv.hpp>
 
 #include "room/saved_game.hpp"
+#include "server/agones.hpp"
 #include "server/clock.hpp"
 #include "server/http_api.hpp"
 #include "server/metrics.hpp"
@@ -24,6 +25,11 @@ Expected<std::unique_ptr<ServerCore>> ServerCore::start(const BackstepGame& tabl
                                                         ServerOptions options) try {
   Expected<GameHandle> game = LoadedGame::open(table, options.game_data);
   if (!game) return game.error();
+  if (options.agones_port != 0 && options.advertise.empty()) {
+    Expected<std::vector<std::string>> addresses = Agones::public_addresses(options.agones_port);
+    if (!addresses) return addresses.error();
+    options.advertise = *std::move(addresses);
+  }
   Expected<Settings> settings = Settings::from(options, **game);
   if (!settings) return settings.error();
   Expected<std::vector<Port>> ports = Port::open(settings->listen, options.threads);
@@ -86,6 +92,9 @@ Expected<> ServerCore::open(std::vector<Port> ports) {
   running_ = true;
   for (const auto& worker : workers_) worker->start();
   if (http_) http_->start();
+  if (options_.agones_port != 0) {
+    agones_ = std::make_unique<Agones>(options_.agones_port, [this] { return status(); }, log_);
+  }
   return {};
 }
 
@@ -163,6 +172,7 @@ void ServerCore::stop(const std::function<bool()>& hurry) {
   const std::lock_guard lock(stop_mutex_);
   if (!std::exchange(running_, false)) return;
   drain(hurry);
+  agones_.reset();
   http_.reset();
   for (const auto& worker : workers_) worker->stop();
   for (const auto& background : backgrounds_) background->finish();

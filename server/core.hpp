@@ -12,6 +12,7 @@
 
 namespace backstep {
 
+class Agones;
 class HttpApi;
 
 /// All of a running server. Each member is built after, and stopped before, those that it uses.
@@ -60,6 +61,7 @@ class ServerCore {
   std::vector<std::unique_ptr<JobThread>> backgrounds_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<HttpApi> http_;
+  std::unique_ptr<Agones> agones_;
 
   std::atomic<bool> draining_ = false;
   std::mutex stop_mutex_;

@@ -22,6 +22,8 @@ struct ServerOptions {
   std::vector<std::string> advertise;
   /// Where to serve HTTP. Empty for nowhere.
   std::string http;
+  /// The REST port of an Agones sidecar, or 0 for none. See docs/deployment.md.
+  std::uint16_t agones_port = 0;
 
   /// 64 hex digits. If empty, the server uses the development key, which admits anyone.
   std::string key;
