@@ -1,0 +1,51 @@
+# Servers for Agones to hand out. They need the secret `backstep-key`; see docs/deployment.md.
+apiVersion: agones.dev/v1
+kind: Fleet
+metadata:
+  name: backstep
+spec:
+  replicas: 2
+  template:
+    spec:
+      ports:
+        # Agones opens a port of the node for it. HTTP stays inside the cluster.
+        - name: game
+          containerPort: 7777
+          protocol: UDP
+      counters:
+        rooms:
+          count: 0
+          capacity: 50
+      health:
+        initialDelaySeconds: 15
+      template:
+        spec:
+          # Services would otherwise add variables whose names begin with BACKSTEP_.
+          enableServiceLinks: false
+          terminationGracePeriodSeconds: 150
+          securityContext:
+            fsGroup: 10001
+          containers:
+            - name: server
+              image: backstep-server:0.1.0 # Yours, by the name under which you pushed it.
+              args:
+                - --key-file=/key/server.key
+                - --backend-rooms-only
+                - --drain-time=140 # No match outlives the pod, so let them end.
+              resources:
+                requests: {cpu: "1", memory: 1536Mi}
+                limits: {memory: 1536Mi}
+              securityContext:
+                runAsNonRoot: true
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities: {drop: [ALL]}
+                seccompProfile: {type: RuntimeDefault}
+              volumeMounts:
+                - {name: key, mountPath: /key, readOnly: true}
+                - {name: data, mountPath: /data}
+          volumes:
+            - name: key
+              secret: {secretName: backstep-key, defaultMode: 0440}
+            - name: data
+              emptyDir: {}
