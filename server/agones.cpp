@@ -8,6 +8,7 @@
 #include "protocol/address.hpp"
 #include "server/clock.hpp"
 #include "server/fleet_policy.hpp"
+#include "server/job_thread.hpp"
 
 namespace backstep {
 namespace {
@@ -85,7 +86,8 @@ std::vector<std::string> addresses_in(const Json& status) {
 /// What the thread does.
 class Reporter {
  public:
-  Reporter(std::uint16_t port, Log& log) : sidecar_(port), log_(log) {}
+  Reporter(std::uint16_t port, Agones::Notify notify)
+      : sidecar_(port), notify_(std::move(notify)) {}
 
   /// A server that is stuck says nothing, and so Agones replaces it.
   void report(const Expected<ServerStatus>& server) {
@@ -110,7 +112,7 @@ class Reporter {
     last_failure_.clear();
   } catch (const std::exception& failure) {
     if (std::exchange(last_failure_, failure.what()) == failure.what()) return;
-    log_.write(Severity::warning, "agones_failed", {{"error", last_failure_}});
+    notify_("agones_failed", last_failure_);
   }
 
   void reconcile(std::int64_t rooms) {
@@ -132,11 +134,11 @@ class Reporter {
   void become(State state) {
     const bool ready = state == State::ready;
     sidecar_.announce(ready ? "/ready" : "/allocate");
-    log_.write(Severity::info, ready ? "agones_ready" : "agones_allocated", {});
+    notify_(ready ? "agones_ready" : "agones_allocated", "");
   }
 
   Sidecar sidecar_;
-  Log& log_;
+  Agones::Notify notify_;
   FleetPolicy policy_{steady_now()};
   bool is_ready_ = false;
   std::string last_failure_;
@@ -158,11 +160,12 @@ Expected<std::vector<std::string>> Agones::public_addresses(std::uint16_t port, 
   }
 }
 
-Agones::Agones(std::uint16_t port, std::function<Expected<ServerStatus>()> status, Log& log,
+Agones::Agones(std::uint16_t port, std::function<Expected<ServerStatus>()> status, Notify notify,
                Duration interval)
-    : thread_([port, status = std::move(status), &log, interval, stop = stop_.get_future()] {
+    : thread_([port, status = std::move(status), notify = std::move(notify), interval,
+               stop = stop_.get_future()] {
         name_thread("backstep-agones");
-        Reporter reporter(port, log);
+        Reporter reporter(port, notify);
         do {
           reporter.report(status());
         } while (stop.wait_for(interval) == std::future_status::timeout);

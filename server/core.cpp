@@ -93,7 +93,11 @@ Expected<> ServerCore::open(std::vector<Port> ports) {
   for (const auto& worker : workers_) worker->start();
   if (http_) http_->start();
   if (options_.agones_port != 0) {
-    agones_ = std::make_unique<Agones>(options_.agones_port, [this] { return status(); }, log_);
+    const auto notify = [this](std::string_view event, const std::string& error) {
+      if (error.empty()) return log_.write(Severity::info, event, {});
+      log_.write(Severity::warning, event, {{"error", error}});
+    };
+    agones_ = std::make_unique<Agones>(options_.agones_port, [this] { return status(); }, notify);
   }
   return {};
 }

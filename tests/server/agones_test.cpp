@@ -216,8 +216,10 @@ TEST_F(Fleet, OutlastsAFailingSidecarAndIsSilentWhileStuck) {
     if (!stuck) return ServerStatus{.rooms = 1};
     return ++asked_while_stuck, Error{};
   };
-  Log log(options.log_format, options.log);
-  const Agones agones(sidecar.port(), status, log, 1ms);
+  const auto notify = [&](std::string_view event, const std::string& error) {
+    options.log(Json{{"event", event}, {"error", error}}.dump());
+  };
+  const Agones agones(sidecar.port(), status, notify, 1ms);
   await("agones_allocated");
   EXPECT_NE(await("agones_failed").value("error", "").find("POST /health"), std::string::npos);
   EXPECT_EQ(sidecar.count("GET /v1beta1/counters/rooms"), 0);
