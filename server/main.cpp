@@ -177,7 +177,7 @@ Expected<> check_variables(const CLI::App& app) {
     if (!name.starts_with(variable_prefix) || !app.get_options(takes_it).empty()) continue;
     for (const CLI::Option* const option : app.get_options()) {
       const std::string meant = option->get_envname();
-      if (!meant.empty() &&
+      if (meant.starts_with(variable_prefix) &&
           is_near_miss(name.substr(variable_prefix.size()), meant.substr(variable_prefix.size()))) {
         return Error{ErrorCode::invalid_argument, "the environment names " + printable(name) +
                                                       ", which is no option: is it " + meant + "?"};
