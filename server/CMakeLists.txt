@@ -7,6 +7,9 @@ target_link_libraries(backstep_server PUBLIC backstep::sim
   PRIVATE backstep::room backstep::replay backstep::asio backstep::sodium backstep::prometheus
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> spdlog::spdlog httplib::httplib)
 
+# Unlike the SDK, it is not written to compile as one file.
+set_target_properties(backstep_server PROPERTIES UNITY_BUILD OFF)
+
 backstep_program(backstep-server main.cpp option_text.cpp
   LINK backstep::server backstep::examples CLI11::CLI11)
 target_compile_definitions(backstep-server PRIVATE BACKSTEP_VERSION="${PROJECT_VERSION}")
