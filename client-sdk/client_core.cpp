@@ -43,7 +43,8 @@ void ClientCore::update(Instant now, InputSource* inputs) {
   if (outcome && rescheduled_ && !error()) outcome = take_schedule();
   if (outcome && snapshot_ && !error()) outcome = take_snapshot();
   if (!outcome) link_.close(outcome.error(), now);
-  if (error()) return;
+  // The end of a match that has arrived is played out even if the server has gone since.
+  if (error() && !(end_ && error()->code == ErrorCode::closed)) return;
 
   // Inputs go out before the simulation runs, so that its time is not added to theirs.
   clock_.update(now, estimate_);
@@ -56,7 +57,10 @@ void ClientCore::update(Instant now, InputSource* inputs) {
   keep_alive(now);
 
   if (sync_ != Sync::following) return;
-  if (outcome = simulate(now); !outcome) return link_.close(outcome.error(), now);
+  if (outcome = simulate(now); !outcome) {
+    end_.reset();
+    return link_.close(outcome.error(), now);
+  }
   if (!reporter_.idle()) keep_alive(now);
 }
 

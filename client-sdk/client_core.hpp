@@ -80,7 +80,8 @@ class ClientCore {
   void greet();
   void hear_packet(Bytes packet);
   void hear_messages(Instant now);
-  void post(const Message& message);
+  /// False if too much is waiting to be sent.
+  bool post(const Message& message);
   void post_news(Instant now);
   InputSender* current_inputs();
   void send_packet(Instant now);

@@ -5,6 +5,8 @@
 namespace backstep {
 namespace {
 
+constexpr std::size_t max_posted_bytes = 256 << 10;
+
 /// Enough copies of each tick that all are lost about once in ten thousand times, or less.
 std::uint32_t copies_for(double loss) {
   return std::min(3 + static_cast<std::uint32_t>(loss * 20), ClientHeader::Status::max_copies);
@@ -44,8 +46,8 @@ void ClientCore::greet() {
   post(std::move(hello));
 }
 
-void ClientCore::post(const Message& message) {
-  link_.connection()->send(Lane::control, encode(message));
+bool ClientCore::post(const Message& message) {
+  return link_.connection()->send(Lane::control, encode(message));
 }
 
 void ClientCore::hear_packet(Bytes packet) {
@@ -111,7 +113,9 @@ void ClientCore::post_news(Instant now) {
   reporter_.flush(*link_.connection(), now);
   local_.post_commands([this](message::Command command) {
     command.generation = welcome_->generation;
-    post(std::move(command));
+    // The rest wait their turn, and leave room for messages that cannot.
+    return link_.connection()->unacknowledged_bytes(Lane::control) < max_posted_bytes &&
+           post(std::move(command));
   });
   if (sync_ != Sync::following) return;
   if (ready_due_ && estimate_.known()) {

@@ -95,7 +95,9 @@ Expected<> Follower::repair(const StreamEntry& entry) {
 void Follower::note_confirmed(std::optional<Bytes> record) {
   const Match& match = predictor_.match();
   const Timeline& timeline = match.timeline();
-  parts_.events.confirm(match.tick(), timeline.flags().held || timeline.flags().finished);
+  // A wrong state vouches for no event. Those that the repair does not replay are cancelled.
+  if (!diverged_)
+    parts_.events.confirm(match.tick(), timeline.flags().held || timeline.flags().finished);
   parts_.local.note_confirmed(timeline);
   if (!parts_.options.on_confirmed) return;
   parts_.options.on_confirmed({.tick = match.tick(),

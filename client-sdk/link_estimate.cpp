@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int memory = 24;  ///< In samples.
-constexpr Duration probe_interval = 64ms;
+constexpr Duration probe_interval = 80ms;
 constexpr Duration first_probe_interval = 12ms;
 
 }  // namespace

@@ -31,15 +31,16 @@ class LocalSeats {
 
   /// Queues a command, for the caller to post.
   Expected<CommandId> queue(Seat seat, Bytes payload, Tick tick);
-  /// The commands that have not been posted since the last Welcome, once.
+  /// Offers the commands that have not been posted since the last Welcome, until one is refused.
   template <class Post>
   void post_commands(Post post) {
-    if (!std::exchange(has_unposted_, false)) return;
+    if (!has_unposted_) return;
     for (Outbox& outbox : outboxes_) {
       for (; outbox.posted < outbox.waiting.size(); ++outbox.posted) {
-        post(outbox.waiting[outbox.posted].command);
+        if (!post(outbox.waiting[outbox.posted].command)) return;
       }
     }
+    has_unposted_ = false;
   }
 
   /// Puts this client's own inputs and commands into a prediction of `tick`, which is after the

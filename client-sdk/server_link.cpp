@@ -5,8 +5,10 @@
 namespace backstep {
 namespace {
 
-/// A live server is heard at least fifteen times in this long.
+/// A live server is heard a dozen times in this long.
 constexpr Duration suspicious_silence = std::chrono::seconds{1};
+
+constexpr Duration longest_frame = std::chrono::milliseconds{250};
 
 }  // namespace
 
@@ -17,6 +19,7 @@ ServerLink::ServerLink(Destination destination, const PlayOptions& options, Entr
       entropy_(&entropy),
       sink_(&sink),
       dialer_(std::in_place, destination_.token, destination_.servers, entropy, now),
+      last_flush_(now),
       give_up_at_(now + options.connect_timeout) {}
 
 ServerLink::Arrival ServerLink::receive(const Address& from, MutableBytes datagram, Instant now) {
@@ -49,6 +52,9 @@ void ServerLink::note_welcome() {
 
 void ServerLink::flush(Instant now) {
   if (closed_) return;
+  // While the game was busy elsewhere, the server had no chance to answer.
+  const Duration gap = now - std::exchange(last_flush_, now);
+  if (gap > longest_frame && give_up_at_ != never) give_up_at_ += gap - longest_frame;
   if (connection_) {
     connection_->flush(now, *sink_);
     if (const std::optional<Error>& reason = connection_->closed()) {

@@ -58,6 +58,7 @@ class ServerLink {
   std::optional<Dialer> dialer_;
   bool welcomed_ = false;       ///< This connection.
   bool ever_welcomed_ = false;  ///< Any.
+  Instant last_flush_;
   Instant give_up_at_;
   std::optional<Error> closed_;
   Traffic past_traffic_;

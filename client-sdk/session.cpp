@@ -102,7 +102,7 @@ Expected<CommandId> Session::send(Seat seat, Bytes command) {
 bool Session::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input) {
   return ask(engine_->driver()->core(), [&](ClientCore& core) {
     const BackstepGame& game = core.game().table();
-    return seat.index < game.max_players && input.size() == game.input_size &&
+    return seat.index < game.max_players && input.size() >= game.input_size &&
            core.play_bot(seat, tick, seed, input);
   });
 }

@@ -17,6 +17,8 @@ class RoundTripMeter {
       mean_ = base_ = sample;
       latest_.fill(sample);
     }
+    // An answer that waited for a frozen process says nothing about the path.
+    sample = std::min<Duration>(sample, 2 * mean_ + std::chrono::milliseconds{500});
     jitter_ += (std::chrono::abs(sample - latest()) - jitter_) / 16;
     mean_ += (sample - mean_) / 8;
     base_ = std::min(base_, sample);

@@ -35,7 +35,7 @@ struct ClientHeader {
     std::uint32_t digest = 0;  ///< The low half of the running digest at that confirmed tick.
   };
 
-  /// Sent about fifteen times a second, and answered by an Echo.
+  /// Sent about twelve times a second, and answered by an Echo.
   struct Status {
     static constexpr std::uint32_t max_copies = 15;
 

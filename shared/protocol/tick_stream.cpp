@@ -1,6 +1,7 @@
 #include "protocol/tick_stream.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "protocol/byte_io.hpp"
 
@@ -28,8 +29,10 @@ std::optional<StreamEntry> StreamBuffer::entry_at(StreamOffset offset, StreamOff
   if (offset < begin_ || offset >= limit) return std::nullopt;
   const Bytes rest = view({offset, limit});
   transport::Reader reader(rest);
-  StreamEntry entry{.check = reader.get<std::uint16_t>(), .record = reader.bytes(reader.varint())};
+  reader.bytes(check_size);
+  StreamEntry entry{.record = reader.bytes(reader.varint())};
   if (!reader.ok()) return std::nullopt;
+  std::memcpy(&entry.check, rest.data(), check_size);
   entry.end = offset + (entry.record.data() - rest.data()) + std::ssize(entry.record);
   return entry;
 }
@@ -40,9 +43,9 @@ void StreamBuffer::restart(StreamOffset offset) {
 }
 
 void StreamBuffer::append_entry(std::uint64_t digest, Bytes record) {
-  std::array<std::uint8_t, 2 + transport::max_varint_size> header{};
+  std::array<std::uint8_t, check_size + transport::max_varint_size> header{};
   transport::Writer writer(header);
-  writer.put(digest_check(digest));
+  std::memcpy(writer.skip(check_size).data(), &digest, check_size);
   writer.varint(record.size());
   write(end(), writer.written());
   write(end(), record);
@@ -115,6 +118,7 @@ StreamReceiver::StreamReceiver() { islands_.reserve(max_islands); }
 void StreamReceiver::restart(StreamOffset offset) {
   buffer_.restart(offset);
   received_ = known_end_ = requested_ = offset;
+  retry_at_ = Instant::min();
   islands_.clear();
 }
 

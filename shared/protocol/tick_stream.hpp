@@ -15,13 +15,16 @@ namespace backstep {
 
 /// One tick in the stream.
 struct StreamEntry {
-  std::uint16_t check = 0;  ///< The low bits of the running digest after this tick.
+  std::uint32_t check = 0;  ///< The low bits of the running digest after this tick.
   Bytes record;
   StreamOffset end = 0;  ///< Where the next entry begins.
 };
 
-constexpr std::uint16_t digest_check(std::uint64_t digest) {
-  return static_cast<std::uint16_t>(digest);
+/// In bytes. With two, a desync would go unnoticed for a tick once in 65,536 times.
+inline constexpr std::size_t check_size = 3;
+
+constexpr std::uint32_t digest_check(std::uint64_t digest) {
+  return static_cast<std::uint32_t>(digest % (1U << 8 * check_size));
 }
 
 /// A stretch of the stream, in one piece. Views last until it next changes.

@@ -7,15 +7,21 @@ namespace backstep {
 InputInbox::InputInbox(const LoadedGame& game)
     : game_(&game),
       period_(game.duration_of(1)),
+      tolerance_(game.duration_of(game.table().tolerance)),
       late_ticks_(game.ticks_in(late_input_limit)),
       inputs_(game.table().input_size,
               static_cast<std::size_t>(late_ticks_ + 1 + input_horizon(game.table()))),
       carried_(game.table().input_size),
-      merged_(game.table().input_size) {}
+      merged_(game.table().input_size),
+      // One stall of the whole tolerance, which also delays the ticks behind it, is within credit.
+      debt_limit_(12 * period_ + tolerance_ * (game.table().tolerance + 1) / 2) {}
 
-void InputInbox::offer(Tick tick, Bytes input, Tick open, Duration lateness) {
+void InputInbox::offer(Tick tick, Bytes input, Tick open, Instant due, Instant now) {
   if (inputs_.contains(tick)) return;
-  note_lateness(lateness);
+  if (tick == open) note_wait(open, due, now);
+  // Being late costs nobody once the tick is sealed, but it is no sign of recovery either.
+  if (tick < open && now > due && !punctual_)
+    debt_ = std::max(debt_, std::min(debt_ + period_, debt_limit_));
   if (open - tick > late_ticks_) return;
   const MutableBytes stored = inputs_.store(tick, input);
   game_->check_input(stored);
@@ -31,14 +37,15 @@ void InputInbox::carry(Tick tick, Bytes input) {
   carried_tick_ = tick;
 }
 
-bool InputInbox::take(Tick open, MutableBytes input) {
+bool InputInbox::take(Tick open, MutableBytes input, Instant due, Instant now) {
   const std::optional<Bytes> on_time = inputs_.find(open);
   if (on_time) {
     std::ranges::copy(*on_time, input.begin());
     last_on_time_ = open;
-  } else if (punctual_) {
-    note_lateness(Duration::max());
+  } else {
+    note_wait(open, due, now);
   }
+  charge(held_up_until_ > due ? held_up_until_ - due : Duration{});
   if (carried_tick_) {
     // A seat that is always late still steers, by the newest that is known of it.
     if (*carried_tick_ > last_on_time_) {
@@ -52,12 +59,13 @@ bool InputInbox::take(Tick open, MutableBytes input) {
   return on_time.has_value();
 }
 
-void InputInbox::note_lateness(Duration lateness) {
-  // Averaging how late, rather than how often, bounds what lateness on purpose can cost the others.
-  // The caps let one long outage count no more than a few late ticks, and be forgiven as quickly.
-  const Duration sample = std::clamp(lateness, Duration::zero(), 2 * period_);
-  mean_lateness_ = std::min(mean_lateness_ + (sample - mean_lateness_) / 32, period_ * 3 / 4);
-  punctual_ = mean_lateness_ < (punctual_ ? period_ / 2 : period_ * 2 / 5);
+void InputInbox::note_wait(Tick open, Instant due, Instant now) {
+  if (due != never) held_up_until_ = std::max(held_up_until_, std::min(now, due + patience(open)));
+}
+
+void InputInbox::charge(Duration delay) {
+  debt_ = std::max(debt_ + delay - period_ * 45 / 100, Duration{});
+  punctual_ = debt_ < (punctual_ ? debt_limit_ : debt_limit_ / 2);
 }
 
 }  // namespace backstep

@@ -6,6 +6,8 @@ namespace backstep {
 namespace {
 
 constexpr Duration poll_interval = Pending<int>::poll_interval;
+constexpr Duration hello_patience = std::chrono::seconds{10};
+constexpr Duration loading_patience = std::chrono::minutes{2};
 
 }  // namespace
 
@@ -17,16 +19,36 @@ Member::Member(RoomServices& services, const Admission& admission, ConnectionId 
       ticket_(admission.ticket),
       token_expired_(admission.token_expired) {}
 
-void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept) {
+void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
+                    Instant now) {
+  ready_by_ = now + loading_patience;
   match_ = std::move(match);
   seats_ = std::move(seats);
   seats_kept_ = seats_kept;
   welcome_due_ = true;
   ready_ = wants_next_match_ = false;
   first_generation_ = generation_ + 1;
+  told_end_ = false;
   snapshot_.reset();
   if (match_->end()) return;
   for (const Seat seat : seats_) match_->sealer().connect(seat);
+}
+
+Instant Member::check_progress(Instant now) {
+  if (!hello_) {
+    if (now < connected_at_ + hello_patience) return connected_at_ + hello_patience;
+    close({ErrorCode::timed_out, "the client never said hello"}, now);
+  }
+  if (ready_ || seats_.empty() || !is_live()) return never;
+  if (now >= ready_by_ && sending_snapshot()) ready_by_ = now + loading_patience;
+  if (now < ready_by_) return ready_by_;
+  close({ErrorCode::refused, "the client took over two minutes to load the match"}, now);
+  return never;
+}
+
+bool Member::has_heard_the_end() const {
+  return told_end_ && connection_.unacknowledged_bytes(Lane::control) == 0 &&
+         stream_.received() == match_->log().through(match_->end()->tick).end;
 }
 
 void Member::close(Error reason, Instant now) {

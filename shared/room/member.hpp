@@ -42,12 +42,19 @@ class Member {
   [[nodiscard]] bool ready() const { return ready_; }
   /// Whether the client is done with its match, which has ended.
   [[nodiscard]] bool wants_next_match() const { return wants_next_match_; }
+  /// Whether the client has all of its match's ticks, and the result.
+  [[nodiscard]] bool has_heard_the_end() const;
   DesyncWatch& desyncs() { return desyncs_; }
 
   /// Returns whether hello(), ready() or wants_next_match() may have changed.
   bool receive(const Address& from, MutableBytes datagram, Instant now);
 
-  void attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept);
+  void attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
+              Instant now);
+
+  /// Closes the connection of a client that takes too long to say hello, or to get ready while it
+  /// holds seats. Returns when to ask again.
+  Instant check_progress(Instant now);
 
   /// Sends what is due, and returns when something next will be.
   Instant serve(Instant now);
@@ -93,6 +100,7 @@ class Member {
   bool seats_kept_ = false;
   bool welcome_due_ = false;
   bool ready_ = false;
+  Instant ready_by_;
   bool wants_next_match_ = false;
 
   std::uint32_t generation_ = 0;

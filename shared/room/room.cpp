@@ -16,6 +16,9 @@ constexpr Duration max_backlog = 1s;
 /// Between these, the socket is read again.
 constexpr int max_ticks_at_once = 8;
 
+/// How long a room that is stopped goes on telling its clients how the match ended.
+constexpr Duration farewell_time = 1s;
+
 /// How long the first player back in a resumed match waits for the rest.
 constexpr Duration resume_patience = 1s;
 
@@ -86,7 +89,9 @@ void Room::open_match(Instant now) {
   const Timeline& timeline = match_->match().timeline();
   for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
     if (!timeline.inputs().occupied(seat_at(i))) continue;
-    seating_.restore(timeline.player(seat_at(i)), seat_at(i), expected_until_);
+    Seating::Holder& holder = seating_.restore(timeline.player(seat_at(i)), seat_at(i));
+    holder.forfeit_at = expected_until_;
+    holder.match = match_;
   }
 }
 
@@ -136,8 +141,12 @@ Instant Room::start_if_ready(Instant now) {
     if (ready > 0) expected_until_ = std::min(expected_until_, now + resume_patience);
   }
   if (expected > 0) needed = std::min(needed, expected);
-  if (ready < std::max<std::size_t>(needed, 1)) return never;
   if (ready < expected && now < expected_until_) return expected_until_;
+  if (ready < std::max<std::size_t>(needed, 1)) {
+    // Nobody but those on a roster could come, and they have had their time.
+    if (!plan_.roster.empty()) match_->finish(EndReason::abandoned);
+    return never;
+  }
 
   match_->start(now + lead_in(), resumed_.has_value());
   resumed_.reset();
@@ -175,7 +184,7 @@ void Room::seal(Instant now) {
   const auto& kicks = match_->match().instance().requests().kicks;
   if (kicks.none()) return;
   for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
-    if (kicks[i] && has_joined(seat_at(i), timeline.player(seat_at(i)))) {
+    if (kicks[i] && timeline.inputs().occupied(seat_at(i))) {
       static_cast<void>(kick(timeline.player(seat_at(i)), now));
     }
   }
@@ -234,12 +243,17 @@ void Room::stop(Instant now) {
   if (match_ && !match_->end() && (match_->started() || awaits_result_)) {
     match_->finish(EndReason::stopped);
   }
-  close_all({ErrorCode::closed, "the server has closed the room"}, now);
+  draining_ = true;
+  review_at_ = now;
+  close_at_ = std::min(close_at_, now + (in_play() ? farewell_time : Duration{}));
 }
 
 void Room::suspend(Instant now) {
-  if (!match_ || match_->end() || !(match_->started() || resumed_)) return stop(now);
-  close_all({ErrorCode::timed_out, "the server has stopped, and may come back"}, now);
+  if (match_ && !match_->end() && (match_->started() || resumed_)) {
+    return close_all({ErrorCode::timed_out, "the server has stopped, and may come back"}, now);
+  }
+  stop(now);
+  close_all(room_closed(), now);
 }
 
 void Room::close_all(const Error& reason, Instant now) {
@@ -249,10 +263,11 @@ void Room::close_all(const Error& reason, Instant now) {
 }
 
 bool Room::in_play() const {
-  return match_ && match_->started() && !match_->end() &&
-         std::ranges::any_of(members_, [this](const auto& member) {
-           return member->match() == match_.get() && !member->seats().empty();
-         });
+  return std::ranges::any_of(members_, [](const auto& member) {
+    const HostedMatch* const match = member->match();
+    if (match == nullptr || !match->started()) return false;
+    return match->end() ? !member->has_heard_the_end() : !member->seats().empty();
+  });
 }
 
 }  // namespace backstep

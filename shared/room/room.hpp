@@ -44,7 +44,7 @@ class Room {
   Expected<> kick(PlayerId player, Instant now);
   /// Seats no new player, and starts no new match.
   void drain() { draining_ = true; }
-  /// Ends the match for good, and tells the clients so.
+  /// Ends the match for good. The room closes once the clients have had time to hear of it.
   void stop(Instant now);
   /// Leaves the match unfinished for another run of the server, which the clients go on calling.
   void suspend(Instant now);
@@ -53,10 +53,12 @@ class Room {
   [[nodiscard]] const HostedMatch* match() const { return match_.get(); }
   [[nodiscard]] const Seating& seating() const { return seating_; }
   [[nodiscard]] const std::vector<std::unique_ptr<Member>>& members() const { return members_; }
-  /// Whether any player is connected to a match under way.
+  /// Whether a player is connected to a match under way, or anyone has yet to see one's end.
   [[nodiscard]] bool in_play() const;
 
  private:
+  static Error room_closed() { return {ErrorCode::closed, "the server has closed the room"}; }
+
   // Matches: room.cpp.
   void load_data();
   void open_match(Instant now);
@@ -72,13 +74,13 @@ class Room {
   Instant review(Instant now);
   Expected<> place(Member& member, Instant now);
   Expected<> seat(Member& member, Instant now);
-  Expected<> show(Member& member);
-  [[nodiscard]] bool is_returning(const Member& member) const;
+  Expected<> show(Member& member, Instant now);
+
   Expected<> replace_older(const Member& member, Instant now);
   void expel(PlayerId player, LeaveReason reason, const Error& message, Instant now);
   void part_with(Member& member, Instant now);
   void turn_away_latecomers(Instant now);
-  [[nodiscard]] bool has_joined(Seat seat, PlayerId player) const;
+  Instant review_members(Instant now);
 
   RoomServices* services_;
   std::unique_ptr<RoomObserver> observer_;
@@ -95,6 +97,7 @@ class Room {
 
   Instant review_at_ = Instant::min();
   Instant serve_at_ = never;
+  Instant close_at_ = never;
   bool draining_ = false;
   bool closed_ = false;
   bool done_ = false;

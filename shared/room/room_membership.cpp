@@ -7,7 +7,11 @@
 namespace backstep {
 namespace {
 
-constexpr Duration hello_patience = std::chrono::seconds{10};
+bool has_joined(const Seating::Holder& holder) {
+  const Timeline& timeline = holder.match->match().timeline();
+  const Seat seat = holder.seats.front();
+  return timeline.inputs().occupied(seat) && timeline.player(seat) == holder.player;
+}
 
 Error joins_closed() { return {ErrorCode::refused, "the match admits no more players"}; }
 Error token_expired() { return {ErrorCode::refused, "the token has expired"}; }
@@ -28,23 +32,12 @@ Member* Room::admit(const Admission& admission, ConnectionId id, Instant now) {
   return members_.emplace_back(std::move(member)).get();
 }
 
-Instant Room::review(Instant now) {
+Instant Room::review_members(Instant now) {
   Instant next = never;
-  if (!match_ && !closed_) {
-    if (data_->result() != nullptr) {
-      open_match(now);
-    } else {
-      next = now + Pending<int>::poll_interval;
-    }
-  }
   for (const auto& member : members_) {
     if (member->connection().closed()) continue;
-    const Instant hello_due = member->connected_at() + hello_patience;
-    if (member->hello() == nullptr && now < hello_due) {
-      next = std::min(next, hello_due);
-    } else if (const Expected<> placed = place(*member, now); !placed) {
-      member->close(placed.error(), now);
-    }
+    if (const Expected<> placed = place(*member, now); !placed) member->close(placed.error(), now);
+    next = std::min(next, member->check_progress(now));
   }
   for (std::size_t i = seating_.holders().size(); i-- > 0;) {
     const Seating::Holder& holder = seating_.holders()[i];
@@ -55,8 +48,15 @@ Instant Room::review(Instant now) {
   }
   std::erase_if(members_,
                 [](const auto& member) { return member->connection().closed().has_value(); });
+  return next;
+}
+
+Instant Room::review(Instant now) {
+  if (now >= close_at_) close_all(room_closed(), now);
+  if (!match_ && !closed_ && data_->result() != nullptr) open_match(now);
+  Instant next = std::min(review_members(now), close_at_);
   if (closed_) return done_ = true, never;
-  if (!match_) return next;
+  if (!match_) return std::min(next, now + Pending<int>::poll_interval);
 
   next = std::min(next, start_if_ready(now));
   for (const Seating::Holder& holder : seating_.holders()) next = std::min(next, holder.forfeit_at);
@@ -76,8 +76,7 @@ Instant Room::review(Instant now) {
 }
 
 Expected<> Room::place(Member& member, Instant now) {
-  if (member.hello() == nullptr) return Error{ErrorCode::timed_out, "the client never said hello"};
-  if (!match_) return {};
+  if (member.hello() == nullptr || !match_) return {};
   const bool is_new = member.match() == nullptr;
   if (is_new && seating_.is_banned(member.player())) {
     return Error{ErrorCode::kicked, "this player was removed from the match, and cannot return"};
@@ -85,7 +84,7 @@ Expected<> Room::place(Member& member, Instant now) {
   if (auto replaced = is_new ? replace_older(member, now) : Expected<>{}; !replaced)
     return replaced;
 
-  if (member.audience() == Audience::spectator) return show(member);
+  if (member.audience() == Audience::spectator) return show(member, now);
   if (is_new || member.wants_next_match()) return seat(member, now);
   if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
   for (const Seat seat : member.seats()) {
@@ -95,9 +94,11 @@ Expected<> Room::place(Member& member, Instant now) {
   return {};
 }
 
-Expected<> Room::show(Member& member) {
+Expected<> Room::show(Member& member, Instant now) {
   if (member.match() == nullptr) {
-    if (member.token_expired() && !is_returning(member)) return token_expired();
+    const std::optional<message::Progress>& progress = member.hello()->progress;
+    const bool returns = progress && progress->match == match_->setup().id;
+    if (member.token_expired() && !returns) return token_expired();
     const std::size_t limit = services_->settings.max_spectators;
     const auto watching = std::ranges::count_if(members_, [](const auto& other) {
       return other->audience() == Audience::spectator && other->match() != nullptr &&
@@ -110,37 +111,29 @@ Expected<> Room::show(Member& member) {
   } else if (!member.wants_next_match() || member.match() == match_.get()) {
     return {};
   }
-  member.attend(match_, {}, false);
+  member.attend(match_, {}, false, now);
   return {};
 }
 
-bool Room::is_returning(const Member& member) const {
-  const std::optional<message::Progress>& progress = member.hello()->progress;
-  return member.match() == nullptr && progress && progress->match == match_->setup().id;
-}
-
 Expected<> Room::seat(Member& member, Instant now) {
-  Seating::Holder* const holder = seating_.find(member.player());
-  if (holder == nullptr && member.token_expired()) return token_expired();
-  // Someone who lost the connection just before the end comes back to see it.
-  const bool returns = is_returning(member);
-  const bool has_played = holder != nullptr && has_joined(holder->seats.front(), member.player());
-  if (draining_ && !(has_played && (returns || !match_->end()))) return shutting_down();
-  if (match_->end() && !(holder != nullptr && returns)) {
-    open_match(now);
+  Seating::Holder* holder = seating_.find(member.player());
+  const bool seats_kept = holder != nullptr;
+  // A new connection goes back to the player's own match, if only to see how it ended.
+  if (!seats_kept || member.wants_next_match()) {
+    if (!seats_kept && member.token_expired()) return token_expired();
+    if (draining_) return shutting_down();
+    if (!match_->end() && match_->match().timeline().flags().joins_closed) return joins_closed();
+    if (!seats_kept) {
+      const Expected<Seating::Holder*> claimed = seating_.claim(member.player(), member.ticket());
+      if (!claimed) return claimed.error();
+      holder = *claimed;
+    }
+    if (match_->end()) open_match(now);
     if (closed_) return {};
-  } else if (!match_->end() && match_->match().timeline().flags().joins_closed && !has_played) {
-    return joins_closed();
+    holder->match = match_;
   }
-
-  if (holder != nullptr) {
-    holder->forfeit_at = never;
-    member.attend(match_, holder->seats, true);
-    return {};
-  }
-  Expected<std::vector<Seat>> seats = seating_.claim(member.player(), member.ticket());
-  if (!seats) return seats.error();
-  member.attend(match_, *std::move(seats), false);
+  holder->forfeit_at = never;
+  member.attend(holder->match, holder->seats, seats_kept, now);
   return {};
 }
 
@@ -170,7 +163,7 @@ void Room::part_with(Member& member, Instant now) {
            !other->connection().closed();
   });
   if (holder == nullptr || has_successor) return;
-  if (reason.code != ErrorCode::closed && has_joined(holder->seats.front(), member.player())) {
+  if (reason.code != ErrorCode::closed && has_joined(*holder)) {
     holder->forfeit_at = now + services_->settings.seat_grace;
   } else {
     expel(member.player(), LeaveReason::quit, reason, now);
@@ -204,17 +197,12 @@ void Room::expel(PlayerId player, LeaveReason reason, const Error& message, Inst
 }
 
 void Room::turn_away_latecomers(Instant now) {
-  for (const auto& member : members_) {
-    if (member->match() != match_.get() || member->seats().empty()) continue;
-    if (!has_joined(member->seats().front(), member->player())) {
-      expel(member->player(), LeaveReason::quit, joins_closed(), now);
+  for (std::size_t i = seating_.holders().size(); i-- > 0;) {
+    const Seating::Holder& holder = seating_.holders()[i];
+    if (holder.match == match_ && !has_joined(holder)) {
+      expel(holder.player, LeaveReason::quit, joins_closed(), now);
     }
   }
-}
-
-bool Room::has_joined(Seat seat, PlayerId player) const {
-  const Timeline& timeline = match_->match().timeline();
-  return timeline.inputs().occupied(seat) && timeline.player(seat) == player;
 }
 
 }  // namespace backstep

@@ -62,8 +62,8 @@ bool Sealer::joins_now(const Desk& desk) const {
 }
 
 void Sealer::offer_input(Seat seat, Tick tick, Bytes input, Instant now) {
-  const Duration lateness = running() && tick >= origin_tick_ ? now - due(tick) : Duration{};
-  places_[seat.index].desk->inputs.offer(tick, input, open_tick(), lateness);
+  const bool timed = running() && tick >= origin_tick_;
+  places_[seat.index].desk->inputs.offer(tick, input, open_tick(), timed ? due(tick) : never, now);
 }
 
 bool Sealer::offer_command(message::Command command) {
@@ -110,16 +110,14 @@ Instant Sealer::seal_time() const {
     return std::max(last_sealed_ + period_, has_messages() ? Instant::min() : held_until_);
   }
   const Tick open = open_tick();
-  bool any_in = false;
-  bool any_lacking = false;
-  for (std::size_t i = 0; i < places_.size(); ++i) {
+  std::optional<Duration> wait;
+  for (std::size_t i = 0; i < places_.size() && wait < tolerance_; ++i) {
     const std::optional<Desk>& desk = places_[i].desk;
     if (!desk || !(stays(seat_at(i)) || joins_now(*desk))) continue;
-    const bool in = desk->inputs.has(open);
-    if (!in && desk->inputs.punctual()) return last_chance();
-    (in ? any_in : any_lacking) = true;
+    const InputInbox& inbox = desk->inputs;
+    wait = std::max(wait.value_or(-period_), inbox.has(open) ? -period_ : inbox.patience(open));
   }
-  return any_in && !any_lacking ? due(open) - period_ : due(open);
+  return due(open) + wait.value_or(Duration{});
 }
 
 void Sealer::gather_messages(Instant now) {
@@ -149,13 +147,14 @@ Bytes Sealer::seal(Instant now) {
   expected_ = timeline_->inputs();
   expect_next(expected_, messages_);
   actual_ = expected_;
+  const Instant due_at = running() ? due(open_tick()) : never;
   for (std::size_t i = 0; i < actual_.seat_count(); ++i) {
     const Seat seat = seat_at(i);
     if (!actual_.occupied(seat)) continue;
     InputInbox& inbox = places_[i].desk->inputs;
     // A tick sealed during a hold was never due, so no input can be late for it.
     if (running() || inbox.has(open_tick())) {
-      const bool on_time = inbox.take(open_tick(), actual_.input(seat));
+      const bool on_time = inbox.take(open_tick(), actual_.input(seat), due_at, now);
       actual_.set(seat, actual_.input(seat), !on_time);
     }
   }

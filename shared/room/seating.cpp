@@ -59,10 +59,10 @@ Buffer Seating::trusted(Seat seat) const {
   return found != roster_.end() ? found->trusted : Buffer{};
 }
 
-Expected<std::vector<Seat>> Seating::claim(PlayerId player, const Ticket& ticket) {
+Expected<Seating::Holder*> Seating::claim(PlayerId player, const Ticket& ticket) {
   Expected<std::vector<Seat>> seats = choose(player, ticket);
-  if (seats) holders_.push_back({player, *seats});
-  return seats;
+  if (!seats) return seats.error();
+  return &holders_.emplace_back(Holder{player, *std::move(seats)});
 }
 
 Expected<std::vector<Seat>> Seating::choose(PlayerId player, const Ticket& ticket) const {
@@ -91,10 +91,11 @@ Expected<std::vector<Seat>> Seating::choose(PlayerId player, const Ticket& ticke
   return seats;
 }
 
-void Seating::restore(PlayerId player, Seat seat, Instant forfeit_at) {
-  Holder* const holder = find(player);
-  (holder != nullptr ? *holder : holders_.emplace_back(Holder{player, {}, forfeit_at}))
-      .seats.push_back(seat);
+Seating::Holder& Seating::restore(PlayerId player, Seat seat) {
+  Holder* const known = find(player);
+  Holder& holder = known != nullptr ? *known : holders_.emplace_back(Holder{player});
+  holder.seats.push_back(seat);
+  return holder;
 }
 
 void Seating::release(PlayerId player) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <vector>
 
 #include <backstep/error.hpp>
@@ -10,6 +11,8 @@
 
 namespace backstep {
 
+class HostedMatch;
+
 /// Which player owns which seats of a room, from match to match and connection to connection.
 class Seating {
  public:
@@ -17,6 +20,8 @@ class Seating {
     PlayerId player{};
     std::vector<Seat> seats;
     Instant forfeit_at = never;  ///< When the seats are lost, unless the player is back by then.
+    std::shared_ptr<HostedMatch>
+        match;  ///< Theirs until they ask for another, even once it has ended.
   };
 
   /// Refuses a roster that names a seat twice or one that the game lacks, or is past a limit.
@@ -32,9 +37,9 @@ class Seating {
   [[nodiscard]] Buffer trusted(Seat seat) const;
 
   /// Finds seats for a player who has none, or says why there are none.
-  Expected<std::vector<Seat>> claim(PlayerId player, const Ticket& ticket);
+  Expected<Holder*> claim(PlayerId player, const Ticket& ticket);
   /// Gives back a seat that a resumed match says is theirs.
-  void restore(PlayerId player, Seat seat, Instant forfeit_at);
+  Holder& restore(PlayerId player, Seat seat);
   void release(PlayerId player);
 
   void ban(PlayerId player);

@@ -73,6 +73,7 @@ TEST_F(Bots, AreToldOfAWrongGameAFullRoomAndAnAbsentServer) {
     const Process pair(tool({"bot", "--game", "duel", "--server", address, "--count", "2"}));
     ASSERT_TRUE(server->await_line("\"match_started\""));
     expect_one_message({"bot", "--game", "duel", "--server", address}, "the room is full");
+    expect_one_message({"bot", "--ticks", "5", "--corrupt-at", "6"}, "past --ticks");
   }
   // A stopped server keeps its port, so nothing else can be there.
   server->signal(SIGSTOP);

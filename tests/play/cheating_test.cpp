@@ -156,6 +156,39 @@ TEST_F(Cheating, ArrivingLateOnPurposeAddsAtMostHalfATickOfDepth) {
   EXPECT_LE(mean_depth([](Tick tick) { return tick.number % 20 < 9 ? 31ms : 0ms; }), fair + 0.6);
 }
 
+TEST(CheatingWithALongTolerance, LeavingOutInputsHoldsTicksUpByUnderHalfATickOnAverage) {
+  for (const int every : {2, 6, 25, 100}) {
+    Scene scene({.game = probe_game([](BackstepGame& game) { game.tolerance = 15; })});
+    Rogue rogue(scene);
+    const Sealer& sealer = scene.room().match()->sealer();
+    Tick next = scene.tick() + 3;
+    double overdue = 0;
+    constexpr int milliseconds = 60'000;
+    for (int i = 0; i < milliseconds; ++i) {
+      for (; sealer.due(next) - 2ms <= scene.now(); ++next) {
+        if (next.number % every != 0) rogue.send_input(next, {});
+      }
+      rogue.run_for(1ms);
+      overdue += std::max(seconds(scene.now() - sealer.due(sealer.open_tick())), 0.0) * 60;
+    }
+    EXPECT_LE(overdue / milliseconds, 0.5) << every;
+  }
+}
+
+TEST_F(Cheating, ASeatCannotBeHeldWithoutEverGettingReady) {
+  SimulatedClient& loader = scene.add();
+  loader.freeze(1h);
+  for (int i = 0; i < 1215; ++i) {
+    if (i == 1190) {
+      EXPECT_EQ(scene.room().seating().holders().size(), 2U);
+    }
+    loader.keep_alive();
+    scene.run_for(100ms);
+  }
+  EXPECT_EQ(scene.room().seating().holders().size(), 1U);
+  EXPECT_EQ(loader.core().error().value().code, ErrorCode::refused);
+}
+
 TEST_F(Cheating, ACommandForAnotherSeatEndsTheConnection) {
   Rogue rogue(scene);
   rogue.post(message::Command{rogue.generation(), Scene::seat_of(honest), 0, Tick{},

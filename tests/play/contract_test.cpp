@@ -155,6 +155,40 @@ TEST(Commands, PastTheBudgetWaitAndPastALimitAreRefusedByName) {
   EXPECT_TRUE(send(client, heavy));
 }
 
+TEST(Commands, AllThatAreAcceptedLandHoweverSmallAndMany) {
+  Scene scene;
+  SimulatedClient& couch = scene.add(links::good, {.options = {.seats = 4}});
+  ASSERT_TRUE(scene.await_play());
+  const Diary diary(couch);
+  std::size_t accepted = 0;
+  for (const Seat seat : couch.core().seats()) {
+    while (couch.core().send(seat, Buffer{1})) ++accepted;
+  }
+  scene.run_for(15s);
+  EXPECT_GT(accepted, 29'000U);
+  EXPECT_EQ(std::size_t(std::ranges::count(diary.receipts, true, &Receipt::landed)), accepted);
+  EXPECT_TRUE(scene.is_playing(couch));
+}
+
+TEST(Events, OneThatOnlyAWrongStateEmitsIsCancelled) {
+  const GameHandle faulty = probe_game([](BackstepGame& game) {
+    game.step = [](void* instance, BackstepFrame* frame) {
+      game_table<Probe>().step(instance, frame);
+      if (frame->tick != 100) return;
+      const BackstepEvent phantom{.key = 9};
+      frame->emit(frame, &phantom);
+      ++static_cast<Probe::State*>(game_table<Probe>().flat_state(instance))->notes;
+    };
+  });
+  Scene scene;
+  SimulatedClient& odd = scene.add(links::typical, {.game = faulty});
+  const Script script(odd, rest);
+  const Diary diary(odd);
+  scene.run_for(4s);
+  EXPECT_EQ(odd.core().stats().repaired_by_snapshot, 1U);
+  EXPECT_EQ(diary.stages(), (Stages{fired, cancelled}));
+}
+
 TEST(Commands, ThatAreMalformedAreSkippedAlikeEverywhere) {
   Scene scene;
   SimulatedClient& client = scene.add();
@@ -191,6 +225,7 @@ TEST(Holds, StopTicksButNotMessages) {
     scene.run_for(3s);
     EXPECT_NEAR(double(scene.tick() - paused), 150, 15);
     EXPECT_EQ(scene.host().counters().late_inputs, 0U);
+    EXPECT_EQ(scene.host().counters().drops[DropReason::violation], 0U);
     for (const auto& client : scene.clients()) {
       EXPECT_TRUE(scene.is_playing(*client) && scene.agrees(*client));
       EXPECT_EQ(client->core().stats().stalled_frames, 0U) << flags;
@@ -249,6 +284,54 @@ TEST(Ending, IsSeenByAPlayerWhoWasCutOffAtTheTime) {
   duo.scene.run_for(4s);
   EXPECT_EQ(duo.us.core().status(), ClientStatus::finished);
   EXPECT_TRUE(duo.scene.agrees(duo.us));
+}
+
+TEST(Ending, IsSeenByAPlayerWhoRestartsAfterTheOthersHaveMovedOn) {
+  Scene scene;
+  const ClientSpec absent{.options = {.player = PlayerId{7}}};
+  SimulatedClient& eager = scene.add();
+  SimulatedClient& before = scene.add(links::good, absent);
+  ASSERT_TRUE(scene.await_play());
+  before.crash();
+  scene.order({.order = finish, .number = 42});
+  scene.run_for(1s);
+  eager.core().rematch();
+  scene.run_for(15s);
+  SimulatedClient& after = scene.add(links::good, absent);
+  scene.run_for(1s);
+  ASSERT_EQ(after.core().status(), ClientStatus::finished);
+  EXPECT_EQ(deserialize<Probe::Result>(after.core().end()->result)->number, 42U);
+  after.core().rematch();
+  EXPECT_TRUE(scene.await_play(2s));
+  EXPECT_EQ(scene.record().matches.size(), 2U);
+}
+
+TEST(Ending, ByTheOperatorIsToldEvenToAClientThatIsLoadingALevel) {
+  Duo duo(rest, rest);
+  duo.scene.run_for(2s);
+  duo.us.freeze(3s);
+  duo.scene.room().stop(duo.scene.now());
+  for (int i = 0; i < 40; ++i) {
+    duo.us.keep_alive();
+    duo.scene.run_for(100ms);
+  }
+  for (const auto& client : duo.scene.clients()) {
+    ASSERT_EQ(client->core().status(), ClientStatus::finished);
+    EXPECT_EQ(client->core().end()->reason, EndReason::stopped);
+    EXPECT_TRUE(duo.scene.agrees(*client));
+  }
+  EXPECT_EQ(duo.scene.host().room_count(), 0U);
+}
+
+TEST(Ending, KeepsARoomInPlayUntilADelayedSpectatorHasSeenIt) {
+  Duo duo(rest, rest, {.rooms = {.spectator_delay = 3s}});
+  duo.scene.add(links::good, {.options = {.spectate = true}});
+  duo.scene.run_for(2s);
+  duo.scene.order({.order = finish});
+  duo.scene.run_for(2s);
+  EXPECT_TRUE(duo.scene.room().in_play());
+  duo.scene.run_for(2s);
+  EXPECT_FALSE(duo.scene.room().in_play());
 }
 
 TEST(Ending, AGameThatThrowsEndsItsOwnRoomOnly) {

@@ -117,6 +117,37 @@ TEST(Desyncs, AStepThatReallyDiffersIsRepairedBySnapshotInHalfASecond) {
   }
 }
 
+TEST(Desyncs, OneThatMatchesTheServerInSixteenBitsIsStillCaughtOnItsTick) {
+  static const BackstepGame sound = synthetic_game()->table();
+
+  static std::optional<std::uint64_t> digest_before;
+  BackstepGame table = sound;
+  table.step = [](void* instance, BackstepFrame* frame) {
+    sound.step(instance, frame);
+    if (frame->tick != 50 || !digest_before) return;
+    const std::uint64_t before = *std::exchange(digest_before, std::nullopt);
+    std::array<std::uint8_t, 16> state{};
+    sound.save(instance, state.data());
+    const auto low_bits = [&] { return std::uint16_t(chain_digest(before, state_hash(state))); };
+    const std::uint16_t right = low_bits();
+    std::uint64_t mix = 0;
+    do {
+      std::memcpy(state.data(), &++mix, sizeof mix);
+    } while (low_bits() != right);
+    sound.load(instance, to_c(state));
+  };
+  Scene scene({.game = synthetic_game(), .default_options = "state=16"});
+  const auto note = [](const ConfirmedTick& confirmed) {
+    if (confirmed.tick == Tick{49}) digest_before = confirmed.digest;
+  };
+  const SimulatedClient& odd =
+      scene.add(links::good, {.options = {.play = {.max_prediction = {}, .on_confirmed = note}},
+                              .game = *LoadedGame::open(table)});
+  scene.run_for(3s);
+  EXPECT_EQ(scene.record().events_of<Desync>().at(0).tick, Tick{50});
+  EXPECT_TRUE(scene.agrees(odd));
+}
+
 TEST(Desyncs, TheServerSaysWhenItIsTheOddOneOut) {
   Scene scene({.game = faulty_build<100>(), .rooms = {.min_players = 3}});
   for (int i = 0; i < 3; ++i) scene.add(links::typical, {.game = synthetic_game()});

@@ -264,6 +264,7 @@ TEST(Returning, AClientFarBehindOnALiveConnectionGetsASnapshotWhicheverArrivesFi
     scene.run_for(25s);
     ASSERT_TRUE(scene.await_play(1s) && scene.agrees(client)) << seed;
     EXPECT_GE(scene.host().counters().snapshots_sent, 3U);
+    EXPECT_LT(client.core().stats().round_trip, 1s);
   }
 }
 
@@ -427,6 +428,28 @@ TEST(Roster, SeatsOnlyItsPlayersAndKeepsTrustedDataApart) {
   EXPECT_EQ(state.seats[5].trusted, 55);
   EXPECT_FALSE(scene.host().open_room(
       "other", {.roster = {{PlayerId{1}, Seat{3}, {}}, {PlayerId{2}, Seat{3}, {}}}}, scene.now()));
+}
+
+TEST(Roster, AMatchThatTooFewComeToIsAbandonedAndSaysSo) {
+  Scene scene({.rooms = {.min_players = 2, .seat_grace = 5s}});
+  const MatchPlan plan{.roster = {{PlayerId{1}, Seat{0}, {}}, {PlayerId{2}, Seat{1}, {}}}};
+  ASSERT_TRUE(scene.host().open_room("default", plan, scene.now()));
+  const SimulatedClient& punctual = scene.add(links::good, as_player(1));
+  scene.run_for(6s);
+  ASSERT_EQ(punctual.core().status(), ClientStatus::finished);
+  EXPECT_EQ(punctual.core().end()->reason, EndReason::abandoned);
+
+  expect_refusal(scene, scene.add(), ErrorCode::refused, "roster");
+  scene.run_for(10s);
+  EXPECT_EQ(scene.record().events_of<room_event::MatchEnded>().size(), 1U);
+}
+
+TEST(Joining, SurvivesAHitchInTheMiddleOfTheHandshake) {
+  Scene scene;
+  SimulatedClient& client = scene.add(links::bad);
+  scene.run_for(20ms);
+  client.freeze(8s);
+  EXPECT_TRUE(scene.run_until([&] { return scene.is_playing(client); }, 12s));
 }
 
 TEST(Doors, AKickedPlayerStaysOutAndSoDoesAnyoneAfterJoinsClose) {

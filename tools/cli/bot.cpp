@@ -16,6 +16,7 @@ ClientOptions RunningBot::watched(ClientOptions options) {
   if (!plan_.goal) return options;
   // A snapshot may skip the goal, or go back before it. The first agreed tick from there on counts.
   options.play.on_confirmed = [this](const ConfirmedTick& confirmed) {
+    if (!joined_at_) joined_at_ = confirmed.tick;
     if (confirmed.tick <= *plan_.goal) reached_.reset();
     if (confirmed.tick >= *plan_.goal && confirmed.agreed && !reached_) {
       reached_ = {confirmed.tick, confirmed.hash};
@@ -42,6 +43,11 @@ void RunningBot::apply_outages(Instant now) {
 }
 
 std::optional<Expected<>> RunningBot::judge() const {
+  if (joined_at_ > plan_.goal) {
+    return Error{ErrorCode::closed, "the match was at tick " + std::to_string(joined_at_->number) +
+                                        " already, past tick " +
+                                        std::to_string(plan_.goal->number)};
+  }
   const MatchEnd* const end = session_.match_end();
   // One tick's check is short; with the next two it is beyond doubt.
   const bool vouched = reached_ && session_.confirmed_tick() >= reached_->tick + 2;
@@ -56,7 +62,7 @@ std::optional<Expected<>> RunningBot::judge() const {
 
 void RunningBot::stop() {
   if (outcome_) return;
-  const bool agrees = session_.has_state() && session_.settled();
+  const bool agrees = session_.confirmed_tick() > Tick{0} && session_.settled();
   outcome_ = agrees && !plan_.goal ? Expected<>{}
                                    : Error{ErrorCode::closed, "stopped before it got there"};
 }
@@ -75,6 +81,7 @@ Row RunningBot::describe() const {
           {"rollback_p99", stats.rollback_p99},
           {"desyncs", stats.desyncs},
           {"reconnects", stats.reconnects}};
+  if (!session_.has_state()) row[1].value = row[2].value = {};
   if (!session_.seats().empty()) row[0].value = std::uint64_t{session_.seats().front().index};
   if (const std::optional<Corruption> corruption = session_.corruption()) {
     row.push_back({"corrupted_field", corruption->field});

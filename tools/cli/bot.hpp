@@ -49,6 +49,7 @@ class RunningBot {
 
   Plan plan_;
   Impairment link_;
+  std::optional<Tick> joined_at_;
   std::optional<Reached> reached_;
   Session session_;
   BotInputs<Session> inputs_;

@@ -53,6 +53,11 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Bots& bots
     return Error{ErrorCode::invalid_argument, "a token admits one player, so --count must be 1"};
   }
 
+  if (flags.ticks && flags.corrupt_at > flags.ticks) {
+    return Error{ErrorCode::invalid_argument,
+                 "--corrupt-at is past --ticks, so it would never happen"};
+  }
+
   allow_many_files();
   Random seeds(play.seed);
   for (std::size_t i = 0; i < flags.count; ++i) {
@@ -120,7 +125,12 @@ void play(Bots& bots, Duration period, bool quiet) {
       std::clamp<std::size_t>(bots.size() / 8, 1, static_cast<std::size_t>(period / 1ms));
   Commentary commentary;
   Instant due = std::chrono::steady_clock::now();
-  const auto on_its_way = [](const RunningBot& bot) { return !bot.outcome(); };
+  const auto failed = [](const RunningBot& bot) { return bot.outcome() && !*bot.outcome(); };
+  // One that is waiting for players may be waiting for one that has failed.
+  const auto on_its_way = [&](const RunningBot& bot) {
+    return !bot.outcome() &&
+           (bot.session().status() != ClientStatus::waiting || std::ranges::none_of(bots, failed));
+  };
   while (stop_requested == 0 && std::ranges::any_of(bots, on_its_way)) {
     for (std::size_t group = 0; group < groups; ++group) {
       const Instant at =
@@ -151,9 +161,11 @@ Expected<> run_bots(const BotFlags& flags) {
   std::vector<Row> rows;
   std::vector<Error> failures;
   for (RunningBot& bot : bots) {
+    // What ended a bot by itself says more than that another had to be stopped.
+    const auto place = bot.outcome() ? failures.begin() : failures.end();
     bot.stop();
-    if (!*bot.outcome()) failures.push_back(bot.outcome()->error());
-    if (!bot.session().has_state()) continue;
+    if (!*bot.outcome()) failures.insert(place, bot.outcome()->error());
+    if (!bot.session().has_state() && !flags.play.json) continue;
     Row& row = rows.emplace_back(bot.describe());
     if (!flags.play.json) continue;
     const ClientStats stats = bot.session().stats();

@@ -55,17 +55,26 @@ void SimulatedClient::deliver(const Address& from, Bytes datagram) {
   if (now_ >= cut_until_ && !crashed()) down_.push(from, datagram, now_);
 }
 
-void SimulatedClient::run_frame_if_due() {
-  if (now_ < next_frame_) return;
-  next_frame_ = now_ + frame_period_;
+void SimulatedClient::receive_all() {
   const Instant now = local_time();
-  if (before_receiving) before_receiving();
   while (const std::optional<Datagram> datagram = down_.pop(now_)) {
     core_->receive(datagram->address, datagram->bytes, now);
   }
+}
+
+void SimulatedClient::keep_alive() {
+  receive_all();
+  core_->keep_alive(local_time());
+}
+
+void SimulatedClient::run_frame_if_due() {
+  if (now_ < next_frame_) return;
+  next_frame_ = now_ + frame_period_;
+  if (before_receiving) before_receiving();
+  receive_all();
   if (before_frame) before_frame(*core_);
   if (inputs_ == &*bot_) bot_->attend_hold(confirmed());
-  core_->update(now, inputs_);
+  core_->update(local_time(), inputs_);
   const Duration taken = spec_.step_time * core_->steps_in_last_update();
   core_->note_update_time(taken);
   next_frame_ = std::max(next_frame_, now_ + taken);

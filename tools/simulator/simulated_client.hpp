@@ -61,6 +61,8 @@ class SimulatedClient final : private DatagramSink {
   void cut_link(Duration duration) { cut_until_ = now_ + duration; }
   /// Runs no frame for a while. What arrives meanwhile waits.
   void freeze(Duration duration) { next_frame_ = std::max(next_frame_, now_ + duration); }
+  /// What another thread of a frozen client would do.
+  void keep_alive();
   /// Dies without a word, or leaves in good order.
   void crash() { next_frame_ = never; }
   void leave() { core_->leave(local_time()); }
@@ -78,6 +80,7 @@ class SimulatedClient final : private DatagramSink {
 
  private:
   void send(const Address& to, Bytes datagram) override;
+  void receive_all();
   void audit(const ConfirmedTick& tick);
   [[nodiscard]] Instant local_time() const;
 
