@@ -5,7 +5,7 @@
 start_server() {
   server_log=$2/server.log
   rm -rf "$2" && mkdir -p "$2" && touch "$server_log"
-  env -u BACKSTEP_STRICT "$1" --listen 127.0.0.1:0 --data-dir "$2" --log-format json \
+  "$1" --listen 127.0.0.1:0 --data-dir "$2" --log-format json \
     --drain-time 0 "${@:3}" >>"$server_log" &
   server=$!
   trap 'kill $server 2>/dev/null' EXIT
@@ -18,10 +18,10 @@ stop_server() {
   wait $server || fail "the server did not exit cleanly"
 }
 
-# logged EVENT FIELD prints a field of the first log line of an event, as soon as there is one.
+# logged EVENT [FIELD] prints the first log line of an event, or one field, as soon as there is one.
 logged() {
   for _ in {1..600}; do
-    grep -m 1 "\"event\": *\"$1\"" "$server_log" | jq -er ".$2" 2>/dev/null | grep . && return
+    grep -m 1 "\"event\": *\"$1\"" "$server_log" | jq -cer ".${2-}" 2>/dev/null | grep . && return
     kill -0 $server 2>/dev/null || break
     sleep 0.05
   done
