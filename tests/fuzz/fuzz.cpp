@@ -7,6 +7,7 @@
 #include <fstream>
 #include <string>
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 
 namespace backstep::fuzz {
