@@ -37,6 +37,11 @@ std::optional<Header> read_header(Bytes snapshot) {
   return header;
 }
 
+/// Only an occupied seat can miss its input.
+bool are_seat_flags(std::uint8_t flags) {
+  return flags == 0 || (flags & ~BACKSTEP_SEAT_MISSING) == BACKSTEP_SEAT_OCCUPIED;
+}
+
 }  // namespace
 
 Timeline::Timeline(const BackstepGame& game)
@@ -110,10 +115,11 @@ std::optional<Bytes> Timeline::load(Bytes snapshot) {
     const Bytes bytes = take(sizeof array[0]);
     std::memcpy(array.data(), bytes.data(), bytes.size());
   };
+  const Bytes seat_flags = take(1);
+  if (!std::ranges::all_of(seat_flags, are_seat_flags)) return std::nullopt;
   tick_ = {header->tick};
   digest_ = header->digest;
   flags_ = {header->held != 0, header->joins_closed != 0, header->finished != 0};
-  const Bytes seat_flags = take(1);
   inputs_.assign(seat_flags, take(game_->input_size));
   take_array(players_);
   take_array(commands_);

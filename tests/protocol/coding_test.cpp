@@ -12,6 +12,7 @@
 #include "protocol/tick_stream.hpp"
 #include "sim/snapshot_history.hpp"
 #include "sim/tick_record.hpp"
+#include "sim/timeline.hpp"
 
 namespace backstep {
 namespace {
@@ -87,6 +88,24 @@ TEST(TickRecords, HaveTheDocumentedBits) {
   // a step 1 of -3 1011; a new byte 0 of 0x81 10000001.
   const Bytes record = write_record(expected, actual, {}, storage);
   EXPECT_EQ(Buffer(record.begin(), record.end()), (Buffer{0b1110'0100, 0b0110'1111, 0x81}));
+}
+
+TEST(Snapshots, HoldOnlySeatFlagsThatAMatchCanReach) {
+  const BackstepGame game{.max_players = 1, .input_size = 1};
+  Timeline timeline(game);
+  const TickMessages messages{.joins = {{.seat = 0}}};
+  SeatInputs inputs(game);
+  expect_next(inputs, messages);
+  Buffer record;
+  ASSERT_TRUE(timeline.open(write_record(inputs, inputs, messages, record)));
+  Buffer snapshot(timeline.saved_size());
+  timeline.save(snapshot);
+
+  constexpr std::size_t flags_offset = 24;
+  for (int flags = 0; flags < 256; ++flags) {
+    snapshot[flags_offset] = std::uint8_t(flags);
+    EXPECT_EQ(timeline.load(snapshot).has_value(), flags == 0 || flags == 1 || flags == 3) << flags;
+  }
 }
 
 TEST(InputWindows, DeliverEachInputOnceAndRightOverAnyLink) {
