@@ -17,12 +17,9 @@ namespace {
 
 auto example_games() {
   return std::array{
-      &game_table<arena::Arena>(),
-      &game_table<ballistics::Ballistics>(),
-      &game_table<duel::Duel>(),
-      &ported_game,
-      &game_table<rts::Rts>(),
-      &synthetic::game(),
+      &game_table<arena::Arena>(), &game_table<ballistics::Ballistics>(),
+      &game_table<duel::Duel>(),   &ported_game,
+      &game_table<rts::Rts>(),     &synthetic::game(),
   };
 }
 

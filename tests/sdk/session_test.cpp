@@ -186,8 +186,8 @@ TEST_F(OwnTransport, DropsJunkAndWhatDoesNotFit) {
 
 TEST_F(OwnTransport, TellsOfATransportThatLeadsNowhere) {
   scene.on_stray = {};
-  rig.frame_length = 5s;
-  for (int i = 0; i < 20; ++i) rig.frame();
+  rig.frame_length = 200ms;
+  for (int i = 0; i < 500; ++i) rig.frame();
   EXPECT_TRUE(rig.logged("\n!reconnecting at tick")) << rig.lines;
   EXPECT_TRUE(rig.logged("\n!!closed at tick")) << rig.lines;
   EXPECT_TRUE(rig.logged("the other end of the transport")) << rig.lines;
