@@ -4,13 +4,14 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(
-  ccache cmake g++ ninja-build pkg-config
+  ccache cmake g++ make ninja-build pkg-config
   flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
   libcli11-dev libcpp-httplib-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
 )
 test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime)
 play_packages=(fonts-dejavu-core libimgui-dev libsdl2-dev)
 bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
+fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19)
 
 # CMake's arguments for a build that only has to work: unoptimized, and each library as one file.
 quick_build=(
