@@ -14,7 +14,8 @@ constexpr std::array<std::uint8_t, max_connection_input_size> zeros{};
 /// How many ticks fit in a packet even if each changes every byte.
 std::int64_t ticks_that_fit(std::size_t input_size) {
   constexpr std::size_t room_bits = 8 * (max_unreliable_size - ClientHeader::max_size - 4);
-  return std::min<std::int64_t>(max_count, room_bits / (1 + max_input_delta_bits(input_size)));
+  return std::min(max_count,
+                  static_cast<std::int64_t>(room_bits / (1 + max_input_delta_bits(input_size))));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ int group_width(std::size_t size, std::size_t start) {
 }
 
 void write_change(BitWriter& out, std::uint8_t from, std::uint8_t to) {
-  const int step = static_cast<std::int8_t>(to - from);
+  const int step = static_cast<std::uint8_t>(to - from + 128) - 128;
   const bool small = step >= -max_step && step <= max_step;
   out.write_flag(small);
   if (small) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 #include <backstep/game/options.hpp>
 
@@ -35,8 +36,8 @@ Expected<std::int64_t> Options::integer(std::string_view key, std::int64_t fallb
   const std::optional<std::string_view> text = find(key);
   if (!text) return fallback;
   std::int64_t value = 0;
-  const char* const end = text->data() + text->size();
-  const auto parsed = std::from_chars(text->data(), end, value);
+  const char* const end = std::to_address(text->end());
+  const auto parsed = std::from_chars(std::to_address(text->begin()), end, value);
   if (parsed.ec == std::errc{} && parsed.ptr == end && value >= least && value <= most)
     return value;
   return Error{ErrorCode::invalid_argument,

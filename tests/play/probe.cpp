@@ -81,7 +81,7 @@ Probe::Input Probe::bot(const State& /*state*/, Bot<Probe>& bot) {
   Random random(bot.seed());
   Input input{.move = bot.last_input().move, .fire = random.below(20) == 0};
   if (random.below(12) == 0)
-    input.move = random.below(8) == 0 ? shield : random.between<std::int8_t>(-3, 3);
+    input.move = random.below(8) == 0 ? shield : std::int8_t(random.between(-3, 3));
   return input;
 }
 

@@ -159,7 +159,7 @@ struct RecordingLive : ::testing::Test {
     return config;
   }
 
-  ClientOptions options(const std::string& record_to) {
+  [[nodiscard]] ClientOptions options(const std::string& record_to) const {
     return {.server = to_string(socket.local_address()),
             .match_options = "ticks=4",
             .record_to = record_to,

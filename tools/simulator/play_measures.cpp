@@ -69,7 +69,7 @@ Expected<std::vector<PlayerMeasures>> measure_play(const Scenario& scenario) {
     }
   };
   std::vector<Outage> outages = scenario.outages;
-  std::ranges::stable_sort(outages, {}, &Outage::start);
+  std::ranges::sort(outages, {}, [](const Outage& it) { return std::pair(it.start, it.length); });
   for (const Outage& outage : outages) {
     run_to(outage.start);
     clients.at(outage.player)->cut_link(outage.length);
