@@ -8,7 +8,7 @@ namespace {
 /// A live server is heard a dozen times in this long.
 constexpr Duration suspicious_silence = std::chrono::seconds{1};
 
-constexpr Duration longest_frame = std::chrono::milliseconds{250};
+constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
 }  // namespace
 
@@ -54,7 +54,7 @@ void ServerLink::flush(Instant now) {
   if (closed_) return;
   // While the game was busy elsewhere, the server had no chance to answer.
   const Duration gap = now - std::exchange(last_flush_, now);
-  if (gap > longest_frame && give_up_at_ != never) give_up_at_ += gap - longest_frame;
+  if (gap > longest_counted_gap && give_up_at_ != never) give_up_at_ += gap - longest_counted_gap;
   if (connection_) {
     connection_->flush(now, *sink_);
     if (const std::optional<Error>& reason = connection_->closed()) {
