@@ -1,9 +1,14 @@
 find_package(benchmark REQUIRED)
 
-# backstep_bench(NAME SOURCES... LINK LIBRARIES...) declares the program NAME_bench.
+add_library(backstep_bench_table STATIC table.cpp)
+backstep_configure(backstep_bench_table)
+target_link_libraries(backstep_bench_table PUBLIC benchmark::benchmark)
+
+# backstep_bench(NAME SOURCES... LINK LIBRARIES...) declares the suite NAME_bench, which prints its
+# rows through table.hpp. scripts/bench finds it by that name.
 function(backstep_bench name)
   backstep_program(${name}_bench ${ARGN})
-  target_link_libraries(${name}_bench PRIVATE benchmark::benchmark_main)
+  target_link_libraries(${name}_bench PRIVATE backstep_bench_table benchmark::benchmark_main)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

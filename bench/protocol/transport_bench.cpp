@@ -1,47 +1,50 @@
-#include <benchmark/benchmark.h>
+// What a connection adds to the cipher under it.
 
+#include "bench/table.hpp"
 #include "tests/protocol/wire.hpp"
 
 namespace backstep::test {
 namespace {
 
-constexpr std::size_t payload_size = 16;
-
-/// The floor under tick_datagram: one box sealed, and opened.
-void cipher_alone(benchmark::State& state) {
-  prepare_ciphers();
-  const std::array<std::uint8_t, 7> header{};
-  std::array<std::uint8_t, payload_size + tag_size> box{};
-  std::uint64_t counter = 0;
-  for ([[maybe_unused]] auto _ : state) {
-    seal_box(box, header, ++counter, development_key);
-    benchmark::DoNotOptimize(open_box(box, header, counter, development_key));
+struct Mailbox final : DatagramSink {
+  void send(const Address& /*to*/, Bytes datagram) override {
+    bytes.assign(datagram.begin(), datagram.end());
   }
-}
-BENCHMARK(cipher_alone);
+  Buffer bytes;
+};
 
-/// One datagram sent and received, with the calls that a server makes around it on every tick.
-void tick_datagram(benchmark::State& state) {
-  struct Mailbox final : DatagramSink {
-    void send(const Address& /*to*/, Bytes datagram) override {
-      bytes.assign(datagram.begin(), datagram.end());
-    }
-    Buffer bytes;
-  } mailbox;
+void compare_datagram(std::size_t size) {
   Wire wire;
   wire.run(1s);
-  const std::array<std::uint8_t, payload_size> payload{};
-  for ([[maybe_unused]] auto _ : state) {
+  Mailbox mailbox;
+  const Buffer payload(size);
+  // With the calls that a server makes around a datagram on every tick.
+  const auto send_and_receive = [&] {
     wire.client->send_unreliable(payload, wire.now, mailbox);
     if (wire.server->receive(client_address, mailbox.bytes, wire.now).dropped) {
-      state.SkipWithError("A datagram was dropped.");
-      break;
+      bench::fail("A datagram was dropped.");
     }
     benchmark::DoNotOptimize(wire.server->next_message());
     wire.server->flush(wire.now, mailbox);
-  }
+  };
+
+  const std::array<std::uint8_t, 7> header{};
+  Buffer box(size + tag_size);
+  std::uint64_t counter = 0;
+  const auto seal_and_open = [&] {
+    seal_box(box, header, ++counter, development_key);
+    return open_box(box, header, counter, development_key);
+  };
+
+  bench::compare(bench::work("send and receive " + bench::size_name(size), send_and_receive),
+                 bench::work("the cipher alone", seal_and_open));
 }
-BENCHMARK(tick_datagram);
 
 }  // namespace
 }  // namespace backstep::test
+
+int main() {
+  backstep::prepare_ciphers();
+  backstep::bench::heading("Transport, a datagram");
+  for (const std::size_t size : {16, 900}) backstep::test::compare_datagram(size);
+}
