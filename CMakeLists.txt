@@ -38,6 +38,7 @@ if(BACKSTEP_CLIENT)
 endif()
 
 if(BACKSTEP_SERVER)
+  add_subdirectory(shared/text)
   add_subdirectory(examples)
   add_subdirectory(server)
 endif()

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "server/files.hpp"
-#include "server/text.hpp"
 #include "sim/match_setup.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 

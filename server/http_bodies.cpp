@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 namespace {

@@ -12,7 +12,7 @@
 #include "examples/catalog.hpp"
 #include "server/http_api.hpp"
 #include "server/option_text.hpp"
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 namespace {

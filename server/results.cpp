@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/state_json.hpp"
+#include "text/state_json.hpp"
 
 namespace backstep {
 namespace {

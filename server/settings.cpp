@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 namespace {

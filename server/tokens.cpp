@@ -4,7 +4,7 @@
 #include "protocol/token.hpp"
 #include "server/clock.hpp"
 #include "server/files.hpp"
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 namespace {

@@ -29,5 +29,6 @@ backstep_program(backstep
   cli/replay_command.cpp
   cli/sim_command.cpp
   cli/table.cpp
-  LINK backstep::examples backstep::server backstep::replay backstep::testing CLI11::CLI11 nlohmann_json::nlohmann_json)
+  LINK backstep::examples backstep::server backstep::replay backstep::testing backstep::text
+       CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BACKSTEP_VERSION="${PROJECT_VERSION}")

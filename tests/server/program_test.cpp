@@ -4,8 +4,8 @@
 #include <fstream>
 #include <random>
 
-#include "server/text.hpp"
 #include "tests/server/hosting.hpp"
+#include "text/values.hpp"
 
 namespace backstep::testing {
 namespace {

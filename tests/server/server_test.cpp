@@ -8,10 +8,10 @@
 #include "protocol/byte_io.hpp"
 #include "protocol/dialer.hpp"
 #include "server/match_tape.hpp"
-#include "server/text.hpp"
 #include "sim/timeline.hpp"
 #include "tests/server/hosting.hpp"
 #include "tests/support/heap.hpp"
+#include "text/values.hpp"
 #include "udp/socket.hpp"
 
 namespace backstep::testing {

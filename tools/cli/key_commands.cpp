@@ -5,7 +5,7 @@
 
 #include "protocol/byte_io.hpp"
 #include "server/files.hpp"
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 namespace backstep::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "server/state_json.hpp"
+#include "text/state_json.hpp"
 
 namespace backstep::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 namespace backstep::cli {
 

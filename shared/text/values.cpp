@@ -1,4 +1,4 @@
-#include "server/text.hpp"
+#include "text/values.hpp"
 
 #include <array>
 #include <charconv>

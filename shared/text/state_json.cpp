@@ -1,4 +1,4 @@
-#include "server/state_json.hpp"
+#include "text/state_json.hpp"
 
 #include <array>
 #include <cstdio>
@@ -6,8 +6,8 @@
 
 #include "protocol/byte_io.hpp"
 #include "protocol/utf8.hpp"
-#include "server/text.hpp"
 #include "sim/state_visitor.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 namespace {
