@@ -1,2 +1,2 @@
-backstep_test(cli play_commands_test.cpp LINK backstep::test_support)
+backstep_test(cli commands_test.cpp LINK backstep::test_support)
 add_dependencies(cli_tests backstep backstep-server)

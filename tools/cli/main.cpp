@@ -8,6 +8,8 @@
 #include <CLI/CLI.hpp>
 
 #include "examples/catalog.hpp"
+#include "text/number_flags.hpp"
+#include "text/values.hpp"
 #include "tools/cli/bot_command.hpp"
 #include "tools/cli/check_command.hpp"
 #include "tools/cli/diff_command.hpp"
@@ -15,7 +17,6 @@
 #include "tools/cli/key_commands.hpp"
 #include "tools/cli/replay_command.hpp"
 #include "tools/cli/sim_command.hpp"
-#include "tools/cli/table.hpp"
 
 namespace backstep::cli {
 namespace {
@@ -208,9 +209,13 @@ int main(int argc, char** argv) {
   add_replay(app, action);
   add_check(app, action);
   add_diff(app, action);
+  backstep::read_numbers_as_written(app);
   CLI11_PARSE(app, argc, argv);
 
-  const backstep::Expected<> outcome = action();
+  backstep::Expected<> outcome = action();
+  if (outcome && !std::cout.flush()) {
+    outcome = backstep::Error{backstep::ErrorCode::io, "could not write to standard output"};
+  }
   if (!outcome) std::cerr << "backstep: " << backstep::printable(outcome.error().message) << '\n';
   return outcome ? 0 : 1;
 }

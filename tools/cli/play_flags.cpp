@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <sstream>
 
 namespace backstep::cli {
@@ -10,19 +11,20 @@ namespace {
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
   std::istringstream stream(text);
-  for (std::string part; std::getline(stream >> std::ws, part, separator);) parts.push_back(part);
+  for (std::string part; std::getline(stream >> std::ws, part, separator);) {
+    parts.push_back(part.erase(part.find_last_not_of(" \t") + 1));
+  }
   return parts;
 }
 
-std::optional<double> parse_number(const std::string& text, double most) {
+std::optional<double> parse_number(const std::string& text, std::int64_t most) {
   double number = 0;
   const char* const end = text.data() + text.size();
   const auto parsed = std::from_chars(text.data(), end, number);
-  if (parsed.ec == std::errc{} && parsed.ptr == end && number >= 0 && number <= most) return number;
+  const bool in_range = number >= 0 && number <= static_cast<double>(most);
+  if (parsed.ec == std::errc{} && parsed.ptr == end && in_range) return number;
   return std::nullopt;
 }
-
-Duration from_seconds(double seconds) { return Duration{std::llround(seconds * 1e9)}; }
 
 Expected<Impairment> parse_link(const std::string& text) {
   if (const std::optional<Impairment> named = links::named(text)) return *named;
@@ -35,21 +37,27 @@ Expected<Impairment> parse_link(const std::string& text) {
   struct Setting {
     std::string_view name;
     double* value;
-    double most;
+    std::int64_t most;
   };
   const Setting settings[] = {{"rtt", &rtt, 10'000},          {"jitter", &jitter, 10'000},
                               {"loss", &loss, 100},           {"burst", &burst, 100},
-                              {"duplicate", &duplicate, 100}, {"kbps", &kbps, 1e8}};
-  for (const std::string& part : split(text, ',')) {
+                              {"duplicate", &duplicate, 100}, {"kbps", &kbps, 100'000'000}};
+  std::vector<std::string> parts = split(text, ',');
+  if (parts.empty()) parts.push_back(text);
+  for (const std::string& part : parts) {
     const std::vector<std::string> halves = split(part, '=');
     const auto* setting = halves.size() == 2
                               ? std::ranges::find(settings, halves[0], &Setting::name)
                               : std::end(settings);
-    const auto number =
-        setting != std::end(settings) ? parse_number(halves[1], setting->most) : std::nullopt;
-    if (!number) {
+    if (setting == std::end(settings)) {
       return Error{ErrorCode::invalid_argument,
                    "'" + part + "' is no part of a link: give " + link_syntax};
+    }
+    const std::optional<double> number = parse_number(halves[1], setting->most);
+    if (!number) {
+      return Error{ErrorCode::invalid_argument, "a link's " + halves[0] + " is '" + halves[1] +
+                                                    "', but must be a plain number from 0 to " +
+                                                    std::to_string(setting->most)};
     }
     *setting->value = *number;
   }
@@ -62,6 +70,8 @@ Expected<Impairment> parse_link(const std::string& text) {
 }
 
 }  // namespace
+
+Duration from_seconds(double seconds) { return Duration{std::llround(seconds * 1e9)}; }
 
 Expected<std::vector<Impairment>> parse_links(const std::vector<std::string>& texts,
                                               std::size_t count) {
@@ -79,15 +89,15 @@ Expected<std::vector<Impairment>> parse_links(const std::vector<std::string>& te
 
 Expected<std::vector<Outage>> parse_outages(const std::vector<std::string>& texts,
                                             std::size_t count) {
-  constexpr double most_seconds = 1e6;
+  constexpr std::int64_t most_seconds = 1'000'000;
   std::vector<Outage> outages;
   for (const std::string& text : texts) {
     std::vector<std::string> parts = split(text, ':');
     if (parts.size() != 3) parts.assign(3, "");
-    const auto player = parse_number(parts[0], static_cast<double>(count - 1));
+    const auto player = parse_number(parts[0], static_cast<std::int64_t>(count) - 1);
     const auto start = parse_number(parts[1], most_seconds);
     const auto length = parse_number(parts[2], most_seconds);
-    if (!player || !start || !length) {
+    if (!player || *player != std::floor(*player) || !start || !length) {
       return Error{ErrorCode::invalid_argument,
                    "'" + text +
                        "' is not an outage: give PLAYER:START:LENGTH, with a player from 0 to " +

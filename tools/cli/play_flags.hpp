@@ -27,6 +27,8 @@ inline constexpr const char* link_syntax =
     "good, typical, bad, awful, or any of rtt=MS,jitter=MS,loss=PERCENT,burst=PERCENT,"
     "duplicate=PERCENT,kbps=N";
 
+Duration from_seconds(double seconds);
+
 /// The link of each of `count` players.
 Expected<std::vector<Impairment>> parse_links(const std::vector<std::string>& texts,
                                               std::size_t count);

@@ -19,11 +19,15 @@ Expected<Scenario> make_scenario(const SimFlags& flags) {
   if (!links) return links.error();
   const auto outages = parse_outages(play.outages, flags.players);
   if (!outages) return outages.error();
+  const Duration duration = from_seconds(flags.seconds);
+  if (std::ranges::any_of(*outages, [=](const Outage& cut) { return cut.start >= duration; })) {
+    return Error{ErrorCode::invalid_argument, "an --outage starts past --seconds"};
+  }
 
   Scenario scenario{.game = *game,
                     .match_options = play.match_options,
                     .outages = *outages,
-                    .duration = Duration{std::llround(flags.seconds * 1e9)},
+                    .duration = duration,
                     .seed = play.seed};
   for (const Impairment& link : *links) {
     scenario.players.push_back(

@@ -1,6 +1,7 @@
-// `backstep bot` and `backstep sim`, as real processes.
+// The commands of `backstep` that play or make keys, as real processes.
 
 #include <csignal>
+#include <fstream>
 
 #include <gtest/gtest.h>
 
@@ -95,9 +96,70 @@ TEST(Sim, RepeatsItselfAndShowsWhoseLinkIsBad) {
   EXPECT_EQ(value_of(first.lines()[0], "freeze_ms"), "0.0");
   EXPECT_GT(std::stod(value_of(first.lines()[1], "freeze_ms")), 1000);
   EXPECT_NEAR(std::stod(value_of(first.lines()[1], "round_trip_ms")), 310, 20);
+}
 
+TEST(Sim, SaysWhatIsWrongWithALinkOrAnOutage) {
   expect_one_message({"sim", "--link", "ping=30"}, "'ping=30' is no part of a link");
+  expect_one_message({"sim", "--link", ""}, "'' is no part of a link");
+  expect_one_message({"sim", "--link", "rtt=50,loss=200"}, "loss is '200', but must be");
+  expect_one_message({"sim", "--link", "rtt=100ms"}, "a plain number from 0 to 10000");
   expect_one_message({"sim", "--outage", "9:1:1"}, "from 0 to 3");
+  expect_one_message({"sim", "--outage", "0.5:1:1"}, "from 0 to 3");
+  expect_one_message({"sim", "--seconds", "5", "--outage", "0:5:1"}, "past --seconds");
+}
+
+std::string output_of(const Words& arguments) {
+  Process process(tool(arguments));
+  EXPECT_EQ(process.wait(), 0) << process.errors();
+  return process.output();
+}
+
+TEST(Flags, MeanWhatTheySayHoweverTheyAreWritten) {
+  const auto play = [](const std::string& seed, const std::string& link) {
+    return output_of({"sim", "--players", "1", "--seconds", "1", "--seed", seed, "--link", link});
+  };
+  const std::string plain = play("10", "rtt=80,loss=9");
+  EXPECT_EQ(play("010", " rtt = 80 , loss = 9 "), plain);
+  EXPECT_EQ(play("0xa", "loss=9,rtt=80,"), plain);
+  EXPECT_NE(play("8", "rtt=80,loss=9"), plain);
+}
+
+TEST(Flags, RefuseANumberThatWouldBecomeAnother) {
+  const std::pair<Words, std::string> cases[] = {
+      {{"sim", "--seed", "-1"}, "--seed: -1 is negative"},
+      {{"sim", "--seed", "18446744073709551616"}, "does not fit in 64 bits"},
+      {{"sim", "--seconds", "nan"}, "--seconds: 'nan' is not a number"},
+      {{"replay", "show", "file", "--tick", ""}, "--tick: '' is not a whole number"}};
+  for (const auto& [arguments, words] : cases) {
+    Process process(tool(arguments));
+    EXPECT_NE(process.wait(), 0);
+    EXPECT_NE(process.errors().find(words), std::string::npos) << process.errors();
+  }
+}
+
+TEST(Output, ThatCannotBeWrittenIsAFailure) {
+  Process process({"sh", "-c", R"("$0" sim --seconds 1 >/dev/full)", built_program("backstep")});
+  EXPECT_EQ(process.wait(), 1);
+  EXPECT_EQ(process.errors(), "backstep: could not write to standard output\n");
+}
+
+TEST(Token, IsKeptFromOthersInAnOldFileAndNeverReplacesTheKey) {
+  using std::filesystem::perms;
+  const ScratchFolder folder;
+  output_of({"keygen", "--out", folder / "key"});
+  const std::string key = read_file(folder / "key");
+  const auto mint = [&](const std::string& out) -> Words {
+    return {"token", "--key-file", folder / "key", "--server", "127.0.0.1:7777", "--out", out};
+  };
+  std::ofstream(folder / "token") << "an older one";
+  std::filesystem::permissions(folder / "token", perms::all);
+  output_of(mint(folder / "token"));
+  EXPECT_EQ(read_file(folder / "token").size(), 2048U);
+  EXPECT_EQ(std::filesystem::status(folder / "token").permissions(),
+            perms::owner_read | perms::owner_write);
+
+  expect_one_message(mint(folder / "./key"), "the key would be lost");
+  EXPECT_EQ(read_file(folder / "key"), key);
 }
 
 }  // namespace
