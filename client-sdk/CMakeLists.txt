@@ -1,8 +1,12 @@
-backstep_library(client
-  carrier.cpp client_core.cpp client_network.cpp destination.cpp desync_reporter.cpp
-  event_tracker.cpp follower.cpp input_clock.cpp link_estimate.cpp live_driver.cpp local_seats.cpp
-  narrator.cpp offline_room.cpp playout_clock.cpp predictor.cpp recorder.cpp recording_writer.cpp
-  replay_driver.cpp server_link.cpp session.cpp)
+# ClientCore, which does no I/O. The fuzzers build it without the rest.
+set(logic_sources
+  client_core.cpp client_network.cpp destination.cpp desync_reporter.cpp event_tracker.cpp
+  follower.cpp input_clock.cpp link_estimate.cpp local_seats.cpp playout_clock.cpp predictor.cpp
+  server_link.cpp)
+backstep_library(client ${logic_sources}
+  carrier.cpp live_driver.cpp narrator.cpp offline_room.cpp recorder.cpp recording_writer.cpp
+  replay_driver.cpp session.cpp)
+set_target_properties(backstep_client PROPERTIES BACKSTEP_LOGIC_SOURCES "${logic_sources}")
 target_link_libraries(backstep_client PUBLIC backstep::sim
   PRIVATE backstep::protocol backstep::replay backstep::room Threads::Threads backstep::udp)
 

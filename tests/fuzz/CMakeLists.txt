@@ -7,8 +7,7 @@ backstep_library(fuzzing fuzz.cpp sampler.cpp)
 target_link_libraries(backstep_fuzzing PUBLIC backstep::sim)
 
 # The client's logic, without the drivers and their socket.
-get_target_property(client_logic backstep_client SOURCES)
-list(FILTER client_logic EXCLUDE REGEX "^c/|carrier|driver|narrator|offline|record|session")
+get_target_property(client_logic backstep_client BACKSTEP_LOGIC_SOURCES)
 list(TRANSFORM client_logic PREPEND ${PROJECT_SOURCE_DIR}/client-sdk/)
 backstep_library(client_logic ${client_logic})
 target_include_directories(backstep_client_logic PUBLIC ${PROJECT_SOURCE_DIR}/client-sdk/include)
