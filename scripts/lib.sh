@@ -19,6 +19,9 @@ quick_build=(
   -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
 )
 
+# Wine keeps its files with the builds, and neither chatters nor offers to download anything.
+export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+
 fail() {
   echo "${0##*/}: $*" >&2
   exit 1
