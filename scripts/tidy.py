@@ -36,8 +36,13 @@ def object_of(entry):
     return entry["command"].split(" -o ")[1].split()[0]
 
 
-def stamp_of(entry, dependencies, rules):
-    facts = [rules, entry["command"].replace(str(ROOT), ""), *map(digest_of, dependencies)]
+def checks_of(source):
+    configs = (folder / ".clang-tidy" for folder in pathlib.Path(source).parents if folder.is_relative_to(ROOT))
+    return "".join(config.read_text() for config in configs if config.exists())
+
+
+def stamp_of(entry, dependencies, version):
+    facts = [version + checks_of(entry["file"]), entry["command"].replace(str(ROOT), ""), *map(digest_of, dependencies)]
     return PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
 
 
@@ -54,10 +59,13 @@ def passes(source, stamp):
 def main():
     PASSED.mkdir(parents=True, exist_ok=True)
     dependencies = dependencies_by_object()
-    rules = output_of(TIDY, "--version") + (ROOT / ".clang-tidy").read_text()
+    version = output_of(TIDY, "--version")
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     wanted = tuple(str(ROOT / path) for path in sys.argv[2:] or ["."])
-    stamps = {entry["file"]: stamp_of(entry, dependencies[object_of(entry)], rules)
+    for path in wanted:
+        if not any(entry["file"].startswith(path) for entry in entries):
+            sys.exit(f"{BUILD} compiles nothing at {path}; a header is checked through its source files")
+    stamps = {entry["file"]: stamp_of(entry, dependencies[object_of(entry)], version)
               for entry in entries if entry["file"].startswith(wanted)}
     due = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
     print(f"clang-tidy: {len(due)} of {len(stamps)} files have changed since they last passed", flush=True)
