@@ -263,6 +263,22 @@ TEST(BroadPhase, AgreesWithTryingEveryPairInOrderOfId) {
   }
 }
 
+TEST(BroadPhase, SortsIdsThatDifferInAnyOfTheirBytesOnOneSpot) {
+  const Box<Vec2> spot{{1, 1}, {2, 2}};
+  for (const std::uint32_t stride : {1U, 0x100U, 0x10001U, 0x1010101U}) {
+    BroadPhase<Vec2> phase;
+    std::vector<std::uint32_t> ids;
+    std::vector<IdPair> pairs;
+    for (std::uint32_t a = 0; a < 200; ++a) {
+      phase.add(a * 77 % 200 * stride, spot);
+      ids.push_back(a * stride);
+      for (std::uint32_t b = a + 1; b < 200; ++b) pairs.push_back({a * stride, b * stride});
+    }
+    EXPECT_TRUE(std::ranges::equal(phase.query(spot), ids)) << stride;
+    EXPECT_TRUE(std::ranges::equal(phase.pairs(), pairs)) << stride;
+  }
+}
+
 TEST(BroadPhase, HoldsTenThousandAndKeepsItsMemory) {
   BroadPhase<Vec2> phase;
   phase.reserve(10001, 40000);

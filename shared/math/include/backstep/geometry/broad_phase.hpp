@@ -9,6 +9,7 @@
 
 #include <backstep/geometry/entry.hpp>
 #include <backstep/geometry/overlap.hpp>
+#include <backstep/geometry/radix_sort.hpp>
 #include <backstep/geometry/shapes.hpp>
 
 namespace backstep {
@@ -32,9 +33,11 @@ class BroadPhase {
   /// Makes room ahead of time, so that no tick within these counts allocates.
   void reserve(std::size_t objects, std::size_t pairs) {
     objects_.reserve(objects);
-    nodes_.reserve(objects / 2 + 1);
+    nodes_.reserve(objects + 1);  // A leaf has at least two objects.
     ids_.reserve(objects);
+    spare_ids_.reserve(objects);
     pairs_.reserve(pairs);
+    spare_pairs_.reserve(pairs);
   }
 
   void clear() {
@@ -55,7 +58,8 @@ class BroadPhase {
   std::span<const IdPair> pairs() {
     pairs_.clear();
     find_pairs_within(root());
-    std::sort(pairs_.begin(), pairs_.end());
+    detail::radix_sort(pairs_, spare_pairs_,
+                       [](IdPair pair) { return std::uint64_t{pair.first} << 32 | pair.second; });
     return pairs_;
   }
 
@@ -90,27 +94,56 @@ class BroadPhase {
     [[nodiscard]] bool is_leaf() const { return count <= leaf_size; }
   };
 
-  static auto middle_of(const Object& object, int axis) {
-    return (object.box.low[axis].raw() >> 1) + (object.box.high[axis].raw() >> 1);
+  using Raw = typename NumberOf<Vector>::RawType;
+
+  /// A plane across one axis.
+  struct Cut {
+    int axis = 0;
+    Raw place = 0;
+  };
+
+  static Raw middle_of(const Box<Vector>& box, int axis) {
+    return (box.low[axis].raw() >> 1) + (box.high[axis].raw() >> 1);
   }
 
-  static int widest_axis(std::span<const Object> objects) {
-    int widest = 0;
-    std::uint64_t widest_spread = 0;
-    for (int axis = 0; axis < Vector::size; ++axis) {
-      std::int64_t low = INT64_MAX;
-      std::int64_t high = INT64_MIN;
-      for (const Object& object : objects) {
-        low = (std::min<std::int64_t>)(low, middle_of(object, axis));
-        high = (std::max<std::int64_t>)(high, middle_of(object, axis));
-      }
-      const auto spread = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low);
-      if (spread > widest_spread) {
-        widest = axis;
-        widest_spread = spread;
-      }
+  /// Halfway between the two boxes that lie furthest apart on any axis. Going by their faces, and
+  /// not their middles, cuts long boxes apart rather than through.
+  static Cut best_cut(std::span<const Object> objects) {
+    Box<Vector> common = objects.front().box;  // Inside out, on an axis where two are apart.
+    for (const Object& object : objects) {
+      common = {
+          detail::generate<Vector>([&](int i) { return (max)(common.low[i], object.box.low[i]); }),
+          detail::generate<Vector>(
+              [&](int i) { return (min)(common.high[i], object.box.high[i]); })};
     }
-    return widest;
+    const auto gap = [&](int i) {
+      return (common.low[i].raw() >> 1) - (common.high[i].raw() >> 1);
+    };
+    int axis = 0;
+    for (int i = 1; i < Vector::size; ++i) {
+      if (gap(i) > gap(axis)) axis = i;
+    }
+    return {axis, middle_of(common, axis)};
+  }
+
+  /// Reorders the objects into two groups that lie apart, and returns the size of the first.
+  /// Neither has less than a quarter, so the tree is shallow however the objects cluster.
+  static std::size_t split(std::span<Object> objects) {
+    const Cut cut = best_cut(objects);
+    const auto place_of = [&](const Object& object) { return middle_of(object.box, cut.axis); };
+    // Unlike std::partition, this has no branch to mispredict.
+    std::size_t below = 0;
+    for (Object& object : objects) {
+      const bool is_below = place_of(object) < cut.place;
+      std::swap(object, objects[below]);
+      below += is_below;
+    }
+    if ((std::min)(below, objects.size() - below) >= objects.size() / 4) return below;
+    // Standard libraries differ in how they split ties, which changes the tree but no answer.
+    const std::size_t half = objects.size() / 2;
+    std::nth_element(objects.begin(), objects.begin() + half, objects.end(),
+                     [&](const Object& a, const Object& b) { return place_of(a) < place_of(b); });
+    return half;
   }
 
   [[nodiscard]] std::span<Object> objects_of(const Node& node) {
@@ -125,8 +158,6 @@ class BroadPhase {
     return nodes_.front();
   }
 
-  // Halving by count keeps the tree balanced however the objects cluster. Standard libraries differ
-  // in how they split ties, which changes the tree but no answer.
   void build(std::size_t index) {
     const Node node = nodes_[index];
     const std::span<Object> objects = objects_of(node);
@@ -136,11 +167,7 @@ class BroadPhase {
       nodes_[index].box = box;
       return;
     }
-    const std::uint32_t half = node.count / 2;
-    std::nth_element(objects.begin(), objects.begin() + half, objects.end(),
-                     [axis = widest_axis(objects)](const Object& a, const Object& b) {
-                       return middle_of(a, axis) < middle_of(b, axis);
-                     });
+    const auto half = static_cast<std::uint32_t>(split(objects));
     const auto halves = static_cast<std::uint32_t>(nodes_.size());
     nodes_.push_back({.first = node.first, .count = half});
     nodes_.push_back({.first = node.first + half, .count = node.count - half});
@@ -185,7 +212,7 @@ class BroadPhase {
   std::span<const std::uint32_t> select(auto meets) {
     ids_.clear();
     select_within(root(), meets);
-    std::sort(ids_.begin(), ids_.end());
+    detail::radix_sort(ids_, spare_ids_, [](std::uint32_t id) { return id; });
     return ids_;
   }
 
@@ -203,8 +230,8 @@ class BroadPhase {
 
   std::vector<Object> objects_;
   std::vector<Node> nodes_;  // Empty until the first question after a change.
-  std::vector<IdPair> pairs_;
-  std::vector<std::uint32_t> ids_;
+  std::vector<IdPair> pairs_, spare_pairs_;
+  std::vector<std::uint32_t> ids_, spare_ids_;
 };
 
 }  // namespace backstep
