@@ -57,6 +57,16 @@ struct Scaled {
   }
 };
 
+/// `1/n + s^2/(n + 2) + s^4/(n + 4)` and so on, as far as `atanh(s) / s` needs.
+template <int n>
+constexpr std::int64_t atanh_series(std::int64_t s_squared) {
+  if constexpr (n == 25) {
+    return one_q61 / n;
+  } else {
+    return one_q61 / n + multiply_q61(atanh_series<n + 2>(s_squared), s_squared);
+  }
+}
+
 /// `|log2(x)|` for x other than 1. Its error is relative, which the table's is not: `pow` may
 /// multiply a tiny logarithm by a huge exponent.
 constexpr Scaled precise_logarithm(Scaled x) {
@@ -67,8 +77,7 @@ constexpr Scaled precise_logarithm(Scaled x) {
       wide::divide(wide::UInt128{1} << 123, static_cast<std::uint64_t>(m + one_q61)));
   const std::int64_t s = multiply_q61(m - one_q61, inverse / 2);
   const std::int64_t s_squared = multiply_q61(s, s);
-  std::int64_t series = 0;
-  for (int n = 25; n > 0; n -= 2) series = one_q61 / n + multiply_q61(series, s_squared);
+  const std::int64_t series = atanh_series<1>(s_squared);
   const std::int64_t slope = multiply_q61(multiply_q61(series, inverse), log2_e_q62 / 2);
   const std::int64_t whole = x.exponent + 63 + halve;
   const wide::UInt128 log_q120 = wide::join(static_cast<std::uint64_t>(whole << 56), 0) +
