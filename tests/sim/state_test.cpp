@@ -180,6 +180,18 @@ TEST(Serialize, RefusesWhatNoValueIsSerializedTo) {
   EXPECT_FALSE(deserialize(bytes, world));
 }
 
+TEST(Serialize, RefusesABadBoolAnywhereInALongRow) {
+  std::array<bool, 70> flags{};
+  for (std::size_t at = 0; at < flags.size(); ++at) {
+    Buffer bytes(flags.size());
+    bytes[at] = 1;
+    ASSERT_TRUE(deserialize(bytes, flags));
+    EXPECT_EQ(serialize(flags), bytes);
+    bytes[at] = static_cast<std::uint8_t>(2 << at % 7);
+    EXPECT_FALSE(deserialize(bytes, flags)) << at;
+  }
+}
+
 TEST(Serialize, WhateverLoadsIsSerializedBackToTheSameBytes) {
   std::mt19937 random(1);
   const Buffer original = serialize(make_world(4));
@@ -277,6 +289,25 @@ TEST(Pool, AgreesWithAMapAndNeverRevivesAHandle) {
   EXPECT_EQ(std::ranges::count(handles, pool.insert(0)), 0);
 }
 
+TEST(Pool, IterationSeesWhatTheLoopInsertsAndErasesAhead) {
+  std::mt19937 random(3);
+  Pool<int, 200> pool;
+  while (pool.insert(0)) continue;
+  for (int round = 0; round < 200; ++round) {
+    std::size_t slot = 0;
+    const auto next_occupied = [&] {
+      while (slot < pool.capacity() && !pool.handle_at(slot)) ++slot;
+      return slot++;
+    };
+    for (const int& value : pool) {
+      ASSERT_EQ(pool.handle_of(value).index, next_occupied());
+      if (random() % 3 == 0) pool.erase(pool.handle_at(slot - 2 + random() % 70));
+      if (random() % 4 == 0) pool.insert(round);
+    }
+    ASSERT_EQ(next_occupied(), pool.capacity());
+  }
+}
+
 TEST(Pool, SkipsTheNullGenerationWhenItWraps) {
   Pool<char, 1> pool;
   ASSERT_TRUE(deserialize(Buffer{1, 255, 255, 255, 255, 0}, pool));
@@ -298,6 +329,10 @@ void expect_stable_sort(std::size_t length, std::uint32_t key_count) {
                     [](const Item& item) { return std::pair(item.key, item.order[0]); });
   stable_sort(items, [](const Item& a, const Item& b) { return a.key < b.key; });
   EXPECT_TRUE(items == expected) << length << " values, " << key_count << " keys";
+  // Sorted the other way and back, each half lies wholly past the other.
+  stable_sort(items, [](const Item& a, const Item& b) { return a.key > b.key; });
+  stable_sort(items, [](const Item& a, const Item& b) { return a.key < b.key; });
+  EXPECT_TRUE(items == expected) << length << " values, " << key_count << " keys, reversed";
 }
 
 TEST(StableSort, KeepsEqualValuesInOrderAtAnyLengthAndValueSize) {

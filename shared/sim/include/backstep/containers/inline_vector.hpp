@@ -73,7 +73,10 @@ class InlineVector {
   /// Puts a value before `position`. False if the vector is full.
   constexpr bool insert(const T* position, const T& value) {
     if (!push_back(value)) return false;
-    std::rotate(begin() + (position - data()), end() - 1, end());
+    const T inserted = back();  // `value` may be one of those that move.
+    T* const place = begin() + (position - data());
+    std::copy_backward(place, end() - 1, end());
+    *place = inserted;
     return true;
   }
 

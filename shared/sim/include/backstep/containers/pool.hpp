@@ -112,8 +112,8 @@ class Pool {
     size_ = 0;
   }
 
-  constexpr iterator begin() { return {this, next_occupied(0)}; }
-  constexpr const_iterator begin() const { return {this, next_occupied(0)}; }
+  constexpr iterator begin() { return {this, 0}; }
+  constexpr const_iterator begin() const { return {this, 0}; }
   constexpr iterator end() { return {this, N}; }
   constexpr const_iterator end() const { return {this, N}; }
 
@@ -141,15 +141,6 @@ class Pool {
     ++size_;
   }
 
-  /// The first occupied slot at or after `index`, or N.
-  [[nodiscard]] constexpr std::size_t next_occupied(std::size_t index) const {
-    for (; index < generations_.size(); index += word_bits - index % word_bits) {
-      const std::uint64_t ahead = occupied_[index / word_bits] >> (index % word_bits);
-      if (ahead != 0) return index + std::countr_zero(ahead);
-    }
-    return N;
-  }
-
   std::array<T, N> values_{};
   InlineVector<std::uint32_t, N> generations_;  // One for each slot that has ever been used.
   std::array<std::uint64_t, (N + word_bits - 1) / word_bits> occupied_{};
@@ -170,11 +161,21 @@ class Pool<T, N>::Iterator {
   using reference = Value&;
 
   constexpr Iterator() = default;
-  constexpr Iterator(Owner* pool, std::size_t index) : pool_(pool), index_(index) {}
+  /// At the first value from `slot` on.
+  constexpr Iterator(Owner* pool, std::size_t slot) : pool_(pool) { seek(slot); }
 
   constexpr Value& operator*() const { return pool_->values_[index_]; }
   constexpr Value* operator->() const { return &**this; }
-  constexpr Iterator& operator++() { return *this = {pool_, pool_->next_occupied(index_ + 1)}; }
+  constexpr Iterator& operator++() {
+    // Unless the loop has inserted or erased nearby, the next slot is known without waiting for it.
+    ahead_ &= ahead_ - 1;
+    if (ahead_ != 0 && pool_->occupied_[word_] == seen_) [[likely]] {
+      index_ = word_ * word_bits + std::countr_zero(ahead_);
+    } else {
+      seek(index_ + 1);
+    }
+    return *this;
+  }
   constexpr Iterator operator++(int) {
     const Iterator before = *this;
     ++*this;
@@ -183,8 +184,23 @@ class Pool<T, N>::Iterator {
   constexpr bool operator==(const Iterator& other) const { return index_ == other.index_; }
 
  private:
+  constexpr void seek(std::size_t slot) {
+    for (; slot < pool_->generations_.size(); slot = (word_ + 1) * word_bits) {
+      word_ = slot / word_bits;
+      seen_ = pool_->occupied_[word_];
+      ahead_ = seen_ & ~(bit_of(slot) - 1);
+      if (ahead_ == 0) continue;
+      index_ = word_ * word_bits + std::countr_zero(ahead_);
+      return;
+    }
+    index_ = N;
+  }
+
   Owner* pool_ = nullptr;
   std::size_t index_ = 0;
+  std::size_t word_ = 0;     // Which word of the occupancy has that slot.
+  std::uint64_t seen_ = 0;   // What the word held when it was last read.
+  std::uint64_t ahead_ = 0;  // The same, without the slots before this one.
 };
 
 }  // namespace backstep

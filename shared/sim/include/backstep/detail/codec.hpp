@@ -51,12 +51,13 @@ constexpr bool refuse() {
 
 /// Everything about one type's packed form. Each kind of field has a specialization with:
 ///
-///     packing, type      a Packing and a BackstepType
-///     size(value)        the packed size; needed only if that is not fixed
-///     write(value, out)  returns the end of what it wrote; needed only if not verbatim
-///     read(in, value)    consumes from `in`; needed only if checked or not verbatim
+///     packing, type             a Packing and a BackstepType
+///     size(value)               the packed size; needed only if that is not fixed
+///     write(value, out)         returns the end of what it wrote; needed only if not verbatim
+///     read(in, value)           consumes from `in`; needed only if the size is not fixed
+///     read_fixed(bytes, value)  in its place for a fixed size, if checked or not verbatim
 ///
-/// Call the last three through packed_size(), pack() and unpack(), which fill in what is missing.
+/// Call the functions through packed_size(), pack() and unpack(), which fill in what is missing.
 template <class T>
 struct Codec {
   static_assert(refuse<T>());
@@ -73,13 +74,6 @@ inline constexpr bool loads_verbatim = packing_of<T>.verbatim && !packing_of<T>.
 inline std::uint8_t* put_bytes(const void* source, std::size_t size, std::uint8_t* out) {
   if (size > 0) std::memcpy(out, source, size);
   return out + size;
-}
-
-inline bool take_bytes(Bytes& in, std::size_t size, void* destination) {
-  if (in.size() < size) return false;
-  if (size > 0) std::memcpy(destination, in.data(), size);
-  in = in.subspan(size);
-  return true;
 }
 
 template <class T>
@@ -100,10 +94,30 @@ inline std::uint8_t* pack(const T& value, std::uint8_t* out) {
   }
 }
 
+/// For a type of a fixed size, all of whose bytes are known to be there.
 template <class T>
-bool unpack(Bytes& in, T& value) {
+inline bool unpack_fixed(const std::uint8_t* bytes, T& value) {
   if constexpr (loads_verbatim<T>) {
-    return take_bytes(in, sizeof(T), &value);
+    std::memcpy(static_cast<void*>(&value), bytes, sizeof(T));
+    return true;
+  } else {
+    return Codec<T>::read_fixed(bytes, value);
+  }
+}
+
+/// Moves `in` past `size` bytes, and points `taken` at them. False if it has fewer.
+inline bool take_bytes(Bytes& in, std::size_t size, const std::uint8_t*& taken) {
+  if (in.size() < size) return false;
+  taken = in.data();
+  in = in.subspan(size);
+  return true;
+}
+
+template <class T>
+inline bool unpack(Bytes& in, T& value) {
+  if constexpr (packing_of<T>.fixed) {
+    const std::uint8_t* bytes = nullptr;
+    return take_bytes(in, packing_of<T>.max_size, bytes) && unpack_fixed(bytes, value);
   } else {
     return Codec<T>::read(in, value);
   }
@@ -128,10 +142,9 @@ struct Codec<bool> {
   static constexpr Packing packing{.max_size = 1, .checked = true};
   static constexpr BackstepType type{.kind = BACKSTEP_KIND_BOOL, .size = 1};
 
-  static bool read(Bytes& in, bool& value) {
-    std::uint8_t byte = 0;
-    if (!take_bytes(in, 1, &byte) || byte > 1) return false;
-    value = byte != 0;
+  static bool read_fixed(const std::uint8_t* byte, bool& value) {
+    if (*byte > 1) return false;
+    value = *byte != 0;
     return true;
   }
 };
@@ -148,9 +161,9 @@ struct Codec<T> {
   static constexpr Packing packing = packing_of<Underlying>;
   static constexpr BackstepType type = Codec<Underlying>::type;
 
-  static bool read(Bytes& in, T& value) {
+  static bool read_fixed(const std::uint8_t* bytes, T& value) {
     Underlying number{};
-    if (!unpack(in, number)) return false;
+    if (!unpack_fixed(bytes, number)) return false;
     value = static_cast<T>(number);
     return true;
   }

@@ -24,20 +24,63 @@ std::size_t packed_size_of_each(std::span<const T> values) {
   return size;
 }
 
-template <class T>
-std::uint8_t* pack_each(std::span<const T> values, std::uint8_t* out) {
-  if constexpr (packing_of<T>.verbatim) return put_bytes(values.data(), values.size_bytes(), out);
-  for (const T& value : values) out = pack(value, out);
-  return out;
+/// For a size that varies. Where a compiler knows that it is small, it turns memcpy into a string
+/// instruction that takes several times as long as the call; memmove it leaves alone.
+inline void move_bytes(void* destination, const void* source, std::size_t size) {
+  if (size > 0) std::memmove(destination, source, size);
 }
 
 template <class T>
-bool unpack_each(Bytes& in, std::span<T> values) {
-  if constexpr (loads_verbatim<T>) return take_bytes(in, values.size_bytes(), values.data());
-  for (T& value : values) {
-    if (!unpack(in, value)) return false;
+inline std::uint8_t* pack_each(std::span<const T> values, std::uint8_t* out) {
+  if constexpr (packing_of<T>.verbatim) {
+    move_bytes(out, values.data(), values.size_bytes());
+    return out + values.size_bytes();
+  } else {
+    for (const T& value : values) out = pack(value, out);
+    return out;
+  }
+}
+
+/// Whether every byte is 0 or 1.
+inline bool are_bools(Bytes bytes) {
+  std::array<std::uint8_t, 32> seen{};
+  for (; bytes.size() >= seen.size(); bytes = bytes.subspan(seen.size())) {
+    for (std::size_t i = 0; i < seen.size(); ++i) seen[i] |= bytes[i];
+  }
+  std::uint8_t all = 0;
+  for (const std::uint8_t byte : seen) all |= byte;
+  for (const std::uint8_t byte : bytes) all |= byte;
+  return all <= 1;
+}
+
+template <class T>
+inline bool unpack_each_fixed(const std::uint8_t* bytes, std::span<T> values) {
+  if constexpr (loads_verbatim<T> || std::is_same_v<T, bool>) {
+    if (packing_of<T>.checked && !are_bools({bytes, values.size()})) return false;
+    move_bytes(values.data(), bytes, values.size_bytes());
+  } else {
+    for (T& value : values) {
+      if (!unpack_fixed(bytes, value)) return false;
+      bytes += packing_of<T>.max_size;
+    }
   }
   return true;
+}
+
+template <class T>
+inline bool unpack_each(Bytes& in, std::span<T> values) {
+  if constexpr (packing_of<T>.fixed) {
+    const std::uint8_t* bytes = nullptr;
+    return take_bytes(in, values.size() * packing_of<T>.max_size, bytes) &&
+           unpack_each_fixed(bytes, values);
+  } else {
+    Bytes rest = in;  // A compiler would have to assume that each byte stored may change `in`.
+    for (T& value : values) {
+      if (!unpack(rest, value)) return false;
+    }
+    in = rest;
+    return true;
+  }
 }
 
 /// The packing of a length or index of `header_size` bytes, and what it announces.
@@ -60,6 +103,9 @@ struct ArrayCodec {
     return pack_each<T>(array, out);
   }
   static bool read(Bytes& in, Array& array) { return unpack_each<T>(in, array); }
+  static bool read_fixed(const std::uint8_t* bytes, Array& array) {
+    return unpack_each_fixed<T>(bytes, array);
+  }
 };
 
 template <class T, std::size_t N>

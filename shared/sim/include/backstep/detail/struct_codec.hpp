@@ -95,9 +95,14 @@ struct StructCodec<T, std::tuple<Member&...>, std::index_sequence<index...>> {
     }
   }
 
-  static bool read([[maybe_unused]] Bytes& in, T& value) {
-    [[maybe_unused]] const auto tied = Members<T>::tie(value);
+  static bool read(Bytes& in, T& value) {
+    const auto tied = Members<T>::tie(value);
     return (unpack(in, std::get<index>(tied)) && ...);
+  }
+
+  static bool read_fixed([[maybe_unused]] const std::uint8_t* bytes, T& value) {
+    [[maybe_unused]] const auto tied = Members<T>::tie(value);
+    return (unpack_fixed(bytes + runs[index].packed_offset, std::get<index>(tied)) && ...);
   }
 
  private:
