@@ -26,7 +26,7 @@ Expected<> ReplayDriver::open(const BackstepGame& game, const ClientOptions& opt
   Expected<GameHandle> loaded = LoadedGame::open(game, options.data_folder);
   if (!loaded) return loaded.error();
   game_ = *std::move(loaded);
-  Expected<ReplayFile> file = ReplayFile::open(options.replay);
+  Expected<ReplayFile> file = ReplayFile::open(options.replay, ReplayFile::OnDamage::defer);
   if (!file) return Error{file.error().code, options.replay + ": " + file.error().message};
   first_tick_ = file->first_tick();
   last_tick_ = file->last_tick();

@@ -16,6 +16,10 @@ namespace {
 constexpr std::size_t checked_head_size = 9;
 constexpr std::size_t head_size = checked_head_size + 4;
 
+/// Below this size, reading a body costs no more than seeking past it.
+constexpr std::size_t least_size_to_skim = 16 << 10;
+constexpr std::size_t skimmed_size = 64;
+
 std::uint32_t checksum(Bytes bytes) {
   return static_cast<std::uint32_t>(chain_digest(initial_digest, state_hash(bytes)));
 }
@@ -82,7 +86,8 @@ Expected<RecordReader> RecordReader::begin(std::unique_ptr<std::istream> stream,
                    ", but this build reads version " + std::to_string(format.version)};
 }
 
-Expected<std::optional<Record>> RecordReader::read(std::uint64_t offset) {
+Expected<std::optional<Record>> RecordReader::read(std::uint64_t offset,
+                                                   std::optional<RecordKind> to_skim) {
   const std::optional<Record> cut_short;
   if (offset + head_size > size_) return cut_short;
   if (!fetch(offset, head_size)) return unreadable();
@@ -97,9 +102,12 @@ Expected<std::optional<Record>> RecordReader::read(std::uint64_t offset) {
   if (size > format_->max_body_size) return damaged(offset, "a record is too large");
   const std::uint64_t next = offset + head_size + size;
   if (next > size_) return cut_short;
-  if (!fetch(offset + head_size, size)) return unreadable();
-  if (checksum(fetched_) != body_checksum) return damaged(offset, "a record fails its checksum");
-  return std::optional(Record{kind, fetched_, next});
+  const bool skimmed = kind == to_skim && size >= least_size_to_skim;
+  if (!fetch(offset + head_size, skimmed ? skimmed_size : size)) return unreadable();
+  if (!skimmed && checksum(fetched_) != body_checksum) {
+    return damaged(offset, "a record fails its checksum");
+  }
+  return std::optional(Record{kind, fetched_, next, skimmed});
 }
 
 bool RecordReader::fetch(std::uint64_t offset, std::size_t size) {

@@ -40,6 +40,7 @@ struct Record {
   RecordKind kind{};
   Bytes body;              ///< Aligned for any type. It lasts until the next read.
   std::uint64_t next = 0;  ///< The offset of what follows.
+  bool skimmed = false;    ///< If so, `body` is only the body's start, and has not been checked.
 };
 
 /// Reads the records of an untrusted file, and holds one at a time.
@@ -50,8 +51,10 @@ class RecordReader {
   static Expected<RecordReader> open(const std::filesystem::path& path, const FileFormat& format);
   static Expected<RecordReader> from_bytes(Bytes bytes, const FileFormat& format);
 
-  /// Nothing if the file ends before the record does, or has only zeros from `offset` on.
-  Expected<std::optional<Record>> read(std::uint64_t offset);
+  /// Nothing if the file ends before the record does, or has only zeros from `offset` on. A large
+  /// record of the kind `to_skim` is skimmed.
+  Expected<std::optional<Record>> read(std::uint64_t offset,
+                                       std::optional<RecordKind> to_skim = std::nullopt);
 
   [[nodiscard]] Error damaged(std::uint64_t offset, std::string_view what) const;
 

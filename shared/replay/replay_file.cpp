@@ -1,5 +1,7 @@
 #include "replay/replay_file.hpp"
 
+#include <algorithm>
+
 #include "protocol/byte_io.hpp"
 #include "protocol/compression.hpp"
 #include "replay/tables.hpp"
@@ -56,9 +58,9 @@ Expected<ReplayFile> ReplayFile::from_bytes(Bytes bytes, OnDamage on_damage) {
 Expected<ReplayFile> ReplayFile::index(Expected<RecordReader> reader, OnDamage on_damage) {
   if (!reader) return reader.error();
   ReplayFile file(*std::move(reader));
-  if (const Expected<> indexed = file.index_records(); !indexed) {
+  if (const Expected<> indexed = file.index_records(on_damage); !indexed) {
     const bool salvageable = indexed.error().code == ErrorCode::damaged && !file.chapters_.empty();
-    if (on_damage == OnDamage::fail || !salvageable) return indexed.error();
+    if (on_damage != OnDamage::stop || !salvageable) return indexed.error();
     file.damage_ = indexed.error();
   }
   if (file.chapters_.empty()) {
@@ -67,17 +69,40 @@ Expected<ReplayFile> ReplayFile::index(Expected<RecordReader> reader, OnDamage o
   return file;
 }
 
-Expected<> ReplayFile::index_records() {
+Expected<> ReplayFile::index_records(OnDamage on_damage) {
+  std::optional<RecordKind> to_skim;
+  if (on_damage == OnDamage::defer) to_skim = RecordKind::snapshot;
+  std::vector<std::uint64_t> skimmed;
   for (;;) {
-    const auto read = reader_.read(whole_size_);
+    auto read = reader_.read(whole_size_, to_skim);
+    // The index takes only a snapshot's tick and digest. If those repeat what a checked record has
+    // just said, they need no checksum of their own.
+    if (read && *read && (*read)->skimmed && !follows((*read)->body))
+      read = reader_.read(whole_size_);
     if (!read) return read.error();
     const std::optional<Record>& record = *read;
-    if (!record) return {};
+    if (!record) return check_unless_kept(skimmed);
     if (!index_record(*record)) {
       return reader_.damaged(whole_size_, "a record is malformed or out of place");
     }
+    if (record->skimmed) skimmed.push_back(whole_size_);
     whole_size_ = record->next;
   }
+}
+
+// Nothing would ever read a snapshot that was withdrawn, or that repeats the one before.
+Expected<> ReplayFile::check_unless_kept(const std::vector<std::uint64_t>& snapshot_offsets) {
+  for (const std::uint64_t offset : snapshot_offsets) {
+    if (std::ranges::binary_search(chapters_, offset, {}, &Chapter::offset)) continue;
+    if (const Expected<Bytes> body = reread(offset); !body) return body.error();
+  }
+  return {};
+}
+
+bool ReplayFile::follows(Bytes snapshot_body) const {
+  const std::optional<SnapshotBody> snapshot = parse_snapshot(snapshot_body);
+  return snapshot && !chapters_.empty() && snapshot->tick == last_tick() &&
+         snapshot->digest == last_digest_;
 }
 
 bool ReplayFile::index_record(const Record& record) {
@@ -106,11 +131,10 @@ bool ReplayFile::index_snapshot(Bytes body) {
   const std::optional<SnapshotBody> snapshot = parse_snapshot(body);
   if (!snapshot) return false;
   const Tick tick = snapshot->tick;
-  const bool follows =
-      !chapters_.empty() && tick == last_tick() && snapshot->digest == last_digest_;
-  if (follows && tick == chapters_.back().first) return true;
-  if (!follows) withdraw_from(tick);
-  chapters_.push_back({tick, tick, follows, whole_size_});
+  const bool goes_on = follows(body);
+  if (goes_on && tick == chapters_.back().first) return true;
+  if (!goes_on) withdraw_from(tick);
+  chapters_.push_back({tick, tick, goes_on, whole_size_});
   last_digest_ = snapshot->digest;
   return true;
 }

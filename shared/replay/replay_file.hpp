@@ -19,7 +19,7 @@ struct StoredTick {
   std::uint32_t digest = 0;
 };
 
-/// An untrusted replay, read without the game. Opening it checks every record and makes an index,
+/// An untrusted replay, read without the game. Opening it checks the records and makes an index,
 /// but neither decompresses nor simulates anything. The file stays open, and is read as needed.
 class ReplayFile {
  public:
@@ -27,6 +27,9 @@ class ReplayFile {
   enum class OnDamage : std::uint8_t {
     fail,  ///< An error.
     stop,  ///< The replay ends before the first bad record.
+    /// An error too; but in a snapshot that `follows`, perhaps only once that is read. Opening then
+    /// takes no longer for a large state than for a small one.
+    defer,
   };
 
   /// A snapshot in the file, and the unbroken ticks that lead from it to the next one.
@@ -71,7 +74,9 @@ class ReplayFile {
 
   explicit ReplayFile(RecordReader reader) : reader_(std::move(reader)) {}
   static Expected<ReplayFile> index(Expected<RecordReader> reader, OnDamage on_damage);
-  Expected<> index_records();
+  Expected<> index_records(OnDamage on_damage);
+  Expected<> check_unless_kept(const std::vector<std::uint64_t>& snapshot_offsets);
+  [[nodiscard]] bool follows(Bytes snapshot_body) const;
   [[nodiscard]] bool index_record(const Record& record);
   [[nodiscard]] bool index_snapshot(Bytes body);
   [[nodiscard]] bool index_ticks(Bytes body);

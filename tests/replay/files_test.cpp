@@ -1,7 +1,9 @@
 #include <random>
+#include <set>
 
 #include <gtest/gtest.h>
 
+#include "examples/synthetic/synthetic.hpp"
 #include "replay/diagnosis.hpp"
 #include "replay/tables.hpp"
 #include "tests/replay/samples.hpp"
@@ -166,6 +168,46 @@ TEST(Replay, AFlipInAnyByteIsDamageAndWhatPrecedesItCanBeSaved) {
     EXPECT_TRUE(saved->damage());
     EXPECT_EQ(saved->whole_size(), std::ranges::upper_bound(pieces, at, {}, &Piece::end)[-1].end);
   }
+}
+
+TEST(Replay, DeferredDamageIsFoundByVerifyAndBeforeItIsUsed) {
+  ScriptedMatch match(synthetic::game(), "state=20000,random=100", 1);
+  Buffer whole;
+  ReplayEncoder encoder = ReplayEncoder::start(match.header(), match.match().snapshot());
+  std::vector<Buffer> snapshots{copy_of(match.match().snapshot())};
+  for (const std::int64_t tick : {1, 2, 2, 3, 4}) {
+    match.record(encoder, Tick{tick}, whole);
+    encoder.snapshot(snapshots.emplace_back(copy_of(match.match().snapshot())));
+  }
+  encoder.snapshot(snapshots[4]);  // It withdraws those of ticks 3 and 4.
+  ScriptedMatch::flush(encoder, whole);
+  snapshots.erase(snapshots.begin() + 2);
+  const auto open = [&](Bytes file) {
+    return play(ReplayFile::from_bytes(file, OnDamage::defer), match.game());
+  };
+  EXPECT_EQ(verdict(open(whole)), "");
+
+  std::set<std::uint64_t> deferred;
+  std::uint64_t start = RecordReader::first_offset;
+  for (const Piece& piece : split(whole)) {
+    for (std::uint64_t at = start; at < piece.end; at += at < start + 24 ? 1 : 9000) {
+      Buffer file = whole;
+      file[at] ^= 1;
+      EXPECT_CONTAINS(verdict(open(file)), "damaged at byte " + std::to_string(start));
+      Expected<ReplayPlayer> player = open(file);
+      if (!player) continue;
+      deferred.insert(start);
+      int reached = 0;
+      for (std::int64_t tick = 3; tick >= 0; --tick) {
+        if (!player->seek(Tick{tick})) continue;
+        ++reached;
+        EXPECT_EQ(copy_of(player->match().snapshot()), snapshots[tick]);
+      }
+      EXPECT_EQ(reached, 3);
+    }
+    start = piece.end;
+  }
+  EXPECT_EQ(deferred.size(), 2U);  // The snapshots of ticks 1 and 2.
 }
 
 TEST(Replay, ForgedRecordsGiveAnErrorOrTheTrueStates) {

@@ -83,7 +83,7 @@ Expected<Lab> Lab::open(const BackstepGame& game, const std::string& data_folder
                         const std::filesystem::path& trace) {
   Expected<GameHandle> loaded = LoadedGame::open(game, data_folder);
   if (!loaded) return loaded.error();
-  Expected<ReplayFile> file = ReplayFile::open(trace);
+  Expected<ReplayFile> file = ReplayFile::open(trace, ReplayFile::OnDamage::defer);
   if (!file) return file.error();
   Expected<GameData> data = (*loaded)->load_data(file->header().setup.options);
   if (!data) return data.error();

@@ -113,9 +113,9 @@ std::string_view explain(const TraceComparison& comparison) {
 }
 
 Expected<> diff_traces(const DiffFlags& flags) {
-  Expected<ReplayFile> a = ReplayFile::open(flags.file);
+  Expected<ReplayFile> a = ReplayFile::open(flags.file, ReplayFile::OnDamage::defer);
   if (!a) return about(flags.file, a.error());
-  Expected<ReplayFile> b = ReplayFile::open(flags.other_trace);
+  Expected<ReplayFile> b = ReplayFile::open(flags.other_trace, ReplayFile::OnDamage::defer);
   if (!b) return about(flags.other_trace, b.error());
   const std::string both = flags.file + " and " + flags.other_trace;
   const Expected<TraceComparison> found = compare_traces(*a, *b, flags.max_fields);

@@ -28,7 +28,7 @@ Expected<GameHandle> open_recorded_game(const GameFlags& flags, const GameIdenti
 }
 
 Expected<ReplayPlayer> open_replay(const std::string& path, const GameFlags& flags) {
-  Expected<ReplayFile> file = ReplayFile::open(path);
+  Expected<ReplayFile> file = ReplayFile::open(path, ReplayFile::OnDamage::defer);
   if (!file) return file.error();
   const Expected<GameHandle> game = open_recorded_game(flags, file->header().game);
   if (!game) return game.error();

@@ -56,7 +56,7 @@ void await_chosen_tick(const ReplayFlags& flags) {
     std::error_code error;
     const auto written = std::filesystem::last_write_time(flags.file, error);
     if (error || std::chrono::file_clock::now() - written > patience) return false;
-    const Expected<ReplayFile> file = ReplayFile::open(flags.file);
+    const Expected<ReplayFile> file = ReplayFile::open(flags.file, ReplayFile::OnDamage::defer);
     return file && !file->end() && file->last_tick().number < *flags.tick;
   };
   const auto deadline = std::chrono::steady_clock::now() + patience;
