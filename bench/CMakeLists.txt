@@ -8,7 +8,7 @@ target_link_libraries(backstep_bench_table PUBLIC benchmark::benchmark)
 # rows through table.hpp. scripts/bench finds it by that name.
 function(backstep_bench name)
   backstep_program(${name}_bench ${ARGN})
-  target_link_libraries(${name}_bench PRIVATE backstep_bench_table benchmark::benchmark_main)
+  target_link_libraries(${name}_bench PRIVATE backstep_bench_table)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

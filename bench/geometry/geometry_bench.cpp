@@ -1,82 +1,138 @@
-#include <cstdint>
-#include <vector>
+// The broad phase beside brute force, in friendly and unfriendly layouts; and sweeps.
 
-#include <benchmark/benchmark.h>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include <backstep/geometry.hpp>
 #include <backstep/math/random.hpp>
 
+#include "bench/table.hpp"
+
 namespace backstep {
 namespace {
 
-/// Circles of radius 1, spread so that there is about one pair of overlapping boxes for each.
-std::vector<Sphere<Vec2>> crowd(std::int64_t count) {
+using bench::work;
+
+template <class Vector>
+using Boxes = std::vector<Box<Vector>>;
+
+/// Boxes two units wide, anywhere from the origin to `corner`.
+template <class Vector>
+Boxes<Vector> scatter(std::size_t count, Vector corner) {
   Random random(1);
-  const Fixed side = sqrt(Fixed(count * 8));
-  std::vector<Sphere<Vec2>> circles(count);
-  for (auto& circle : circles) circle = {{random.fraction() * side, random.fraction() * side}, 1};
-  return circles;
+  Boxes<Vector> boxes(count);
+  for (Box<Vector>& box : boxes) {
+    for (int i = 0; i < Vector::size; ++i) box.low[i] = corner[i] * random.fraction();
+    box = bounds(Sphere<Vector>{box.low, 1});
+  }
+  return boxes;
 }
 
-void fill(BroadPhase<Vec2>& phase, const std::vector<Sphere<Vec2>>& circles) {
+template <class Vector>
+void fill(BroadPhase<Vector>& phase, const Boxes<Vector>& boxes) {
   phase.clear();
-  for (std::uint32_t id = 0; id < circles.size(); ++id) phase.add(id, bounds(circles[id]));
+  for (std::uint32_t id = 0; id < boxes.size(); ++id) phase.add(id, boxes[id]);
 }
 
-void fill_and_pair(benchmark::State& bench) {
-  const auto circles = crowd(bench.range());
-  BroadPhase<Vec2> phase;
-  for ([[maybe_unused]] auto iteration : bench) {
-    fill(phase, circles);
-    benchmark::DoNotOptimize(phase.pairs().size());
-  }
-}
-BENCHMARK(fill_and_pair)->Arg(100)->Arg(1000)->Arg(10000)->Unit(benchmark::kMicrosecond);
-
-void try_every_pair(benchmark::State& bench) {
-  std::vector<Box<Vec2>> boxes;
-  for (const auto& circle : crowd(bench.range())) boxes.push_back(bounds(circle));
-  for ([[maybe_unused]] auto iteration : bench) {
-    int pairs = 0;
-    for (std::size_t a = 0; a < boxes.size(); ++a) {
-      for (std::size_t b = 0; b < a; ++b) pairs += overlap(boxes[a], boxes[b]) ? 1 : 0;
+template <class Vector>
+void compare_pairs(const std::string& layout, const Boxes<Vector>& boxes) {
+  BroadPhase<Vector> phase;
+  const auto fill_and_pair = [&] {
+    fill(phase, boxes);
+    return phase.pairs().size();
+  };
+  std::vector<IdPair> pairs;
+  const auto try_every_pair = [&] {
+    pairs.clear();
+    for (std::uint32_t a = 0; a < boxes.size(); ++a) {
+      for (std::uint32_t b = a + 1; b < boxes.size(); ++b) {
+        if (overlap(boxes[a], boxes[b])) pairs.push_back({a, b});
+      }
     }
-    benchmark::DoNotOptimize(pairs);
-  }
+  };
+  bench::compare(work(layout + ": " + std::to_string(fill_and_pair()) + " pairs", fill_and_pair),
+                 work("trying every pair", try_every_pair));
+  if (!std::ranges::equal(phase.pairs(), pairs)) bench::fail("The two found different pairs.");
 }
-BENCHMARK(try_every_pair)->Arg(100)->Arg(1000)->Arg(10000)->Unit(benchmark::kMicrosecond);
 
-void query_among_10000(benchmark::State& bench, bool ray) {
-  const auto circles = crowd(10000);
-  BroadPhase<Vec2> phase;
-  fill(phase, circles);
-  std::size_t next = 0;
-  for ([[maybe_unused]] auto iteration : bench) {
-    const auto& circle = circles[next++ % circles.size()];
-    benchmark::DoNotOptimize(ray ? phase.query(Ray<Vec2>{circle.center, {16, 12}})
-                                 : phase.query(expand(bounds(circle), 2)));
+void compare_layouts() {
+  compare_pairs("100 spread out", scatter<Vec2>(100, {28, 28}));
+  compare_pairs("1,000 spread out", scatter<Vec2>(1000, {90, 90}));
+  Boxes<Vec2> boxes = scatter<Vec2>(10'000, {283, 283});
+  compare_pairs("10,000 spread out", boxes);
+  boxes[0] = {{0, 0}, {283, 283}};
+  compare_pairs("10,000, one of them over all", boxes);
+  for (std::size_t i = 0; i < boxes.size(); i += 100) {
+    boxes[i].low.x = 0;
+    boxes[i].high.x = 283;
   }
+  compare_pairs("10,000, with 100 long walls", boxes);
+  compare_pairs("10,000 in a line", scatter<Vec2>(10'000, {0, 20'000}));
+  boxes = scatter<Vec2>(10'000, {100'000, 20'000});
+  for (Box<Vec2>& box : boxes) box.high.x += 100'000;
+  compare_pairs("10,000 long planks", boxes);
+  compare_pairs("10,000 in one cluster", scatter<Vec2>(10'000, {28, 28}));
+  compare_pairs("1,000 on one spot", scatter<Vec2>(1000, {0, 0}));
+  compare_pairs("10,000 in 3D", scatter<Vec3>(10'000, {68, 68, 68}));
 }
-BENCHMARK_CAPTURE(query_among_10000, box, false);
-BENCHMARK_CAPTURE(query_among_10000, ray, true);
+
+void compare_queries() {
+  const Boxes<Vec2> boxes = scatter<Vec2>(10'000, {283, 283});
+  BroadPhase<Vec2> phase;
+  fill(phase, boxes);
+  std::size_t next = 0;
+  const auto compare = [&](const char* name, auto shape_at, auto meets) {
+    const auto any_shape = [&] { return shape_at(boxes[++next % boxes.size()].low); };
+    const auto try_every_box = [&] {
+      const auto shape = any_shape();
+      return std::ranges::count_if(boxes, [&](const Box<Vec2>& box) { return meets(shape, box); });
+    };
+    bench::compare(work(name, [&] { return phase.query(any_shape()).size(); }),
+                   work("trying every box", try_every_box));
+  };
+  const auto overlaps = [](const Box<Vec2>& a, const Box<Vec2>& b) { return overlap(a, b); };
+  const auto hits = [](const Ray<Vec2>& ray, const Box<Vec2>& box) {
+    return raycast(ray, box).has_value();
+  };
+  compare(
+      "a small box among 10,000", [](Vec2 at) { return bounds(Sphere<Vec2>{at, 3}); }, overlaps);
+  compare(
+      "a large box among 10,000", [](Vec2 at) { return bounds(Sphere<Vec2>{at, 80}); }, overlaps);
+  compare("a ray among 10,000", [](Vec2 at) { return Ray<Vec2>{at, {16, 12}}; }, hits);
+}
 
 /// Spheres that start outside the target and move roughly toward it.
-void sweep_3d(benchmark::State& bench, auto target) {
+void compare_sweeps(const std::string& name, auto target) {
   Random random(2);
   std::vector<Ray<Vec3>> rays(4096);
   for (Ray<Vec3>& ray : rays) {
     ray.origin = random.unit_vector<Vec3>() * 8;
     ray.translation = random.unit_vector<Vec3>() * 4 - ray.origin;
   }
-  std::size_t next = 0;
-  for ([[maybe_unused]] auto iteration : bench) {
-    const Ray<Vec3>& ray = rays[next++ % rays.size()];
-    benchmark::DoNotOptimize(sweep(Sphere<Vec3>{ray.origin, 1}, ray.translation, target));
-  }
+  const auto each = [&](std::string label, auto cast) {
+    const auto cast_all = [&rays, cast] {
+      for (const Ray<Vec3>& ray : rays) benchmark::DoNotOptimize(cast(ray));
+    };
+    return work(std::move(label), cast_all, rays.size());
+  };
+  const auto sweep_sphere = [&](const Ray<Vec3>& ray) {
+    return sweep(Sphere<Vec3>{ray.origin, 1}, ray.translation, target);
+  };
+  bench::compare(each("sweep a sphere at a " + name + " in 3D", sweep_sphere),
+                 each("a ray cast", [&](const Ray<Vec3>& ray) { return raycast(ray, target); }));
 }
-BENCHMARK_CAPTURE(sweep_3d, sphere, Sphere<Vec3>{{}, 2});
-BENCHMARK_CAPTURE(sweep_3d, box, Box<Vec3>{{-1, -2, -1}, {1, 2, 1}});
-BENCHMARK_CAPTURE(sweep_3d, capsule, Capsule<Vec3>{{-1, -2, 0}, {1, 2, 0}, 1});
 
 }  // namespace
 }  // namespace backstep
+
+int main() {
+  using namespace backstep;
+  bench::heading("Broad phase, filling and pairing boxes");
+  compare_layouts();
+  bench::heading("Geometry, a query");
+  compare_queries();
+  compare_sweeps("sphere", Sphere<Vec3>{{}, 2});
+  compare_sweeps("box", Box<Vec3>{{-1, -2, -1}, {1, 2, 1}});
+  compare_sweeps("capsule", Capsule<Vec3>{{-1, -2, 0}, {1, 2, 0}, 1});
+}

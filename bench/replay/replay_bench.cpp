@@ -1,103 +1,105 @@
-// A two-hour match of eight players in the synthetic game, in a real file. The argument is the size
-// of its state.
+// Replays of the synthetic game in real files, through the library and the command line. Its step
+// is trivial, so nearly all that is timed is Backstep's own.
 
 #include <fstream>
-#include <map>
+#include <string>
 
-#include <benchmark/benchmark.h>
-#include <unistd.h>
-
+#include "bench/require.hpp"
+#include "bench/table.hpp"
 #include "examples/synthetic/synthetic.hpp"
 #include "replay/replay_player.hpp"
 #include "tests/replay/scripted_match.hpp"
+#include "tests/support/process.hpp"
 
 namespace backstep {
 namespace {
 
-constexpr Tick two_hours{2 * 3600 * 60};
-constexpr std::int64_t flush_ticks = 15;
+using bench::require;
+using bench::work;
 
-testing::ScriptedMatch new_match(std::int64_t state_size) {
-  return {synthetic::game(), "state=" + std::to_string(state_size), 8};
-}
+constexpr std::int64_t second = 60;
+constexpr std::int64_t minute = 60 * second;
+constexpr std::int64_t flush_ticks = second / 4;
 
-class Recorded {
- public:
-  explicit Recorded(std::int64_t state_size)
-      : path_(std::filesystem::temp_directory_path() /
-              ("backstep-" + std::to_string(getpid()) + "-" + std::to_string(state_size))) {
-    testing::ScriptedMatch match = new_match(state_size);
-    game_ = match.game();
-    const Buffer bytes = match.record_all(two_hours, flush_ticks);
-    std::ofstream(path_, std::ios::binary)
-        .write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+struct Workload {
+  std::string length;
+  std::int64_t ticks;
+  std::size_t state_size;
+  std::uint8_t players;
+
+  [[nodiscard]] testing::ScriptedMatch new_match() const {
+    return {synthetic::game(), "state=" + std::to_string(state_size), players};
   }
-  Recorded(const Recorded&) = delete;
-  Recorded& operator=(const Recorded&) = delete;
-  ~Recorded() { std::filesystem::remove(path_); }
-
-  static const Recorded& of(const benchmark::State& state) {
-    static std::map<std::int64_t, Recorded> all;
-    return all.try_emplace(state.range(0), state.range(0)).first->second;
-  }
-
-  [[nodiscard]] ReplayPlayer open() const {
-    return *ReplayPlayer::create(game_, *ReplayFile::open(path_));
-  }
-
- private:
-  std::filesystem::path path_;
-  GameHandle game_;
 };
 
-void require(benchmark::State& state, const Expected<>& outcome) {
-  if (!outcome) state.SkipWithError(outcome.error().message.c_str());
+/// Plays with no file, hashing each tick as a replay must.
+bench::Work play(std::string name, const Workload& workload, std::int64_t ticks) {
+  return work(std::move(name), [&workload, ticks] {
+    testing::ScriptedMatch match = workload.new_match();
+    while (match.match().tick() < Tick{ticks}) match.step();
+  });
 }
 
-/// What verifying is compared with: the same match, played without a file.
-void play_only(benchmark::State& state) {
-  while (state.KeepRunning()) {
-    testing::ScriptedMatch match = new_match(state.range(0));
-    while (match.match().tick() < two_hours) match.step();
-  }
+bench::Figure run(const std::string& name, const std::string& arguments) {
+  return bench::measure_command("backstep " + name,
+                                testing::built_program("backstep") + " " + arguments);
 }
 
-void open_and_verify(benchmark::State& state) {
-  const Recorded& recorded = Recorded::of(state);
-  while (state.KeepRunning()) {
-    ReplayPlayer player = recorded.open();
-    require(state, verify(player));
-    state.counters["file_MB"] = static_cast<double>(player.file().whole_size()) / 1e6;
-  }
+void compare_replay(const Workload& workload) {
+  const testing::ScratchFolder folder;
+  const std::string path = folder / "match.replay";
+  testing::ScriptedMatch recorded = workload.new_match();
+  const Buffer bytes = recorded.record_all(Tick{workload.ticks}, flush_ticks);
+  std::ofstream(path, std::ios::binary)
+      .write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  bench::heading("Replay: " + workload.length + ", " + bench::size_name(workload.state_size) +
+                 " state, " + std::to_string(workload.players) + " players, " +
+                 bench::size_name(bytes.size()) + " file");
+
+  const auto open = [&] {
+    return require(ReplayPlayer::create(
+        recorded.game(), require(ReplayFile::open(path, ReplayFile::OnDamage::defer))));
+  };
+  ReplayPlayer player = open();
+  // The tick before the last is as far from a snapshot as any.
+  const Tick late{workload.ticks - 1};
+  const Tick snapshot = player.file().chapters()[player.file().chapter_at(late)].first;
+  const auto open_and_verify = [&] {
+    ReplayPlayer fresh = open();
+    require(verify(fresh));
+  };
+  const auto seek = [&] {
+    require(player.seek(late + 1));
+    require(player.seek(late));
+  };
+  const auto print = [](std::initializer_list<bench::Figure> ours, const bench::Figure& reference) {
+    for (const bench::Figure& figure : ours) bench::print_row(figure, reference, bench::seconds);
+  };
+
+  const std::vector<bench::Figure> whole =
+      bench::measure({work("open and verify", open_and_verify),
+                      play("playing with no file", workload, workload.ticks)});
+  print({whole[0], run("replay verify", "replay verify " + path)}, whole[1]);
+
+  const std::vector<bench::Figure> part =
+      bench::measure({work("seek to the end of an open file", seek),
+                      play("playing from the snapshot", workload, late - snapshot)});
+  const std::string show = "replay show --tick " + std::to_string(late.number) + " " + path;
+  print({part[0], run("replay show", show)}, part[1]);
+
+  print({bench::measure({work("open", open)}).front(), run("replay info", "replay info " + path),
+         run("diff, with itself", "diff " + path + " " + path)},
+        bench::measure_command("cksum of the file", "cksum " + path));
 }
-
-// Both are the last tick before a snapshot, which is the furthest from one.
-constexpr Tick early{599};
-constexpr Tick late = two_hours - 1;
-
-void open_and_seek(benchmark::State& state, Tick tick) {
-  const Recorded& recorded = Recorded::of(state);
-  while (state.KeepRunning()) require(state, recorded.open().seek(tick));
-}
-
-void seek(benchmark::State& state, Tick tick) {
-  ReplayPlayer player = Recorded::of(state).open();
-  while (state.KeepRunning()) {
-    require(state, player.seek(tick + 1));
-    require(state, player.seek(tick));
-  }
-}
-
-void state_sizes(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Arg(4 << 10)->Arg(64 << 10)->Unit(benchmark::kMillisecond);
-}
-
-BENCHMARK(play_only)->Apply(state_sizes);
-BENCHMARK(open_and_verify)->Apply(state_sizes);
-BENCHMARK_CAPTURE(open_and_seek, early, early)->Apply(state_sizes);
-BENCHMARK_CAPTURE(open_and_seek, late, late)->Apply(state_sizes);
-BENCHMARK_CAPTURE(seek, early, early)->Apply(state_sizes);
-BENCHMARK_CAPTURE(seek, late, late)->Apply(state_sizes);
 
 }  // namespace
 }  // namespace backstep
+
+int main() {
+  using namespace backstep;
+  compare_replay({"2 h", 120 * minute, 4 << 10, 2});
+  compare_replay({"10 min", 10 * minute, 4 << 10, 128});
+  compare_replay({"30 min", 30 * minute, 64 << 10, 8});
+  compare_replay({"5 min", 5 * minute, 1 << 20, 8});
+  compare_replay({"3 s", 3 * second, 16 << 20, 8});
+}

@@ -1,70 +1,27 @@
+// What is done to a typed game's state, through its table as the SDK and the server do it.
+
 #include <algorithm>
-#include <array>
 #include <cstring>
-#include <memory>
-#include <random>
-#include <vector>
+#include <string>
 
 #define XXH_INLINE_ALL
-#include <benchmark/benchmark.h>
 #include <xxhash.h>
 
-#include <backstep/containers.hpp>
-#include <backstep/math.hpp>
-#include <backstep/serialize.hpp>
-#include <backstep/state_hash.hpp>
+#include <backstep/game.hpp>
 
+#include "bench/sim/shapes.hpp"
+#include "bench/table.hpp"
 #include "sim/diff.hpp"
+#include "sim/game_instance.hpp"
 
 namespace backstep {
 namespace {
 
-constexpr std::size_t state_size = 64 << 10;
+using namespace shapes;
+using bench::work;
 
-/// 64 bytes, of which 9 are padding, in three gaps.
-struct PaddedUnit {
-  Vec2 position, velocity;
-  bool alive;
-  std::int32_t health;
-  std::uint8_t team;
-  std::uint16_t cooldown;
-  Fixed32 heading;
-  Handle<PaddedUnit> target;
-  std::uint16_t ammunition;
-  std::uint8_t weapon;
-  BACKSTEP_FIELDS(position, velocity, alive, health, team, cooldown, heading, target, ammunition,
-                  weapon);
-};
-
-struct DenseUnit {
-  Vec2 position, velocity;
-  std::array<std::int32_t, 8> counters;
-  BACKSTEP_FIELDS(position, velocity, counters);
-};
-
-template <class Unit>
-struct State {
-  std::array<Unit, state_size / sizeof(Unit)> units;
-  BACKSTEP_FIELDS(units);
-};
-
-/// The speed of a copy depends on where in a page its two ends lie, so all of these lie alike.
-struct alignas(4096) {
-  State<PaddedUnit> padded;
-  State<DenseUnit> dense;
-  std::array<std::uint8_t, state_size> bytes;
-  std::array<std::uint8_t, state_size> out;
-} memory;
-
-void measure(benchmark::State& bench, std::size_t size, auto work) {
-  memory = {};  // Untouched pages would all be one shared page of zeros.
-  benchmark::DoNotOptimize(&memory);
-  for ([[maybe_unused]] auto iteration : bench) {
-    benchmark::DoNotOptimize(work());
-    benchmark::ClobberMemory();
-  }
-  bench.SetBytesProcessed(bench.iterations() * static_cast<std::int64_t>(size));
-}
+constexpr std::size_t kib = 1024;
+constexpr std::size_t largest = BACKSTEP_MAX_STATE_SIZE;
 
 std::uint64_t bytewise_fnv(Bytes bytes) {
   std::uint64_t hash = 0xcbf29ce484222325;
@@ -72,78 +29,110 @@ std::uint64_t bytewise_fnv(Bytes bytes) {
   return hash;
 }
 
-std::uint64_t xxh3(Bytes bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
-void hash(benchmark::State& bench, std::uint64_t (*function)(Bytes)) {
-  const Bytes bytes = Bytes(memory.bytes).first(bench.range());
-  measure(bench, bytes.size(), [&] { return function(bytes); });
-}
-BENCHMARK_CAPTURE(hash, bytewise_fnv, bytewise_fnv)->Arg(4096)->Arg(state_size);
-BENCHMARK_CAPTURE(hash, xxh3, xxh3)->Arg(4096)->Arg(state_size);
-BENCHMARK_CAPTURE(hash, portable, detail::portable_state_hash)->Arg(4096)->Arg(state_size);
-BENCHMARK_CAPTURE(hash, chosen, state_hash)->Arg(4096)->Arg(state_size);
-
-void plain_memcpy(benchmark::State& bench) {
-  measure(bench, state_size, [] { return std::memcpy(&memory.out, &memory.bytes, state_size); });
-}
-BENCHMARK(plain_memcpy);
-
-void serialize_dense(benchmark::State& bench) {
-  measure(bench, state_size, [] { return serialize(memory.dense, memory.out); });
-}
-BENCHMARK(serialize_dense);
-
-void serialize_padded(benchmark::State& bench) {
-  measure(bench, state_size, [] { return serialize(memory.padded, memory.out); });
-}
-BENCHMARK(serialize_padded);
-
-void deserialize_padded(benchmark::State& bench) {
-  const Buffer bytes = serialize(memory.padded);
-  measure(bench, state_size, [&] { return deserialize(bytes, memory.padded); });
-}
-BENCHMARK(deserialize_padded);
-
-/// About 16 MiB, with one bit of difference near the end.
-template <class Units>
-void diff_large(benchmark::State& bench, Units& units) {
-  const Schema schema = *Schema::from(type_of<Units>());
-  const Buffer a = serialize(units);
-  Buffer b = a;
-  b[b.size() - 2] ^= 1;
-  measure(bench, a.size(), [&] { return diff_states(schema, a, b, 16).total; });
+void compare_hashes(std::size_t size) {
+  const Buffer bytes(size, 1);
+  const std::string name = "hash " + bench::size_name(size);
+  const std::vector<bench::Figure> times =
+      bench::measure({work(name, [&] { return state_hash(bytes); }),
+                      work(name + ", portably", [&] { return detail::portable_state_hash(bytes); }),
+                      work("byte-wise FNV-1a", [&] { return bytewise_fnv(bytes); }),
+                      work("XXH3", [&] { return XXH3_64bits(bytes.data(), size); })});
+  bench::print_row(times[0], times[3], bench::seconds);
+  bench::print_row(times[0], times[2], bench::seconds);
+  bench::print_row(times[1], times[2], bench::seconds);
 }
 
-void diff_array(benchmark::State& bench) {
-  diff_large(bench, *std::make_unique<std::array<PaddedUnit, 300000>>());
-}
-BENCHMARK(diff_array)->Unit(benchmark::kMillisecond);
+/// A game that does nothing but hold a state.
+template <class Contents>
+struct Holder {
+  static constexpr GameInfo info{.name = "holder"};
+  using State = Contents;
+  static void start(State& state, const Setup& setup) {
+    Random random(setup.seed());
+    fill(state, random);
+  }
+  static void step(State& /*state*/, Frame<Holder>& /*frame*/) {}
+};
 
-void diff_pool(benchmark::State& bench) {
-  const auto pool = std::make_unique<Pool<PaddedUnit, 280000>>();
-  while (pool->insert({})) continue;
-  diff_large(bench, *pool);
+Buffer start(GameInstance& instance, std::uint64_t seed) {
+  if (!instance.start({.seed = seed})) bench::fail("The game did not start.");
+  Buffer saved(instance.state_capacity());
+  saved.resize(*instance.save(saved.data()));
+  return saved;
 }
-BENCHMARK(diff_pool)->Unit(benchmark::kMillisecond);
 
-void sort_10000(benchmark::State& bench, bool standard) {
-  std::mt19937 random(1);
-  std::vector<PaddedUnit> shuffled(10000);
-  for (PaddedUnit& unit : shuffled) unit.health = static_cast<std::int32_t>(random());
-  const auto less = [](const PaddedUnit& a, const PaddedUnit& b) { return a.health < b.health; };
-  std::vector<PaddedUnit> units;
-  measure(bench, shuffled.size() * sizeof(PaddedUnit), [&] {
-    units = shuffled;
-    if (standard) {
-      std::ranges::sort(units, less);
-    } else {
-      stable_sort(units, less);
-    }
-    return units.data();
-  });
+void compare_state(const std::string& shape, const BackstepGame& table, bool with_copy) {
+  const GameHandle game = *LoadedGame::open(table);
+  GameInstance instance = *GameInstance::create(game, {}, "");
+  const Buffer unrelated = start(instance, 1);
+  const Buffer saved = start(instance, 2);
+  const std::size_t size = table.flat_size;
+  const std::string name = " " + bench::size_name(size) + " of " + shape;
+
+  // A copy's speed depends on where its two ends lie, so the reference has the same two.
+  void* const state = table.flat_state(instance.native());
+  Buffer out(std::max(size, instance.state_capacity()));
+  std::vector<bench::Work> outward{
+      work("serialize" + name, [&] { return *instance.save(out.data()); })};
+  if (with_copy) {
+    outward.push_back(work("rollback copy" + name, [&] { return *instance.copy(out.data()); }));
+  }
+  bench::compare(outward, work("memcpy", [&] { return std::memcpy(out.data(), state, size); }));
+
+  const auto load = [&] {
+    if (!instance.load({out.data(), saved.size()})) bench::fail("A state did not load.");
+  };
+  std::ranges::copy(saved, out.begin());
+  bench::compare(work("load" + name, load),
+                 work("memcpy", [&] { return std::memcpy(state, out.data(), size); }));
+
+  Buffer close = saved;
+  close.back() ^= 1;
+  const auto diff = [&](const std::string& how, const Buffer& other) {
+    return work("diff" + name + how,
+                [&] { return diff_states(game->schema(Part::state), saved, other, 16).total; });
+  };
+  bench::compare({diff(", last bit", close), diff(", unrelated", unrelated)}, work("memcmp", [&] {
+                   return std::memcmp(saved.data(), close.data(), saved.size());
+                 }));
 }
-BENCHMARK_CAPTURE(sort_10000, std_sort, true)->Unit(benchmark::kMicrosecond);
-BENCHMARK_CAPTURE(sort_10000, stable_sort, false)->Unit(benchmark::kMicrosecond);
+
+template <class T, std::size_t size = 64 * kib>
+using Many = std::array<T, size / sizeof(T)>;
+
+template <class State>
+void compare_shape(const std::string& shape, bool with_copy = false) {
+  compare_state(shape, game_table<Holder<State>>(), with_copy);
+}
+
+template <std::size_t size>
+void compare_size() {
+  compare_shape<Many<Dense, size>>("dense structs");
+  compare_shape<Many<Padded, size>>("padded structs", true);
+}
+
+void run() {
+  bench::heading("State hash");
+  for (const std::size_t size : {kib, 64 * kib, largest}) compare_hashes(size);
+
+  bench::heading("State, by size");
+  compare_size<kib>();
+  compare_size<64 * kib>();
+  compare_size<largest>();
+
+  bench::heading("State, by shape");
+  compare_shape<Padded>("one struct", true);
+  compare_shape<Many<bool>>("bools");
+  compare_shape<Many<Tiny>>("tiny structs");
+  compare_shape<Many<Nested>>("nested structs");
+  compare_shape<Many<Choice>>("optional variants");
+  compare_shape<Many<InlineString<31>>>("InlineStrings");
+  compare_shape<Many<InlineVector<Tiny, 7>>>("short InlineVectors");
+  compare_shape<Pool<Padded, 960>>("a Pool");
+  compare_shape<Pool<Padded, 245'000>>("a Pool");
+}
 
 }  // namespace
 }  // namespace backstep
+
+int main() { backstep::run(); }
