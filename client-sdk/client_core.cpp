@@ -15,6 +15,8 @@ constexpr Duration longest_prediction = 2s;
 /// However slow the machine, one update may confirm this much, or it could never catch up.
 constexpr Duration least_catch_up = 250ms;
 
+constexpr std::int64_t bytes_per_microsecond = 10'000;
+
 constexpr Tick far_future{INT64_MAX};
 
 }  // namespace
@@ -89,14 +91,14 @@ Expected<> ClientCore::prepare_game(const message::Welcome& welcome) {
     if (!data) return data.error();
     Expected<Match> match = Match::create(game_, *data, welcome.options);
     if (!match) return match.error();
+    const auto state_size = static_cast<std::int64_t>(match->instance().state_capacity());
     const bool lockstep = game_->has(BACKSTEP_GAME_LOCKSTEP) || welcome.seats.empty();
     const Duration reach = std::clamp(options_.max_prediction, Duration{}, longest_prediction);
     follower_.emplace(Predictor(*std::move(match), lockstep ? 0 : game_->ticks_in(reach), events_),
                       Follower::Parts{options_, stream_, local_, events_, reporter_, stats_});
+    // Until it has been measured, a step is taken to cost what copying and hashing its state does.
+    step_time_ = std::max<Duration>(step_time_, 1us * state_size / bytes_per_microsecond);
     prepared_for_ = {.options = welcome.options, .data_fingerprint = data->fingerprint};
-    if (const auto early = std::exchange(early_corruption_, std::nullopt)) {
-      follower_->corrupt(early->first, early->second);
-    }
   }
   if (prepared_for_.data_fingerprint == welcome.data_fingerprint) return {};
   return Error{ErrorCode::incompatible,
@@ -164,6 +166,7 @@ std::optional<Position> ClientCore::shown_position(Instant now) {
 
 Expected<> ClientCore::simulate(Instant now) {
   Predictor& predictor = follower_->predictor();
+  follower_->note_arrivals();
   // Without a clock to go by, whatever arrives is shown at once.
   const std::optional<Position> position = shown_position(now);
   const Tick due = position ? tick_at(*position) : far_future;
@@ -187,7 +190,7 @@ Expected<> ClientCore::simulate(Instant now) {
   last_steps_ = effort.steps;
   correction_.rollback_depth = effort.rollback_depth;
   if (effort.rollback_depth > 0) rollbacks_.add(effort.rollback_depth);
-  blend_ = position && predictor.head() == due ? *position - std::floor(*position) : 1;
+  blend_ = position && predictor.head() == due ? *position - static_cast<double>(due.number) : 1;
   if (position && !stopped()) {
     const bool stalled = predictor.head() < due || (!predicts() && playout_.starved());
     has_caught_up_ |= !stalled && predictor.head() > Tick{0};
@@ -229,11 +232,6 @@ bool ClientCore::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes
   BackstepBot bot{seat.index, tick.number, seed, input.data(), send_command, this};
   game_->table().bot(follower_->predictor().match().instance().native(), &bot);
   return true;
-}
-
-void ClientCore::corrupt(Tick tick, std::uint64_t seed) {
-  if (follower_) return follower_->corrupt(tick, seed);
-  early_corruption_ = {tick, seed};
 }
 
 Buffer ClientCore::saved_game() const {

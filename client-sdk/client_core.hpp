@@ -42,7 +42,7 @@ class ClientCore {
   void set_input_delay(std::optional<std::uint32_t> ticks) { clock_.fix_delay(ticks); }
   /// Asks for the room's next match, once this one has finished.
   void rematch() { wants_rematch_ |= status() == ClientStatus::finished; }
-  void corrupt(Tick tick, std::uint64_t seed);
+  void corrupt(Tick tick, std::uint64_t seed) { options_.corruption = {tick, seed}; }
   /// Gives up the seats.
   void leave(Instant now) { link_.close({ErrorCode::closed, "the player has left"}, now); }
 
@@ -126,7 +126,6 @@ class ClientCore {
   std::optional<Follower> follower_;
   MatchSetup prepared_for_;
   std::optional<MatchSetup> state_of_;
-  std::optional<std::pair<Tick, std::uint64_t>> early_corruption_;
 
   double blend_ = 1;
   bool has_caught_up_ = false;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <vector>
 
 namespace backstep {
 
@@ -31,10 +31,10 @@ class DepthHistogram {
   }
 
  private:
-  std::array<std::uint64_t, 512> counts_{};
   std::uint64_t count_ = 0;
   std::int64_t sum_ = 0;
   std::int64_t deepest_ = 0;
+  std::vector<std::uint64_t> counts_ = std::vector<std::uint64_t>(512);
 };
 
 }  // namespace backstep

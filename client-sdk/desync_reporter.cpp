@@ -11,17 +11,17 @@ constexpr Duration report_interval = std::chrono::milliseconds{200};
 
 }  // namespace
 
-void DesyncReporter::capture(const Match& match) {
+void DesyncReporter::capture(const Predictor& predictor) {
   if (report_) {
     ++report_->repeats;
     return;
   }
   // A tick's check is short enough to pass by chance, so the fault may be a tick older than it
   // seems.
-  report_ = {.first_tick = match.history().oldest() + 1};
+  report_ = {.first_tick = predictor.oldest_kept() + 1};
   if (!awaiting_answer_) states_.clear();
-  for (Tick tick = report_->first_tick; tick <= match.tick(); ++tick) {
-    const SnapshotView snapshot = *view_snapshot(*match.history().find(tick));
+  for (Tick tick = report_->first_tick; tick <= predictor.confirmed(); ++tick) {
+    const SnapshotView snapshot = *view_snapshot(*predictor.snapshot(tick));
     report_->digests.push_back(snapshot.digest);
     if (!awaiting_answer_)
       states_.push_back({tick, {snapshot.state.begin(), snapshot.state.end()}});
@@ -32,8 +32,8 @@ void DesyncReporter::send(Connection& connection, Instant now) {
   if (const std::optional<message::StateRequest> answer = std::exchange(answer_, std::nullopt)) {
     if (answer->tick) {
       const auto state = std::ranges::find(states_, *answer->tick, &State::tick);
-      const Buffer compressed = state != states_.end() ? compress(state->bytes) : Buffer{};
-      connection.send(Lane::bulk, encode(message::StateUpload{compressed}));
+      Buffer compressed = state != states_.end() ? compress(state->bytes) : Buffer{};
+      connection.send(Lane::bulk, encode(message::StateUpload{std::move(compressed)}));
     }
     states_.clear();
     awaiting_answer_ = false;

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "client-sdk/predictor.hpp"
 #include "protocol/connection.hpp"
 #include "protocol/messages.hpp"
-#include "sim/match.hpp"
 
 namespace backstep {
 
@@ -13,8 +13,8 @@ namespace backstep {
 /// ask for. Those that come too fast are folded into the next report.
 class DesyncReporter {
  public:
-  /// Takes the evidence from a match whose newest tick has the wrong digest, before any repair.
-  void capture(const Match& match);
+  /// Takes the evidence when the confirmed tick has the wrong digest, before any repair.
+  void capture(const Predictor& predictor);
   /// Resimulating did not help, so the server has to send a snapshot.
   void note_reproducible() { report_->reproducible = true; }
 

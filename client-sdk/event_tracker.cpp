@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace backstep {
 
 EventTracker::EventTracker() {
   constexpr std::size_t usual_events = 128;
   unsettled_.reserve(usual_events);
+  buckets_.reserve(usual_events);
   news_.reserve(usual_events);
 }
 
@@ -36,9 +38,11 @@ void EventTracker::emit(Tick tick, const BackstepEvent& event) {
 }
 
 EventTracker::Unsettled* EventTracker::find_retracted(Tick tick, const BackstepEvent& event) {
+  if (buckets_.empty()) index_retracted();
   Unsettled* nearest = nullptr;
   std::int64_t least = drift_ticks + 1;
-  for (Unsettled& candidate : unsettled_) {
+  for (std::uint16_t at = bucket_of(event.type, event.key); at != none; at = unsettled_[at].next) {
+    Unsettled& candidate = unsettled_[at];
     if (candidate.event.key != event.key || candidate.event.type != event.type) continue;
     const std::int64_t drift = std::abs(candidate.event.tick - tick);
     if (candidate.retracted && drift < least) {
@@ -49,13 +53,30 @@ EventTracker::Unsettled* EventTracker::find_retracted(Tick tick, const BackstepE
   return nearest;
 }
 
+void EventTracker::index_retracted() {
+  buckets_.assign(std::bit_ceil(unsettled_.size()), none);
+  // From the back, so that each bucket lists the oldest first.
+  for (auto at = static_cast<std::uint16_t>(unsettled_.size()); at-- > 0;) {
+    Unsettled& unsettled = unsettled_[at];
+    if (!unsettled.retracted) continue;
+    unsettled.next = std::exchange(bucket_of(unsettled.event.type, unsettled.event.key), at);
+  }
+}
+
+std::uint16_t& EventTracker::bucket_of(std::uint32_t type, std::uint64_t key) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  const std::uint64_t hash = (key * golden_ratio + type) * golden_ratio;
+  return buckets_[static_cast<std::size_t>((hash >> 32) * buckets_.size() >> 32)];
+}
+
 void EventTracker::retract() {
+  buckets_.clear();
   for (Unsettled& unsettled : unsettled_) unsettled.retracted = true;
   retracted_ = unsettled_.size();
 }
 
-void EventTracker::confirm(Tick tick, bool last) {
-  confirmed_ = std::max(confirmed_, tick);
+void EventTracker::settle(Tick tick, bool last) {
+  buckets_.clear();
   std::erase_if(unsettled_, [&](const Unsettled& unsettled) {
     const RawEvent& event = unsettled.event;
     if (unsettled.retracted) {
@@ -79,10 +100,6 @@ void EventTracker::restart(Tick tick) {
 
 void EventTracker::tell(const RawEvent& event, EventStage stage) {
   news_.emplace_back(event).stage = stage;
-}
-
-void EventTracker::end_update(Tick shown) {
-  for (RawEvent& event : news_) event.age = std::max<std::int64_t>(shown - event.tick, 0);
 }
 
 }  // namespace backstep

@@ -18,33 +18,30 @@ Expected<> Follower::rebase(StreamOffset offset) {
   return predictor_.load(predictor_.match().snapshot());
 }
 
-Tick Follower::newest_arrived() {
-  if (arrived_ < predictor_.confirmed()) {
-    arrived_ = predictor_.confirmed();
-    arrived_end_ = end_of(arrived_);
-  }
-  while (const std::optional<StreamEntry> entry = parts_.stream.entry_at(arrived_end_)) {
+void Follower::note_arrivals() {
+  while (arrived_end_ < parts_.stream.received()) {
+    const std::optional<StreamEntry> entry = parts_.stream.entry_at(arrived_end_);
+    if (!entry) return;
     arrived_end_ = entry->end;
     ++arrived_;
   }
-  return arrived_;
 }
 
 Expected<> Follower::confirm(Tick last, std::int64_t most) {
-  for (; most > 0 && predictor_.confirmed() < last; --most) {
-    const std::optional<StreamEntry> entry = parts_.stream.entry_at(end_of(predictor_.confirmed()));
-    if (!entry) break;
-    if (auto confirmed = confirm_one(*entry); !confirmed) return confirmed;
+  last = std::min({last, arrived_, predictor_.confirmed() + most});
+  while (predictor_.confirmed() < last) {
+    const StreamEntry entry = *parts_.stream.entry_at(end_of(predictor_.confirmed()));
+    if (auto confirmed = confirm_one(entry); !confirmed) return confirmed;
   }
   // The snapshot that a diverged client waits for may be of any tick since.
-  if (!diverged_) parts_.stream.release(end_of(predictor_.match().history().oldest()));
+  if (!diverged_) parts_.stream.release(end_of(predictor_.oldest_kept()));
   return {};
 }
 
 Expected<> Follower::confirm_one(const StreamEntry& entry) {
   const Tick tick = predictor_.confirmed() + 1;
-  if (planned_corruption_ && tick >= planned_corruption_->tick) {
-    const std::uint64_t seed = std::exchange(planned_corruption_, std::nullopt)->seed;
+  if (auto& planned = parts_.options.corruption; planned && tick >= planned->tick) {
+    const std::uint64_t seed = std::exchange(planned, std::nullopt)->seed;
     Expected<std::string> field = predictor_.confirm_corrupted(entry.record, seed);
     if (!field) return field.error();
     corruption_ = {tick, *std::move(field)};
@@ -73,10 +70,10 @@ bool Follower::agrees_with(const StreamEntry& entry) const {
 Expected<> Follower::repair(const StreamEntry& entry) {
   ++parts_.stats.desyncs;
   const Match& match = predictor_.match();
-  parts_.reporter.capture(match);
+  parts_.reporter.capture(predictor_);
 
   const Tick wrong = match.tick();
-  if (auto loaded = predictor_.load(*match.history().find(match.history().oldest())); !loaded) {
+  if (auto loaded = predictor_.load(*predictor_.snapshot(predictor_.oldest_kept())); !loaded) {
     return loaded;
   }
   while (match.tick() < wrong) {

@@ -17,7 +17,7 @@ class Follower {
  public:
   /// What the follower works with. All of it must outlive it.
   struct Parts {
-    const PlayOptions& options;
+    PlayOptions& options;  ///< Its `corruption` is taken out once it is carried out.
     StreamReceiver& stream;
     LocalSeats& local;
     EventTracker& events;
@@ -35,25 +35,19 @@ class Follower {
   /// Goes on from the confirmed tick, in a stream that has begun anew at `offset`.
   Expected<> rebase(StreamOffset offset);
 
+  /// Looks at what the stream has gained. Call it before the next two.
+  void note_arrivals();
+  /// The newest sealed tick that has arrived, confirmed or not.
+  [[nodiscard]] Tick newest_arrived() const { return arrived_; }
   /// Confirms up to `most` of the ticks that have arrived, and none after `last`.
   Expected<> confirm(Tick last, std::int64_t most);
-
-  /// The newest sealed tick that has arrived, confirmed or not.
-  Tick newest_arrived();
 
   /// Whether the confirmed state is known to be wrong, until a snapshot comes.
   [[nodiscard]] bool diverged() const { return diverged_; }
 
-  /// Corrupts the first tick from `tick` on that is confirmed.
-  void corrupt(Tick tick, std::uint64_t seed) { planned_corruption_ = {tick, seed}; }
   [[nodiscard]] const std::optional<Corruption>& corruption() const { return corruption_; }
 
  private:
-  struct PlannedCorruption {
-    Tick tick;
-    std::uint64_t seed = 0;
-  };
-
   StreamOffset& end_of(Tick tick) {
     return ends_[static_cast<std::size_t>(tick.number) % ends_.size()];
   }
@@ -64,12 +58,11 @@ class Follower {
 
   Predictor predictor_;
   Parts parts_;
-  /// Where in the stream each of the ticks in the match's history ends.
-  std::array<StreamOffset, std::bit_ceil(HistoryBudget::least_ticks)> ends_{};
+  /// Where in the stream each of the ticks with a snapshot ends.
+  std::array<StreamOffset, std::bit_ceil(std::size_t{Predictor::kept_ticks})> ends_{};
   Tick arrived_;
   StreamOffset arrived_end_ = 0;
   bool diverged_ = false;
-  std::optional<PlannedCorruption> planned_corruption_;
   std::optional<Corruption> corruption_;
 };
 

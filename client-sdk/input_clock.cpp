@@ -76,9 +76,8 @@ void InputClock::note_sealed(Tick newest) {
   const double lag = std::clamp(position_ - static_cast<double>(newest.number), 0.0, rate_);
   lag_ += (lag - lag_) / 64;
   // Delay and rollback each hide half of the lag. The margin keeps the delay from flickering.
-  if (std::abs(lag_ / 2 - adapted_delay_) < 0.75) return;
-  adapted_delay_ =
-      std::clamp<double>(std::round(lag_ / 2), game_->min_input_delay, game_->max_input_delay);
+  const double half = std::clamp<double>(lag_ / 2, game_->min_input_delay, game_->max_input_delay);
+  if (std::abs(half - adapted_delay_) >= 0.75) adapted_delay_ = std::round(half);
 }
 
 }  // namespace backstep

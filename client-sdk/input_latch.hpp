@@ -4,6 +4,7 @@
 
 #include <backstep/client/reports.hpp>
 
+#include "protocol/input_window.hpp"
 #include "protocol/ticket.hpp"
 #include "sim/loaded_game.hpp"
 
@@ -13,8 +14,7 @@ namespace backstep {
 /// merged, so a tap is not lost; further ticks in one frame are predicted, so it is not repeated.
 class InputLatch final : public InputSource {
  public:
-  explicit InputLatch(const LoadedGame& game)
-      : game_(&game), latched_(std::size_t{game.table().input_size} * Ticket::max_seat_count) {}
+  explicit InputLatch(const LoadedGame& game) : game_(&game) {}
 
   /// `local` counts this client's seats from 0. `input` has the game's size.
   void submit(std::size_t local, Bytes input) {
@@ -53,8 +53,8 @@ class InputLatch final : public InputSource {
 
   const LoadedGame* game_;
   std::span<const Seat> seats_;
-  Buffer latched_;
   std::array<bool, Ticket::max_seat_count> unread_{};
+  alignas(std::max_align_t) std::array<std::uint8_t, max_connection_input_size> latched_{};
 };
 
 }  // namespace backstep

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "protocol/tick_packets.hpp"
 
@@ -30,7 +30,6 @@ class LinkEstimate {
  private:
   static constexpr int enough_samples = 4;
 
-  std::array<Instant, 256> sent_at_{};
   std::uint8_t next_probe_ = 0;
   Instant last_probe_ = Instant::min();
   int samples_ = 0;
@@ -38,6 +37,7 @@ class LinkEstimate {
   Duration offset_{};
   Duration jitter_{};
   double loss_ = 0;
+  std::vector<Instant> sent_at_ = std::vector<Instant>(256);  ///< By the probe's number.
 };
 
 }  // namespace backstep

@@ -65,7 +65,6 @@ Expected<> LiveDriver::connect() {
   if (!destination) return destination.error();
   core_.emplace(game_, *std::move(destination), std::move(options_.play), *entropy_,
                 static_cast<DatagramSink&>(*this), now_);
-  if (early_corruption_) core_->corrupt(early_corruption_->first, early_corruption_->second);
   return {};
 }
 
@@ -171,13 +170,17 @@ const void* LiveDriver::flat_state(Tick tick) const {
              [tick](const Predictor& predictor) { return predictor.flat_state(tick); });
 }
 
+std::optional<Bytes> LiveDriver::snapshot(Tick tick) const {
+  return ask(predictor(), [tick](const Predictor& predictor) { return predictor.snapshot(tick); });
+}
+
 void LiveDriver::set_impairment(const Impairment& impairment) {
   if (impaired_) {
     impaired_->up.set(impairment);
     impaired_->down.set(impairment);
   } else if (impairment != Impairment{}) {
-    impaired_ = {{impairment, entropy_->draw<std::uint64_t>()},
-                 {impairment, entropy_->draw<std::uint64_t>()}};
+    impaired_ = std::make_unique<Impaired>(Impaired{{impairment, entropy_->draw<std::uint64_t>()},
+                                                    {impairment, entropy_->draw<std::uint64_t>()}});
   }
 }
 
@@ -188,7 +191,7 @@ void LiveDriver::set_input_delay(std::optional<std::uint32_t> ticks) {
 
 void LiveDriver::corrupt(Tick tick, std::uint64_t seed) {
   if (core_) return core_->corrupt(tick, seed);
-  early_corruption_ = {tick, seed};
+  options_.play.corruption = {tick, seed};
 }
 
 }  // namespace backstep

@@ -32,6 +32,7 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
   [[nodiscard]] const Match* match() const override;
   [[nodiscard]] Tick tick() const override { return ask(predictor(), &Predictor::head); }
   [[nodiscard]] const void* flat_state(Tick tick) const override;
+  [[nodiscard]] std::optional<Bytes> snapshot(Tick tick) const override;
   [[nodiscard]] double blend() const override { return ask(logic(), &ClientCore::blend); }
   [[nodiscard]] std::span<const RawEvent> events() const override {
     return ask(logic(), &ClientCore::events);
@@ -42,7 +43,7 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
 
   /// Null until the server's name has been looked up, or if the options were no good.
   ClientCore* core() override { return core_ ? &*core_ : nullptr; }
-  [[nodiscard]] Recording recording() const override {
+  [[nodiscard]] std::shared_ptr<const Recording> recording() const override {
     return ask(recorder_.get(), &Recorder::status);
   }
 
@@ -66,17 +67,16 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
   [[nodiscard]] const ClientCore* logic() const { return core_ ? &*core_ : nullptr; }
   [[nodiscard]] const Predictor* predictor() const;
 
-  ClientOptions options_;
-  GameHandle game_;
-  Entropy* entropy_;
   std::unique_ptr<Carrier> carrier_;
   OfflineRoom* room_ = nullptr;  ///< The carrier, if it is one.
-  std::optional<Impaired> impaired_;
-  std::optional<std::pair<Tick, std::uint64_t>> early_corruption_;
+  std::unique_ptr<Impaired> impaired_;
   Instant now_;
   std::unique_ptr<Recorder> recorder_;
   std::optional<ClientCore> core_;
   std::optional<Error> error_;
+  ClientOptions options_;
+  GameHandle game_;
+  Entropy* entropy_;
 
   /// A copy, since the core's goes when the next match is announced, even within keep_alive().
   mutable MatchEnd end_;

@@ -52,10 +52,7 @@ Expected<CommandId> LocalSeats::queue(Seat seat, Bytes payload, Tick tick) {
     return Error{ErrorCode::invalid_argument,
                  "seat " + std::to_string(seat.index) + " is not one of this client's"};
   }
-  if (payload.size() > BACKSTEP_MAX_COMMAND_SIZE) {
-    return Error{ErrorCode::limit_exceeded,
-                 "a command is limited to " + std::to_string(BACKSTEP_MAX_COMMAND_SIZE) + " bytes"};
-  }
+  if (auto fits = check_command_size(payload); !fits) return fits.error();
   Outbox& outbox = outboxes_[static_cast<std::size_t>(found - seats_.begin())];
   const std::size_t cost = payload.size() + command_overhead;
   if (outbox.bytes + cost > max_waiting_command_bytes) {
@@ -69,6 +66,7 @@ Expected<CommandId> LocalSeats::queue(Seat seat, Bytes payload, Tick tick) {
   const CommandId id{++commands_queued_};
   outbox.waiting.push_back(
       {id, {0, seat, outbox.next_sequence++, tick, {payload.begin(), payload.end()}}});
+  ++waiting_count_;
   has_unposted_ = true;
   return id;
 }
@@ -82,6 +80,7 @@ void LocalSeats::predict(const Timeline& confirmed, Tick tick, SeatInputs& input
     const Seat seat = seats_[i];
     if (!has_joined(confirmed, seat)) continue;
     if (own) inputs.set(seat, own->subspan(i * size, size), inputs.missing(seat));
+    if (waiting_count_ == 0) continue;
     for (const Waiting& waiting : outboxes_[i].waiting) {
       // One that has missed its tick is expected on the very next.
       const Tick expected = std::max(waiting.command.tick, confirmed.tick() + 1);
@@ -93,6 +92,7 @@ void LocalSeats::predict(const Timeline& confirmed, Tick tick, SeatInputs& input
 }
 
 void LocalSeats::note_confirmed(const Timeline& confirmed) {
+  if (waiting_count_ == 0) return;
   for (std::size_t i = 0; i < seats_.size(); ++i) {
     Outbox& outbox = outboxes_[i];
     while (!outbox.waiting.empty() &&
@@ -115,6 +115,7 @@ void LocalSeats::settle_first(Outbox& outbox, bool landed, Tick tick) {
   outbox.bytes -= first.command.payload.size() + command_overhead;
   outbox.posted -= std::min<std::size_t>(outbox.posted, 1);
   outbox.waiting.pop_front();
+  --waiting_count_;
 }
 
 }  // namespace backstep

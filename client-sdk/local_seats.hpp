@@ -81,7 +81,8 @@ class LocalSeats {
   std::vector<Seat> seats_;
   std::optional<InputSender> inputs_;
   Buffer sampled_;
-  std::vector<Outbox> outboxes_;  ///< One for each of `seats_`.
+  std::vector<Outbox> outboxes_;   ///< One for each of `seats_`.
+  std::size_t waiting_count_ = 0;  ///< In all of them.
   bool has_unposted_ = false;
   std::uint64_t commands_queued_ = 0;
   std::vector<Receipt> receipts_;

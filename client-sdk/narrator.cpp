@@ -14,6 +14,7 @@ std::string at_tick(const SessionDriver& driver) {
 void Narrator::look_at(SessionDriver& driver) {
   if (!log_) return;
   tell_troubles(driver);
+  tell_recording(driver);
   tell_status(driver);
 }
 
@@ -50,13 +51,16 @@ void Narrator::tell_troubles(SessionDriver& driver) {
   if (driver.correction().new_epoch) {
     log_(LogLevel::warning, "the server has lost ticks, and goes on" + at_tick(driver));
   }
+}
 
-  const Recording recorded = std::exchange(recording_, driver.recording());
-  if (recording_.path != recorded.path && !recording_.path.empty()) {
-    log_(LogLevel::info, "recording to " + recording_.path);
+void Narrator::tell_recording(const SessionDriver& driver) {
+  const std::shared_ptr<const Recording> before = std::exchange(recording_, driver.recording());
+  if (recording_ == before) return;
+  if (!recording_->path.empty() && recording_->path != ask(before.get(), &Recording::path)) {
+    log_(LogLevel::info, "recording to " + recording_->path);
   }
-  if (recording_.error && !recorded.error) {
-    log_(LogLevel::error, "the recording has stopped: " + recording_.error->message);
+  if (recording_->error) {
+    log_(LogLevel::error, "the recording has stopped: " + recording_->error->message);
   }
 }
 

@@ -15,11 +15,12 @@ class Narrator {
  private:
   void tell_status(SessionDriver& driver);
   void tell_troubles(SessionDriver& driver);
+  void tell_recording(const SessionDriver& driver);
 
   Log log_;
   std::optional<ClientStatus> status_;
   ClientStats stats_;
-  Recording recording_;
+  std::shared_ptr<const Recording> recording_;
 };
 
 }  // namespace backstep

@@ -11,6 +11,13 @@ namespace {
 
 constexpr std::size_t max_copy_bytes = std::size_t{512} << 20;
 
+/// Besides those of the predicted ticks: the confirmed tick's copy, the snapshots, and a revision.
+constexpr std::int64_t spare_buffers = 1 + Predictor::kept_ticks + 2;
+
+std::size_t largest_form(const GameInstance& instance) {
+  return std::max<std::size_t>({instance.copy_capacity(), instance.state_capacity(), 1});
+}
+
 /// Flips a bit that changes exactly one field, and leaves a state that the game will load.
 Expected<std::string> flip_a_bit(GameInstance& instance, std::uint64_t seed) {
   Buffer original(instance.state_capacity());
@@ -38,53 +45,60 @@ Expected<std::string> flip_a_bit(GameInstance& instance, std::uint64_t seed) {
 Predictor::Predictor(Match match, std::int64_t max_depth, EventTracker& events)
     : match_(std::move(match)),
       events_(&events),
-      lines_per_copy_(match_.instance().copy_capacity() / sizeof(Line) + 1),
       max_depth_(std::min(
-          max_depth, static_cast<std::int64_t>(max_copy_bytes / sizeof(Line) / lines_per_copy_))) {
-  if (max_depth_ == 0) return;
-  for (std::int64_t i = 0; i <= max_depth_; ++i) {
-    predictions_.push_back({SeatInputs(match_.instance().game().table()), {}, {}, {}});
-  }
-  copies_ = std::make_unique_for_overwrite<Line[]>((predictions_.size() + 2) * lines_per_copy_);
-}
+          max_depth, static_cast<std::int64_t>(max_copy_bytes / largest_form(match_.instance())))),
+      inputs_(match_.instance().game().table()),
+      pool_(max_depth_ + spare_buffers, match_.timeline().max_saved_size(),
+            largest_form(match_.instance())),
+      predictions_(std::bit_ceil<std::size_t>(std::max<std::int64_t>(max_depth_, 1) + 1)) {}
 
 Expected<> Predictor::load(Bytes snapshot) {
   events_->retract();
   forget_revision();
   Expected<> restored = match_.restore(snapshot);
-  head_ = confirmed();
+  head_ = loaded_ = confirmed();
+  for (Prediction& prediction : predictions_) prediction.copy.reset();
+  kept_ = {};
+  if (restored) element(kept_, loaded_).snapshot = match_.snapshot();
   return restored;
+}
+
+std::optional<Bytes> Predictor::snapshot(Tick tick) const {
+  if (tick < oldest_kept() || tick > confirmed()) return std::nullopt;
+  const Bytes kept = element(kept_, tick).snapshot;
+  return kept.empty() ? std::nullopt : std::optional(kept);  // After a failure, it may be.
 }
 
 Expected<> Predictor::confirm(Bytes record) {
   if (auto opened = match_.open(record); !opened) return opened;
   const Tick tick = confirmed();
-  if (tick <= head_ && was_foreseen()) {
-    const Prediction& prediction = slot(tick);
-    return match_.close(prediction.flags,
-                        tick < head_ ? std::optional(prediction.copy) : std::nullopt);
-  }
+  if (tick <= head_ && was_foreseen()) return close_open_tick(slot(tick).flags);
   effort_.rollback_depth = std::max(effort_.rollback_depth, head_ - tick + 1);
   if (auto stepped = step_open_tick(); !stepped) return stepped;
-  return match_.close(match_.instance().requests().flags);
+  return close_open_tick(match_.instance().requests().flags);
 }
 
 Expected<std::string> Predictor::confirm_corrupted(Bytes record, std::uint64_t seed) {
   if (auto opened = match_.open(record); !opened) return opened.error();
   if (auto stepped = step_open_tick(); !stepped) return stepped.error();
   Expected<std::string> field = flip_a_bit(match_.instance(), seed);
-  if (auto closed = match_.close(match_.instance().requests().flags); !closed)
+  slot(head_).copy.reset();
+  if (auto closed = close_open_tick(match_.instance().requests().flags); !closed) {
     return closed.error();
+  }
   return field;
 }
 
 bool Predictor::was_foreseen() const {
   const Prediction& prediction = slot(confirmed());
+  const Bytes inputs = match_.timeline().inputs().bytes();
   const TickMessages& messages = match_.timeline().messages();
   // Only this client's own commands are predicted, and they land in order: if the senders are
   // right, so are the commands.
-  return prediction.inputs == match_.timeline().inputs() && messages.leaves.empty() &&
-         messages.joins.empty() &&
+  return prediction.inputs_size == inputs.size() &&
+         std::equal(inputs.begin(), inputs.end(),
+                    prediction.copy.with_head(inputs.size()).begin()) &&
+         messages.leaves.empty() && messages.joins.empty() &&
          std::ranges::equal(prediction.commanding_seats, messages.commands, {}, {},
                             &BackstepCommand::seat) &&
          !match_.instance().game().has(BACKSTEP_GAME_LIGHT_PREDICTION);
@@ -92,14 +106,10 @@ bool Predictor::was_foreseen() const {
 
 Expected<> Predictor::rewind_to(Tick tick) {
   if (head_ == tick) return {};
-  if (revised_ == Revised::not_at_all) {
-    if (auto copied = copy_head(predictions_.size(), revision_.before); !copied) return copied;
-    revision_.tick = head_;
-    revised_ = Revised::partly;
-  }
-  head_ = tick;
+  if (!revision_.before) revision_ = {.tick = head_, .before = slot(head_).copy};
+  for (; head_ > tick; head_ = head_ - 1) slot(head_).copy.reset();
   events_->retract();
-  return match_.instance().restore(slot(tick).copy);
+  return match_.instance().restore(slot(tick).copy.state());
 }
 
 Expected<> Predictor::step_open_tick() {
@@ -107,48 +117,82 @@ Expected<> Predictor::step_open_tick() {
   ++head_;
   ++effort_.steps;
   if (auto stepped = match_.step(events_); !stepped) return stepped;
-  return note_stepped();
+  return revision_.before && head_ == revision_.tick ? copy_head() : Expected<>{};
 }
 
-Expected<> Predictor::copy_head(std::size_t index, Bytes& copy) {
-  auto* const storage = reinterpret_cast<std::uint8_t*>(&copies_[index * lines_per_copy_]);
-  const Expected<std::size_t> size = match_.instance().copy(storage);
-  if (!size) return size.error();
-  copy = {storage, *size};
+Expected<> Predictor::close_open_tick(MatchFlags flags) {
+  const Tick tick = confirmed();
+  slot(tick - 1).copy.reset();
+  Kept& forgotten = element(kept_, tick - kept_ticks);
+  forgotten.owner.reset();
+  forgotten.snapshot = {};
+
+  const GameInstance& instance = match_.instance();
+  const Lease& copy = slot(tick).copy;
+  Kept& kept = element(kept_, tick);
+  if (!instance.is_flat()) {
+    if (auto copied = copy ? Expected<>{} : copy_head(); !copied) return copied;
+    kept.owner = copy;
+  } else {
+    kept.owner = pool_.take();
+    std::uint8_t* const out = kept.owner.state().data();
+    const Expected<std::size_t> size =
+        copy ? instance.save_flat(copy.state(), out) : instance.save(out);
+    if (!size) return size.error();
+    kept.owner.trim(*size);
+  }
+  match_.close_in_place(flags, kept.owner.with_head(match_.timeline().saved_size()));
+  kept.snapshot = match_.snapshot();
   return {};
 }
 
-Expected<> Predictor::note_stepped() {
-  if (revised_ == Revised::not_at_all || head_ != revision_.tick) return {};
-  revised_ = Revised::fully;
-  return copy_head(predictions_.size() + 1, revision_.after);
+Expected<> Predictor::copy_head() {
+  Lease& copy = slot(head_).copy = pool_.take();
+  const Expected<std::size_t> size = match_.instance().copy(copy.state().data());
+  if (!size) return size.error();
+  copy.trim(*size);
+  if (revision_.before && head_ == revision_.tick) revision_.after = copy;
+  return {};
 }
 
 Expected<> Predictor::predict(const LocalSeats& local) {
-  GameInstance& instance = match_.instance();
-  Prediction& before = slot(head_);
-  if (auto copied = copy_head(index_of(head_), before.copy); !copied) return copied;
-
-  Prediction& next = slot(head_ + 1);
-  next.inputs = head_ == confirmed() ? match_.timeline().inputs() : before.inputs;
-  next.inputs.predict();
+  if (head_ == confirmed()) {
+    if (auto copied = slot(head_).copy ? Expected<>{} : copy_head(); !copied) return copied;
+    inputs_ = match_.timeline().inputs();
+  }
+  inputs_.predict();
   messages_.clear();
-  local.predict(match_.timeline(), ++head_, next.inputs, messages_);
-  next.commanding_seats.clear();
-  for (const BackstepCommand& command : messages_.commands)
-    next.commanding_seats.push_back(command.seat);
+  local.predict(match_.timeline(), ++head_, inputs_, messages_);
 
+  GameInstance& instance = match_.instance();
   ++effort_.steps;
-  Expected<> stepped = instance.step(head_, next.inputs, messages_, true, events_);
-  next.flags = instance.requests().flags;
-  return stepped ? note_stepped() : stepped;
+  if (auto stepped = instance.step(head_, inputs_, messages_, true, events_); !stepped) {
+    return stepped;
+  }
+  if (auto copied = copy_head(); !copied) return copied;
+
+  Prediction& made = slot(head_);
+  const Bytes inputs = inputs_.bytes();
+  made.flags = instance.requests().flags;
+  made.inputs_size = inputs.size();
+  std::ranges::copy(inputs, made.copy.with_head(inputs.size()).begin());
+  made.commanding_seats.clear();
+  for (const BackstepCommand& command : messages_.commands) {
+    made.commanding_seats.push_back(command.seat);
+  }
+  return {};
+}
+
+std::optional<RawRevision> Predictor::revision() const {
+  if (!revision_.after) return std::nullopt;
+  return RawRevision{revision_.tick, revision_.before.state(), revision_.after.state()};
 }
 
 const void* Predictor::flat_state(Tick tick) const {
   const GameInstance& instance = match_.instance();
   const BackstepGame& game = instance.game().table();
   if (game.flat_size == 0 || tick < confirmed() || tick > head_) return nullptr;
-  return tick == head_ ? game.flat_state(instance.native()) : slot(tick).copy.data();
+  return tick == head_ ? game.flat_state(instance.native()) : slot(tick).copy.state().data();
 }
 
 }  // namespace backstep

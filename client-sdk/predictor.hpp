@@ -1,11 +1,12 @@
 #pragma once
 
-#include <memory>
+#include <array>
 #include <optional>
 #include <vector>
 
 #include "client-sdk/event_tracker.hpp"
 #include "client-sdk/local_seats.hpp"
+#include "client-sdk/state_pool.hpp"
 #include "sim/match.hpp"
 
 namespace backstep {
@@ -13,11 +14,14 @@ namespace backstep {
 /// Runs the one instance of the game ahead of the confirmed ticks, and rolls it back when a sealed
 /// tick turns out otherwise than predicted.
 ///
-/// The instance holds the state of head(). Each tick from the confirmed one up to before the head
-/// has a copy, so a tick that was predicted rightly is hashed from its copy and never stepped
-/// again.
+/// The instance holds the state of head(). Each predicted tick has a copy, so one that was
+/// predicted rightly is hashed from its copy and never stepped again. Unless the state is flat,
+/// that copy is its serialized form, and becomes the tick's snapshot where it lies.
 class Predictor {
  public:
+  /// How many of the newest confirmed ticks have a snapshot.
+  static constexpr std::int64_t kept_ticks = 3;
+
   /// It will predict up to `max_depth` ticks, or fewer if their copies would not fit in memory.
   /// `events` must outlive it.
   Predictor(Match match, std::int64_t max_depth, EventTracker& events);
@@ -31,7 +35,11 @@ class Predictor {
     return head_ == confirmed() ? match_.timeline().flags() : slot(head_).flags;
   }
 
-  /// Replaces everything by a snapshot.
+  /// The snapshots of the ticks from oldest_kept() to the confirmed one; nothing for any other.
+  [[nodiscard]] std::optional<Bytes> snapshot(Tick tick) const;
+  [[nodiscard]] Tick oldest_kept() const { return std::max(loaded_, confirmed() - kept_ticks + 1); }
+
+  /// Replaces everything by a snapshot, which may be one of its own.
   Expected<> load(Bytes snapshot);
 
   /// Confirms the next tick. If it was mispredicted, the head falls back to it.
@@ -50,10 +58,11 @@ class Predictor {
 
   /// The head's state as the first rollback since forget_revision() found it, and as it was when
   /// the head was back at that tick.
-  [[nodiscard]] std::optional<RawRevision> revision() const {
-    return revised_ == Revised::fully ? std::optional(revision_) : std::nullopt;
+  [[nodiscard]] std::optional<RawRevision> revision() const;
+  void forget_revision() {
+    revision_.before.reset();
+    revision_.after.reset();
   }
-  void forget_revision() { revised_ = Revised::not_at_all; }
 
   /// How many steps have been run, and the depth of the deepest rollback, since the last call.
   struct Effort {
@@ -63,42 +72,51 @@ class Predictor {
   Effort take_effort() { return std::exchange(effort_, {}); }
 
  private:
+  using Lease = StatePool::Lease;
+
   /// What was assumed for one tick, and what came of it.
   struct Prediction {
-    SeatInputs inputs;
+    Lease copy;  ///< With the inputs in its headroom. The confirmed tick's is made when needed.
+    std::size_t inputs_size = 0;
     Buffer commanding_seats;  ///< The sender of each command, in order.
     MatchFlags flags;
-    Bytes copy;
   };
 
-  enum class Revised : std::uint8_t { not_at_all, partly, fully };
-
-  struct alignas(64) Line {
-    std::uint8_t bytes[64];
+  struct Kept {
+    Lease owner;  ///< None for a snapshot that was loaded, which the match holds.
+    Bytes snapshot;
   };
 
-  [[nodiscard]] std::size_t index_of(Tick tick) const {
-    return static_cast<std::size_t>(tick.number) % predictions_.size();
+  struct Revision {
+    Tick tick;
+    Lease before;
+    Lease after;
+  };
+
+  /// For rings whose size is a power of two.
+  static auto& element(auto& ring, Tick tick) {
+    return ring[static_cast<std::size_t>(tick.number) & (ring.size() - 1)];
   }
-  Prediction& slot(Tick tick) { return predictions_[index_of(tick)]; }
-  [[nodiscard]] const Prediction& slot(Tick tick) const { return predictions_[index_of(tick)]; }
+  Prediction& slot(Tick tick) { return element(predictions_, tick); }
+  [[nodiscard]] const Prediction& slot(Tick tick) const { return element(predictions_, tick); }
   [[nodiscard]] bool was_foreseen() const;
   Expected<> rewind_to(Tick tick);
   Expected<> step_open_tick();
-  Expected<> copy_head(std::size_t index, Bytes& copy);
-  Expected<> note_stepped();
+  Expected<> close_open_tick(MatchFlags flags);
+  Expected<> copy_head();
 
   Match match_;
   EventTracker* events_;
-  std::size_t lines_per_copy_;
   std::int64_t max_depth_;
-  std::vector<Prediction> predictions_;
-  std::unique_ptr<Line[]> copies_;  ///< One for each prediction, then two for the revision.
-  RawRevision revision_;
-  Revised revised_ = Revised::not_at_all;
-  TickMessages messages_;
   Tick head_;
+  Tick loaded_;
   Effort effort_;
+  SeatInputs inputs_;  ///< Of the head, while that is predicted.
+  TickMessages messages_;
+  StatePool pool_;
+  std::vector<Prediction> predictions_;
+  std::array<Kept, std::bit_ceil(std::size_t{kept_ticks})> kept_;
+  Revision revision_;
 };
 
 }  // namespace backstep

@@ -17,7 +17,7 @@ class Recorder {
   /// May be called again for the same match.
   void note_end(const MatchEnd& end);
 
-  [[nodiscard]] Recording status() const { return writer_.status(); }
+  [[nodiscard]] std::shared_ptr<const Recording> status() const { return writer_.status(); }
 
  private:
   struct Progress {

@@ -77,7 +77,7 @@ bool RecordingWriter::push(Step step, Bytes bytes) {
   return true;
 }
 
-Recording RecordingWriter::status() const {
+std::shared_ptr<const Recording> RecordingWriter::status() const {
   const std::scoped_lock lock(mutex_);
   return status_;
 }
@@ -109,11 +109,9 @@ void RecordingWriter::write(const Begin& header, Bytes snapshot) {
   const bool names_file = target_.extension() == ".replay";
   const Expected<fs::path> path =
       claim(names_file ? target_ : target_ / file_name(header->setup.id));
-  {
-    const std::scoped_lock lock(mutex_);
-    status_ = {path ? path->string() : ""};
-  }
+  path_ = path ? path->string() : "";
   if (!path) return fail(path.error().message);
+  publish(std::nullopt);
   file_ = std::ofstream(*path, std::ios::binary);
   encoder_ = ReplayEncoder::start(*header, snapshot);
   epoch_ = header->setup.epoch;
@@ -145,8 +143,13 @@ void RecordingWriter::flush() {
 void RecordingWriter::fail(const std::string& why) {
   encoder_.reset();
   file_.close();
+  publish(Error{ErrorCode::io, why});
+}
+
+void RecordingWriter::publish(std::optional<Error> error) {
+  auto status = std::make_shared<const Recording>(Recording{path_, std::move(error)});
   const std::scoped_lock lock(mutex_);
-  status_.error = {ErrorCode::io, why};
+  status_ = std::move(status);
 }
 
 }  // namespace backstep

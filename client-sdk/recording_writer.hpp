@@ -37,7 +37,8 @@ class RecordingWriter {
 
   /// False, with nothing queued, if the disk is too far behind. An end is always taken.
   bool push(Step step, Bytes bytes);
-  [[nodiscard]] Recording status() const;
+  /// Null until there is anything to tell. It is another object whenever it has changed.
+  [[nodiscard]] std::shared_ptr<const Recording> status() const;
 
  private:
   struct Batch {
@@ -52,16 +53,18 @@ class RecordingWriter {
   void write(const MatchEnd& end, Bytes none);
   void flush();
   void fail(const std::string& why);
+  void publish(std::optional<Error> error);
 
   // Shared, under the mutex, which is never held across I/O.
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   Batch waiting_;
   bool stopping_ = false;
-  Recording status_;
+  std::shared_ptr<const Recording> status_;
 
   // The thread's.
   std::filesystem::path target_;
+  std::string path_;
   std::ofstream file_;
   std::optional<ReplayEncoder> encoder_;  ///< While a file is being written.
   std::uint32_t epoch_ = 0;

@@ -24,6 +24,9 @@ class ReplayDriver final : public SessionDriver, public Playback {
   }
   [[nodiscard]] Tick tick() const override { return ask(match(), &Match::tick); }
   [[nodiscard]] const void* flat_state(Tick tick) const override;
+  [[nodiscard]] std::optional<Bytes> snapshot(Tick tick) const override {
+    return player_ ? match()->history().find(tick) : std::nullopt;
+  }
   [[nodiscard]] double blend() const override { return blend_; }
   [[nodiscard]] std::span<const RawEvent> events() const override { return events_.news(); }
   [[nodiscard]] Correction correction() const override { return correction_; }

@@ -14,13 +14,18 @@ constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
 ServerLink::ServerLink(Destination destination, const PlayOptions& options, Entropy& entropy,
                        DatagramSink& sink, Instant now)
-    : destination_(std::move(destination)),
+    : destination_(std::make_unique<const Destination>(std::move(destination))),
       reconnect_timeout_(options.reconnect_timeout),
       entropy_(&entropy),
       sink_(&sink),
-      dialer_(std::in_place, destination_.token, destination_.servers, entropy, now),
       last_flush_(now),
-      give_up_at_(now + options.connect_timeout) {}
+      give_up_at_(now + options.connect_timeout) {
+  dial(now);
+}
+
+void ServerLink::dial(Instant now) {
+  dialer_ = std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now);
+}
 
 ServerLink::Arrival ServerLink::receive(const Address& from, MutableBytes datagram, Instant now) {
   if (dialer_ && datagram.size() <= max_datagram_size) {
@@ -64,7 +69,7 @@ void ServerLink::flush(Instant now) {
       return;
     }
   }
-  if (!dialer_) dialer_.emplace(destination_.token, destination_.servers, *entropy_, now);
+  if (!dialer_) dial(now);
   if (give_up_at_ == never) give_up_at_ = now + reconnect_timeout_;
   if (now >= give_up_at_) return close(give_up(), now);
   dialer_->flush(now, *sink_);
@@ -72,7 +77,7 @@ void ServerLink::flush(Instant now) {
 
 Error ServerLink::give_up() const {
   std::string where;
-  for (const Address& address : destination_.servers) {
+  for (const Address& address : destination_->servers) {
     where += where.empty() ? "" : " or ";
     where += address == transport_end ? "the other end of the transport" : to_string(address);
   }

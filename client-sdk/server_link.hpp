@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -36,7 +37,7 @@ class ServerLink {
 
   /// The server has let this connection in, so the client's patience starts afresh.
   void note_welcome();
-  [[nodiscard]] bool dialing() const { return dialer_.has_value(); }
+  [[nodiscard]] bool dialing() const { return dialer_ != nullptr; }
 
   /// Ends the link for good. The server is told that the player has left.
   void close(Error reason, Instant now);
@@ -47,15 +48,17 @@ class ServerLink {
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
 
  private:
+  void dial(Instant now);
   void drop_connection();
   [[nodiscard]] Error give_up() const;
 
-  Destination destination_;
+  // The large and seldom used are kept out of line, so that what a frame touches lies together.
+  std::unique_ptr<const Destination> destination_;
   Duration reconnect_timeout_;
   Entropy* entropy_;
   DatagramSink* sink_;
   std::optional<Connection> connection_;
-  std::optional<Dialer> dialer_;
+  std::unique_ptr<Dialer> dialer_;
   bool welcomed_ = false;       ///< This connection.
   bool ever_welcomed_ = false;  ///< Any.
   Instant last_flush_;

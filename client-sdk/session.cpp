@@ -41,7 +41,7 @@ class Session::Engine {
   };
 
   Engine(const BackstepGame& game, ClientOptions options)
-      : narrator_(options.log), driver_(make_driver(game, std::move(options))) {}
+      : driver_(make_driver(game, options)), narrator_(std::move(options.log)) {}
 
   Access driver() { return {std::unique_lock(mutex_), driver_.get()}; }
 
@@ -61,8 +61,8 @@ class Session::Engine {
  private:
   std::recursive_mutex mutex_;
   bool updating_ = false;
-  Narrator narrator_;
   std::unique_ptr<SessionDriver> driver_;
+  Narrator narrator_;
 };
 
 Session::Session(const BackstepGame& game, ClientOptions options)
@@ -139,7 +139,9 @@ ClientStats Session::stats() const { return ask(engine_->driver()->core(), &Clie
 
 Playback* Session::playback() { return engine_->driver()->playback(); }
 const Playback* Session::playback() const { return engine_->driver()->playback(); }
-Recording Session::recording() const { return engine_->driver()->recording(); }
+Recording Session::recording() const {
+  return ask(engine_->driver()->recording().get(), std::identity{});
+}
 
 bool Session::has_state() const { return engine_->driver()->match() != nullptr; }
 Tick Session::tick() const { return engine_->driver()->tick(); }
@@ -159,9 +161,7 @@ const void* Session::instance() const {
 const void* Session::flat_state(Tick tick) const { return engine_->driver()->flat_state(tick); }
 
 Bytes Session::saved_state(Tick tick) const {
-  const std::optional<Bytes> kept = ask(engine_->driver()->match(), [tick](const Match& match) {
-    return match.history().find(tick);
-  });
+  const std::optional<Bytes> kept = engine_->driver()->snapshot(tick);
   return kept ? view_snapshot(*kept)->state : Bytes{};
 }
 

@@ -30,6 +30,8 @@ class SessionDriver {
   [[nodiscard]] virtual const Match* match() const = 0;
   [[nodiscard]] virtual Tick tick() const = 0;
   [[nodiscard]] virtual const void* flat_state(Tick tick) const = 0;
+  /// Of the confirmed tick or one of the two before, if it is kept.
+  [[nodiscard]] virtual std::optional<Bytes> snapshot(Tick tick) const = 0;
   [[nodiscard]] virtual double blend() const = 0;
   [[nodiscard]] virtual std::span<const RawEvent> events() const = 0;
   [[nodiscard]] virtual Correction correction() const = 0;
@@ -39,7 +41,8 @@ class SessionDriver {
   /// The logic that takes inputs and commands to a room, once there is any.
   virtual ClientCore* core() { return nullptr; }
   virtual Playback* playback() { return nullptr; }
-  [[nodiscard]] virtual Recording recording() const { return {}; }
+  /// Null without a recording. It is another object whenever it has changed.
+  [[nodiscard]] virtual std::shared_ptr<const Recording> recording() const { return {}; }
 
   virtual void keep_alive(Instant /*now*/) {}
   virtual void rematch() {}

@@ -47,7 +47,7 @@ BackstepGame timed_table() {
 template <class State>
 void load_previous(const Predictor& predictor, Tick& shown, State& previous) {
   if (std::exchange(shown, predictor.head()) == shown || predictor.flat_state(shown - 1)) return;
-  const std::optional<Bytes> snapshot = predictor.match().history().find(shown - 1);
+  const std::optional<Bytes> snapshot = predictor.snapshot(shown - 1);
   if (snapshot) static_cast<void>(deserialize(view_snapshot(*snapshot)->state, previous));
 }
 

@@ -15,36 +15,45 @@ class InputRing {
   /// The capacity is rounded up to a power of two.
   InputRing(std::size_t input_size, std::size_t capacity)
       : input_size_(input_size),
-        ticks_(std::bit_ceil(capacity), vacant),
-        inputs_(ticks_.size() * input_size) {}
+        slot_words_(1 + (input_size + sizeof(Word) - 1) / sizeof(Word)),
+        mask_(std::bit_ceil(capacity) - 1),
+        words_((mask_ + 1) * slot_words_, vacant) {}
 
-  [[nodiscard]] bool contains(Tick tick) const { return ticks_[slot(tick)] == tick; }
+  [[nodiscard]] bool contains(Tick tick) const { return words_[slot(tick)] == tick.number; }
 
   [[nodiscard]] std::optional<Bytes> find(Tick tick) const {
     if (!contains(tick)) return std::nullopt;
-    return Bytes{&inputs_[slot(tick) * input_size_], input_size_};
+    return at(tick);
+  }
+
+  /// For a tick that it contains.
+  [[nodiscard]] Bytes at(Tick tick) const {
+    return {reinterpret_cast<const std::uint8_t*>(words_.data() + slot(tick) + 1), input_size_};
   }
 
   /// Returns the stored copy.
   MutableBytes store(Tick tick, Bytes input) {
-    ticks_[slot(tick)] = tick;
-    const MutableBytes stored{&inputs_[slot(tick) * input_size_], input_size_};
+    Word* const words = &words_[slot(tick)];
+    words[0] = tick.number;
+    const MutableBytes stored{reinterpret_cast<std::uint8_t*>(words + 1), input_size_};
     std::ranges::copy(input, stored.begin());
     return stored;
   }
 
-  void clear() { std::ranges::fill(ticks_, vacant); }
+  void clear() { std::ranges::fill(words_, vacant); }
 
  private:
-  static constexpr Tick vacant{INT64_MIN};
+  using Word = std::int64_t;
+  static constexpr Word vacant = INT64_MIN;
 
   [[nodiscard]] std::size_t slot(Tick tick) const {
-    return static_cast<std::size_t>(tick.number) & (ticks_.size() - 1);
+    return (static_cast<std::size_t>(tick.number) & mask_) * slot_words_;
   }
 
   std::size_t input_size_;
-  std::vector<Tick> ticks_;
-  Buffer inputs_;
+  std::size_t slot_words_;
+  std::size_t mask_;
+  std::vector<Word> words_;  ///< Each slot's tick lies beside its input, in the same cache line.
 };
 
 }  // namespace backstep

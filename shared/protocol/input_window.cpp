@@ -1,5 +1,7 @@
 #include "protocol/input_window.hpp"
 
+#include <utility>
+
 #include "sim/input_delta.hpp"
 
 namespace backstep {
@@ -30,6 +32,7 @@ void InputSender::add(Tick tick, Bytes input) {
     run_start_ = tick;
     sent_ = tick - 1;
   }
+  changed(tick) = tick == run_start_ || !std::ranges::equal(inputs_.at(newest_), input);
   inputs_.store(tick, input);
   newest_ = tick;
   // What could not be sent for so long is of no more use.
@@ -59,14 +62,18 @@ void InputSender::write_window(BitWriter& out) {
   out.write(sent_.number, tick_bits);
   out.write(sent_ - first, count_bits);
   out.write_flag(based);
-  Bytes previous = based ? *inputs_.find(first - 1) : Bytes(zeros).first(input_size_);
+  Bytes previous = based ? inputs_.at(first - 1) : Bytes(zeros).first(input_size_);
+  const bool first_changed =
+      based ? changed(first) : !std::ranges::equal(previous, inputs_.at(first));
+  Tick written = first - 1;
   for (Tick tick = first; tick <= sent_; ++tick) {
-    const Bytes input = *inputs_.find(tick);
-    const bool changed = !std::ranges::equal(previous, input);
-    out.write_flag(changed);
-    if (changed) write_input_delta(out, previous, input);
-    previous = input;
+    if (!(tick == first ? first_changed : changed(tick))) continue;
+    out.write_zeros(tick - std::exchange(written, tick) - 1);
+    out.write_flag(true);
+    const Bytes input = inputs_.at(tick);
+    write_input_delta(out, std::exchange(previous, input), input);
   }
+  out.write_zeros(sent_ - written);
 }
 
 InputReceiver::InputReceiver(std::size_t input_size)

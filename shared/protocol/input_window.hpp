@@ -40,6 +40,11 @@ class InputSender {
   void write_window(BitWriter& out);
 
  private:
+  /// Whether one of the newest ticks' input differs from that of the tick before.
+  bool& changed(Tick tick) {
+    return changed_[static_cast<std::size_t>(tick.number) % changed_.size()];
+  }
+
   std::size_t input_size_;
   std::int64_t max_window_;
   InputRing inputs_;
@@ -47,6 +52,7 @@ class InputSender {
   Tick newest_{-1};
   Tick sent_{-1};
   std::optional<Tick> acknowledged_;
+  std::array<bool, 128> changed_{};  ///< A window, and as many ticks waiting behind it.
 };
 
 /// Reads one connection's windows.
@@ -64,7 +70,7 @@ class InputReceiver {
   std::optional<Fresh> read_window(BitReader& in, Tick latest);
 
   /// The input of a tick that the last window added.
-  [[nodiscard]] Bytes input(Tick tick) const { return *inputs_.find(tick); }
+  [[nodiscard]] Bytes input(Tick tick) const { return inputs_.at(tick); }
   [[nodiscard]] std::optional<Tick> newest() const { return newest_; }
 
  private:

@@ -11,6 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t initial_capacity = 16 << 10;
+constexpr StreamOffset least_reclaimed = 1 << 10;
 
 /// How far the sender runs ahead of what is known to have arrived: well within what an offset of
 /// `offset_bits` can tell apart.
@@ -52,14 +53,16 @@ void StreamBuffer::append_entry(std::uint64_t digest, Bytes record) {
 }
 
 void StreamBuffer::write(StreamOffset offset, Bytes bytes) {
-  const auto needed = [&] { return static_cast<std::size_t>(offset - origin_) + bytes.size(); };
-  // Moving what is still wanted to the front pays once half is not, and spares an allocation.
-  if (needed() > bytes_.capacity() && 2 * (begin_ - origin_) >= std::ssize(bytes_)) {
-    bytes_.erase(bytes_.begin(), bytes_.begin() + static_cast<std::ptrdiff_t>(begin_ - origin_));
+  // Moving what is still wanted to the front pays once half is not, and keeps to few pages.
+  const StreamOffset released = begin_ - origin_;
+  if (released >= least_reclaimed && 2 * released >= std::ssize(bytes_)) {
+    bytes_.erase(bytes_.begin(), bytes_.begin() + static_cast<std::ptrdiff_t>(released));
     origin_ = begin_;
   }
-  if (needed() > bytes_.size()) bytes_.resize(needed());
-  std::ranges::copy(bytes, bytes_.data() + (offset - origin_));
+  if (offset == end()) return void(bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()));
+  const auto start = static_cast<std::size_t>(offset - origin_);
+  bytes_.resize(std::max(bytes_.size(), start + bytes.size()));
+  std::ranges::copy(bytes, bytes_.data() + start);
 }
 
 StreamSender::StreamSender(StreamOffset start) : received_(start), sent_(start) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/tick_record.hpp"
+
 namespace backstep {
 namespace {
 
@@ -229,10 +231,7 @@ void Room::hear_witnesses(Member& member, Instant now, bool last) {
 }
 
 Expected<> Room::send_command(Bytes payload) {
-  if (payload.size() > BACKSTEP_MAX_COMMAND_SIZE) {
-    return Error{ErrorCode::limit_exceeded,
-                 "a command is limited to " + std::to_string(BACKSTEP_MAX_COMMAND_SIZE) + " bytes"};
-  }
+  if (auto fits = check_command_size(payload); !fits) return fits;
   if (!match_ || match_->end()) return Error{ErrorCode::refused, "the room has no match under way"};
   if (match_->sealer().offer_server_command({payload.begin(), payload.end()})) return {};
   return Error{ErrorCode::limit_exceeded,

@@ -24,6 +24,12 @@ class BitWriter {
 
   void write_flag(bool flag) { write(flag ? 1 : 0, 1); }
 
+  /// Writes any number of flags that are all false.
+  void write_zeros(std::int64_t count) {
+    for (; count > 32; count -= 32) write(0, 32);
+    write(0, static_cast<int>(count));
+  }
+
   /// Writes a number below 65,535 in an Elias gamma code: 0 takes one bit, 1 and 2 take three.
   void write_small(std::size_t value) {
     const int zeros = static_cast<int>(std::bit_width(value + 1)) - 1;

@@ -173,10 +173,4 @@ Expected<> GameInstance::restore(Bytes copy) {
   return guarded("restored", [&] { table().restored(native()); });
 }
 
-Expected<std::size_t> GameInstance::save_copy(Bytes copy, std::uint8_t* out) const {
-  if (is_flat()) return table().save_flat(copy.data(), out);
-  std::memcpy(out, copy.data(), copy.size());
-  return copy.size();
-}
-
 }  // namespace backstep

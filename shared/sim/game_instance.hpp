@@ -47,8 +47,11 @@ class GameInstance {
   [[nodiscard]] std::size_t copy_capacity() const;
   Expected<std::size_t> copy(std::uint8_t* out) const;
   Expected<> restore(Bytes copy);
-  /// The serialized form of the state in a copy.
-  Expected<std::size_t> save_copy(Bytes copy, std::uint8_t* out) const;
+  /// A copy of a flat state has to be serialized with save_flat(). Any other is so already.
+  [[nodiscard]] bool is_flat() const { return table().flat_size != 0; }
+  std::size_t save_flat(Bytes copy, std::uint8_t* out) const {
+    return table().save_flat(copy.data(), out);
+  }
 
   /// Destroys the game's object early, so that a game in globals can begin its next match.
   void retire() { instance_.reset(); }
@@ -64,7 +67,6 @@ class GameInstance {
 
   GameInstance(GameHandle game, GameData data, void* instance);
   [[nodiscard]] const BackstepGame& table() const { return game_->table(); }
-  [[nodiscard]] bool is_flat() const { return table().flat_size != 0; }
 
   GameHandle game_;
   GameData data_;

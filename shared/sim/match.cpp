@@ -50,7 +50,8 @@ Expected<> Match::restore(Bytes snapshot) {
   history_.clear();
   std::uint8_t* const kept = history_.prepare();
   std::memmove(kept, snapshot.data(), snapshot.size());
-  keep(kept, snapshot.size() - state->size(), state->size());
+  show({kept, snapshot.size()});
+  history_.commit(tick(), snapshot.size());
   return {};
 }
 
@@ -70,24 +71,31 @@ Expected<> Match::step(EventSink* events) {
   return instance_.step(tick(), timeline_.inputs(), timeline_.messages(), false, events);
 }
 
-Expected<> Match::close(MatchFlags flags, std::optional<Bytes> copy) {
+Expected<> Match::close(MatchFlags flags) {
   std::uint8_t* const snapshot = history_.prepare();
   const std::size_t timeline_size = timeline_.saved_size();
-  std::uint8_t* const state = snapshot + timeline_size;
-  const Expected<std::size_t> size =
-      copy ? instance_.save_copy(*copy, state) : instance_.save(state);
+  const Expected<std::size_t> size = instance_.save(snapshot + timeline_size);
   if (!size) return size.error();
-  keep(snapshot, timeline_size, *size);
-  timeline_.close(flags, hash_);
-  timeline_.save({snapshot, timeline_size});
+  seal(flags, {snapshot, timeline_size + *size});
+  history_.commit(tick(), snapshot_.size());
   return {};
 }
 
-void Match::keep(const std::uint8_t* snapshot, std::size_t timeline_size, std::size_t state_size) {
-  snapshot_ = {snapshot, timeline_size + state_size};
-  state_ = snapshot_.subspan(timeline_size);
+void Match::close_in_place(MatchFlags flags, MutableBytes snapshot) {
+  history_.clear();
+  seal(flags, snapshot);
+}
+
+void Match::seal(MatchFlags flags, MutableBytes snapshot) {
+  show(snapshot);
+  timeline_.close(flags, hash_);
+  timeline_.save(snapshot);
+}
+
+void Match::show(Bytes snapshot) {
+  snapshot_ = snapshot;
+  state_ = snapshot.subspan(timeline_.saved_size());
   hash_ = state_hash(state_);
-  history_.commit(tick(), snapshot_.size());
 }
 
 }  // namespace backstep

@@ -27,8 +27,11 @@ class Match {
   Expected<> open(Bytes record);
   /// Steps the instance, which must hold the state of the tick before.
   Expected<> step(EventSink* events);
-  /// Serializes and hashes the open tick's state: the instance's, or else that in `copy`.
-  Expected<> close(MatchFlags flags, std::optional<Bytes> copy = std::nullopt);
+  /// Serializes and hashes the instance's state, as that of the open tick.
+  Expected<> close(MatchFlags flags);
+  /// The same for one who keeps the past instead of history(), and has serialized the state into
+  /// `snapshot` behind timeline().saved_size() bytes of room.
+  void close_in_place(MatchFlags flags, MutableBytes snapshot);
 
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] Tick tick() const { return timeline_.tick(); }
@@ -44,7 +47,8 @@ class Match {
  private:
   Match(GameInstance instance, HistoryBudget budget);
   Expected<> begin_at(Tick tick);
-  void keep(const std::uint8_t* snapshot, std::size_t timeline_size, std::size_t state_size);
+  void seal(MatchFlags flags, MutableBytes snapshot);
+  void show(Bytes snapshot);
 
   GameInstance instance_;
   Timeline timeline_;

@@ -6,26 +6,28 @@
 namespace backstep {
 
 void SeatInputs::reset(Seat seat, bool occupied) {
-  if (seat.index >= flags_.size()) {
-    flags_.resize(seat.index + 1U);
-    inputs_.resize(flags_.size() * game_->input_size);
+  if (seat.index >= seat_count_) {
+    const std::size_t added = seat.index + 1U - seat_count_;
+    bytes_.insert(bytes_.end() - seat_count_, added * input_size_, 0);
+    bytes_.insert(bytes_.end(), added, 0);
+    seat_count_ = seat.index + 1U;
   }
-  flags_[seat.index] = occupied ? BACKSTEP_SEAT_OCCUPIED : 0;
+  flags(seat) = occupied ? BACKSTEP_SEAT_OCCUPIED : 0;
   std::ranges::fill(input(seat), 0);
 }
 
 void SeatInputs::set(Seat seat, Bytes new_input, bool missing) {
-  flags_[seat.index] = BACKSTEP_SEAT_OCCUPIED | (missing ? BACKSTEP_SEAT_MISSING : 0);
+  set_missing(seat, missing);
   std::memmove(input(seat).data(), new_input.data(), new_input.size());
 }
 
 void SeatInputs::assign(Bytes flags, Bytes inputs) {
-  flags_.assign(flags.begin(), flags.end());
-  inputs_.assign(inputs.begin(), inputs.end());
+  seat_count_ = static_cast<std::uint32_t>(flags.size());
+  bytes_.assign(inputs.begin(), inputs.end());
+  bytes_.insert(bytes_.end(), flags.begin(), flags.end());
 }
 
-void SeatInputs::predict() {
-  if (game_->predict_input == nullptr) return;
+void SeatInputs::predict_each() {
   for (std::size_t i = 0; i < seat_count(); ++i) {
     if (occupied(seat_at(i))) game_->predict_input(input(seat_at(i)).data());
   }

@@ -13,46 +13,56 @@ inline BackstepBytes to_c(Bytes bytes) { return {bytes.data(), bytes.size()}; }
 /// Every seat's input on one tick, and whether the seat is occupied and the input missing.
 class SeatInputs {
  public:
-  explicit SeatInputs(const BackstepGame& game) : game_(&game) {
-    flags_.reserve(game.max_players);
-    inputs_.reserve(std::size_t{game.max_players} * game.input_size);
+  explicit SeatInputs(const BackstepGame& game) : game_(&game), input_size_(game.input_size) {
+    bytes_.reserve(std::size_t{game.max_players} * (input_size_ + 1));
   }
 
   /// One past the highest seat that has ever been occupied.
-  [[nodiscard]] std::size_t seat_count() const { return flags_.size(); }
+  [[nodiscard]] std::size_t seat_count() const { return seat_count_; }
 
   [[nodiscard]] bool occupied(Seat seat) const { return has(seat, BACKSTEP_SEAT_OCCUPIED); }
   [[nodiscard]] bool missing(Seat seat) const { return has(seat, BACKSTEP_SEAT_MISSING); }
 
   [[nodiscard]] Bytes input(Seat seat) const {
-    return {inputs_.data() + std::size_t{seat.index} * game_->input_size, game_->input_size};
+    return {bytes_.data() + std::size_t{seat.index} * input_size_, input_size_};
   }
   MutableBytes input(Seat seat) {
-    return {inputs_.data() + std::size_t{seat.index} * game_->input_size, game_->input_size};
+    return {bytes_.data() + std::size_t{seat.index} * input_size_, input_size_};
   }
 
-  [[nodiscard]] Bytes all_flags() const { return flags_; }
-  [[nodiscard]] Bytes all_inputs() const { return inputs_; }
+  [[nodiscard]] Bytes all_flags() const { return bytes().last(seat_count_); }
+  [[nodiscard]] Bytes all_inputs() const { return bytes().first(bytes_.size() - seat_count_); }
+  /// Both, in one piece.
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
 
   /// Occupies or empties a seat. Either way its input becomes all zeros.
   void reset(Seat seat, bool occupied);
   void set(Seat seat, Bytes input, bool missing);
+  /// Leaves the input as it is.
+  void set_missing(Seat seat, bool missing) {
+    flags(seat) = BACKSTEP_SEAT_OCCUPIED | (missing ? BACKSTEP_SEAT_MISSING : 0);
+  }
   void assign(Bytes flags, Bytes inputs);
 
   /// Becomes the guess for the next tick: the one rule by which the server fills in a missing
   /// input, clients predict, and a tick record leaves out what did not change.
-  void predict();
+  void predict() {
+    if (game_->predict_input != nullptr) predict_each();
+  }
 
   bool operator==(const SeatInputs&) const = default;
 
  private:
   [[nodiscard]] bool has(Seat seat, int flag) const {
-    return seat.index < flags_.size() && (flags_[seat.index] & flag) != 0;
+    return seat.index < seat_count_ && (all_flags()[seat.index] & flag) != 0;
   }
+  std::uint8_t& flags(Seat seat) { return bytes_[bytes_.size() - seat_count_ + seat.index]; }
+  void predict_each();
 
   const BackstepGame* game_;
-  Buffer flags_;
-  Buffer inputs_;
+  std::uint32_t input_size_;
+  std::uint32_t seat_count_ = 0;
+  Buffer bytes_;  ///< Each seat's input, then each seat's flags.
 };
 
 /// What happens on a tick besides inputs. The payloads are views of someone else's bytes.

@@ -85,6 +85,12 @@ std::size_t size_bound(const SeatInputs& inputs, const TickMessages& messages) {
 
 }  // namespace
 
+Expected<> check_command_size(Bytes payload) {
+  if (payload.size() <= BACKSTEP_MAX_COMMAND_SIZE) return {};
+  return Error{ErrorCode::limit_exceeded,
+               "a command is limited to " + std::to_string(BACKSTEP_MAX_COMMAND_SIZE) + " bytes"};
+}
+
 void expect_next(SeatInputs& inputs, const TickMessages& messages) {
   inputs.predict();
   for (const BackstepLeave& leave : messages.leaves) inputs.reset(Seat{leave.seat}, false);
@@ -132,9 +138,8 @@ bool read_record(const BackstepGame& game, Bytes record, SeatInputs& inputs,
     next += in.read_small();
     if (next >= inputs.seat_count() || !inputs.occupied(seat_at(next))) return false;
     const Seat seat = seat_at(next++);
-    const bool missing = in.read_flag();
+    inputs.set_missing(seat, in.read_flag());
     read_input_delta(in, inputs.input(seat));
-    inputs.set(seat, inputs.input(seat), missing);
   }
   return in.finished();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <backstep/error.hpp>
+
 #include "sim/tick_inputs.hpp"
 
 // A tick record is a sealed tick in its one encoded form, which the server makes once and then
@@ -14,6 +16,9 @@ inline constexpr std::size_t command_overhead = 8;
 
 /// Holds those commands, with every seat leaving, joining and changing all of its input at once.
 inline constexpr std::size_t max_record_size = 128 << 10;
+
+/// Refuses a command that no record could hold.
+Expected<> check_command_size(Bytes payload);
 
 /// Turns the last tick's inputs into what the next is expected to be, given its leaves and joins.
 void expect_next(SeatInputs& inputs, const TickMessages& messages);

@@ -47,6 +47,7 @@ class Timeline {
 
   [[nodiscard]] std::size_t saved_size() const;
   [[nodiscard]] std::size_t max_saved_size() const;
+  /// Writes saved_size() bytes.
   void save(MutableBytes out) const;
   /// Loads the timeline at the start of an untrusted snapshot, and returns the state that follows.
   [[nodiscard]] std::optional<Bytes> load(Bytes snapshot);

@@ -25,6 +25,12 @@ struct ConfirmedTick {
   Bytes snapshot;
 };
 
+/// A bit to flip, for trying out desync repair. See Session::corrupt().
+struct PlannedCorruption {
+  Tick tick;
+  std::uint64_t seed = 0;
+};
+
 /// How a client plays. The defaults suit most games.
 struct PlayOptions {
   /// Fixes the input delay, in ticks, within the game's bounds. Otherwise it adapts to the link.
@@ -46,6 +52,8 @@ struct PlayOptions {
 
   /// Called from within `update`. It must not call the client.
   std::function<void(const ConfirmedTick&)> on_confirmed;
+
+  std::optional<PlannedCorruption> corruption;
 };
 
 /// A match without a server: the room runs inside the client's update, and no socket is opened.
