@@ -394,6 +394,21 @@ void expect_a_full_link_with_a_short_queue(bool uploads) {
   EXPECT_LT(percentile(added, 90), 60);
 }
 
+TEST(Bulk, FindsTheRateOfALinkWhoseQueueIsTooShortToShowAsDelay) {
+  constexpr std::size_t size = 4 * kib * kib;
+  Impairment shallow = links::typical;
+  shallow.bits_per_second = 10'000'000;
+  shallow.queue_bytes = 16 * kib;
+  for (const bool uploads : {false, true}) {
+    Wire wire{shallow};
+    ASSERT_TRUE(wire.connect());
+    const Transfer done = uploads ? transfer(wire, wire.client, wire.server, size)
+                                  : transfer(wire, wire.server, wire.client, size);
+    EXPECT_GT(8.0 * size / done.milliseconds * 1000, 0.55 * 10'000'000);
+    EXPECT_LT(done.bytes_per_byte, 1.15);
+  }
+}
+
 TEST(Bulk, FillsANarrowDownlinkAndKeepsItsQueueShort) {
   expect_a_full_link_with_a_short_queue(false);
 }
