@@ -23,8 +23,10 @@ add_library(backstep_asio INTERFACE)
 add_library(backstep::asio ALIAS backstep_asio)
 target_link_libraries(backstep_asio INTERFACE
   $<BUILD_INTERFACE:backstep::asio_headers> Threads::Threads)
-# Asio's symbols escape hidden visibility, and would collide with a game's own copy of Asio.
-target_compile_definitions(backstep::asio_headers INTERFACE ASIO_STANDALONE asio=backstep_asio)
+# Asio's symbols escape hidden visibility, and would collide with a game's own copy of Asio. Each of
+# our libraries has a namespace of its own, so that each may configure Asio as it needs.
+target_compile_definitions(backstep::asio_headers INTERFACE
+  ASIO_STANDALONE asio=$<TARGET_PROPERTY:NAME>_asio)
 if(WIN32)
   target_compile_definitions(backstep::asio_headers INTERFACE _WIN32_WINNT=0x0A00)
   target_link_libraries(backstep_asio INTERFACE ws2_32 mswsock)

@@ -16,7 +16,11 @@ if(NOT BACKSTEP_SERVER)
   return()
 endif()
 
+backstep_library(crowd cli/crowd.cpp cli/switchboard.cpp)
+target_link_libraries(backstep_crowd PUBLIC backstep::client backstep::server)
+
 backstep_program(backstep
+
   cli/bot.cpp
   cli/bot_command.cpp
   cli/check_command.cpp
@@ -30,5 +34,5 @@ backstep_program(backstep
   cli/sim_command.cpp
   cli/table.cpp
   LINK backstep::examples backstep::server backstep::replay backstep::testing backstep::text
-       CLI11::CLI11 nlohmann_json::nlohmann_json)
+       backstep::crowd CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BACKSTEP_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,7 @@
 #include <backstep/server.hpp>
 
 #include "replay/replay_player.hpp"
+#include "tests/server/metrics_page.hpp"
 #include "tests/server/trial.hpp"
 #include "tests/support/process.hpp"
 
@@ -75,13 +76,7 @@ class Hosting : public ::testing::Test {
     return events(name)[count - 1];
   }
 
-  double metric(const std::string& name) {
-    const std::string page = *server->metrics();
-    const std::string label = "\nbackstep_" + name + ' ';
-    const std::size_t at = page.find(label);
-    if (at == std::string::npos) throw std::runtime_error("there is no metric " + name);
-    return std::stod(page.substr(at + label.size()));
-  }
+    double metric(const std::string& name) { return metric_on(*server->metrics(), name); }
 
   double drops(const std::string& reason) {
     return metric("datagrams_dropped_total{reason=\"" + reason + "\"}");

@@ -5,12 +5,13 @@
 #include <deque>
 #include <fstream>
 #include <iostream>
-#include <thread>
+
 
 #include <sys/resource.h>
 
 #include "examples/catalog.hpp"
 #include "tools/cli/bot.hpp"
+#include "tools/cli/crowd.hpp"
 
 namespace backstep::cli {
 namespace {
@@ -33,7 +34,7 @@ Expected<Buffer> read_token(const std::string& path) {
   return token;
 }
 
-/// Each bot has a socket.
+/// A bot may have a socket of its own.
 void allow_many_files() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -41,7 +42,12 @@ void allow_many_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Bots& bots) {
+/// Empty if the token is to say.
+std::string server_of(const BotFlags& flags) {
+  return flags.server.empty() && flags.token_file.empty() ? "127.0.0.1:7777" : flags.server;
+}
+
+Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Crowd& crowd, Bots& bots) {
   const PlayFlags& play = flags.play;
   const auto links = parse_links(play.links, flags.count);
   if (!links) return links.error();
@@ -62,7 +68,7 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Bots& bots
   Random seeds(play.seed);
   for (std::size_t i = 0; i < flags.count; ++i) {
     ClientOptions options{
-        .server = flags.server.empty() && token->empty() ? "127.0.0.1:7777" : flags.server,
+        
         .room = flags.room,
         .match_options = play.match_options,
         .spectate = flags.spectate,
@@ -70,6 +76,8 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Bots& bots
         .token = *token,
         .data_folder = play.game_data,
         .impairment = (*links)[i]};
+        options.transport = crowd.transport_for(i);
+    if (!options.transport) options.server = server_of(flags);
     if (flags.rooms > 1) {
       options.room =
           (flags.room.empty() ? "room" : flags.room) + "-" + std::to_string(i % flags.rooms);
@@ -119,27 +127,20 @@ class Commentary {
   bool told_repair_ = false;
 };
 
-void play(Bots& bots, Duration period, bool quiet) {
-  // Real players' frames are spread out in time, and so are these, a room's worth at a time.
-  const std::size_t groups =
-      std::clamp<std::size_t>(bots.size() / 8, 1, static_cast<std::size_t>(period / 1ms));
+void play(Crowd& crowd, Bots& bots, bool quiet) {
   Commentary commentary;
-  Instant due = std::chrono::steady_clock::now();
-  const auto failed = [](const RunningBot& bot) { return bot.outcome() && !*bot.outcome(); };
+  bool any_failed = false;
   // One that is waiting for players may be waiting for one that has failed.
   const auto on_its_way = [&](const RunningBot& bot) {
-    return !bot.outcome() &&
-           (bot.session().status() != ClientStatus::waiting || std::ranges::none_of(bots, failed));
+    return !bot.outcome() && (!any_failed || bot.session().status() != ClientStatus::waiting);
   };
   while (stop_requested == 0 && std::ranges::any_of(bots, on_its_way)) {
-    for (std::size_t group = 0; group < groups; ++group) {
-      const Instant at =
-          due + period * static_cast<std::int64_t>(group) / static_cast<std::int64_t>(groups);
-      std::this_thread::sleep_until(at);
-      for (std::size_t i = group; i < bots.size(); i += groups) bots[i].run_frame(at);
-    }
-    if (!quiet) commentary.update(bots, due);
-    due = std::max<Instant>(due + period, std::chrono::steady_clock::now() - period);
+    crowd.run_frames([&](std::size_t index, Instant now) {
+      RunningBot& bot = bots[index];
+      bot.run_frame(now);
+      any_failed |= bot.outcome() && !*bot.outcome();
+    });
+    if (!quiet) commentary.update(bots, std::chrono::steady_clock::now());
   }
 }
 
@@ -150,13 +151,15 @@ Expected<> run_bots(const BotFlags& flags) {
   if (!table) return table.error();
   const Expected<GameHandle> game = LoadedGame::open(**table);
   if (!game) return game.error();
+    Expected<Crowd> crowd = Crowd::gather(flags.count, server_of(flags), (*game)->duration_of(1));
+  if (!crowd) return crowd.error();
   Bots bots;
-  if (auto made = make_bots(flags, **table, bots); !made) return made;
+  if (auto made = make_bots(flags, **table, *crowd, bots); !made) return made;
 
   for (const int number : {SIGINT, SIGTERM}) {
     static_cast<void>(std::signal(number, [](int) { stop_requested = 1; }));
   }
-  play(bots, (*game)->duration_of(1), flags.play.json);
+  play(*crowd, bots, flags.play.json);
 
   std::vector<Row> rows;
   std::vector<Error> failures;
@@ -169,7 +172,7 @@ Expected<> run_bots(const BotFlags& flags) {
     Row& row = rows.emplace_back(bot.describe());
     if (!flags.play.json) continue;
     const ClientStats stats = bot.session().stats();
-    row.insert(row.end(), {{"frames", stats.frames},
+    row.insert(row.end(), {{"frames", stats.frames}, 
                            {"datagrams", stats.datagrams_sent + stats.datagrams_received},
                            {"payload_bytes", stats.bytes_sent + stats.bytes_received}});
   }

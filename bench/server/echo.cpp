@@ -1,0 +1,83 @@
+#include "bench/server/echo.hpp"
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include <netinet/in.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include <backstep/server/options.hpp>
+
+#include "bench/server/cores.hpp"
+#include "bench/table.hpp"
+#include "client-sdk/carrier.hpp"
+#include "server/port.hpp"
+#include "tools/cli/crowd.hpp"
+
+namespace backstep::bench {
+namespace {
+
+constexpr Duration period = Duration{std::chrono::seconds{1}} / 60;
+
+double echo_until(const std::atomic<bool>& done, int socket) {
+  constexpr int batch = Port::batch_size;
+  std::vector<mmsghdr> headers(batch);
+  std::vector<iovec> spans(batch);
+  std::vector<sockaddr_in> names(batch);
+  std::vector<std::array<std::uint8_t, max_datagram_size>> buffers(batch);
+  for (int i = 0; i < batch; ++i) {
+    spans[i] = {buffers[i].data(), max_datagram_size};
+    headers[i].msg_hdr = {&names[i], sizeof names[i], &spans[i], 1};
+  }
+  ::prctl(PR_SET_TIMERSLACK, 1);
+  const Duration window = ServerOptions{}.batch_window;
+  const double began = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  double echoed = 0;
+  for (Instant read_at; !done;) {
+    std::this_thread::sleep_until(read_at + window);
+    read_at = std::chrono::steady_clock::now();
+    for (int got = batch; got == batch; echoed += got) {
+      got = std::max(::recvmmsg(socket, headers.data(), batch, 0, nullptr), 0);
+      for (int i = 0; i < got; ++i) spans[i].iov_len = headers[i].msg_len;
+      if (got > 0) ::sendmmsg(socket, headers.data(), got, 0);
+      for (int i = 0; i < got; ++i) spans[i].iov_len = max_datagram_size;
+    }
+  }
+  return (seconds_on(CLOCK_THREAD_CPUTIME_ID) - began) / echoed;
+}
+
+}  // namespace
+
+double measure_echo(std::size_t clients, std::size_t datagram_size, Duration length) {
+  const Expected<std::vector<Port>> ports = Port::open(*Address::parse("127.0.0.1:0"), 1);
+  if (!ports) fail(ports.error().message);
+  const Port& port = ports->front();
+  const std::string server = to_string(port.address());
+  Expected<cli::Crowd> crowd = cli::Crowd::gather(clients, server, period);
+  if (!crowd) fail(crowd.error().message);
+  std::vector<std::unique_ptr<Carrier>> carriers;
+  for (std::size_t i = 0; i < clients; ++i) {
+    const std::shared_ptr<Transport> line = crowd->transport_for(i);
+    auto carrier = line ? make_carrier(line) : make_udp_carrier(server);
+    if (!carrier) fail(carrier.error().message);
+    carriers.push_back(*std::move(carrier));
+  }
+
+  std::atomic<bool> done = false;
+  run_on(Cores::measured);
+  auto cost = std::async(std::launch::async, echo_until, std::cref(done), port.descriptor());
+  run_on(Cores::loading);
+  const Buffer datagram(datagram_size);
+  for (std::int64_t frame = 0; frame < length / period; ++frame) {
+    crowd->run_frames([&](std::size_t client, Instant /*now*/) {
+      while (carriers[client]->receive()) continue;
+      carriers[client]->send(port.address(), datagram);
+    });
+  }
+  done = true;
+  return cost.get();
+}
+
+}  // namespace backstep::bench
