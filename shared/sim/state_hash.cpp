@@ -67,44 +67,67 @@ Lanes hash_stripes_portably(Bytes stripes) {
 
 #ifdef BACKSTEP_HASH_AVX2
 
-/// Advances eight lanes, held as their low and high halves because AVX2 has no 64-bit multiply.
-/// The prime is 2^40 + 0x1b3, so a half is only ever multiplied by 0x1b3 or shifted.
-[[gnu::target("avx2"), gnu::always_inline]] inline void absorb_eight(__m256i& low, __m256i& high,
-                                                                     const std::uint8_t* words) {
-  const __m256i factor = _mm256_set1_epi32(0x1b3);
-  const __m256i mixed =
-      _mm256_xor_si256(low, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words)));
-  const __m256i even = _mm256_mul_epu32(mixed, factor);
-  const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(mixed, 32), factor);
-  const __m256i carries = _mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0b10101010);
-  low = _mm256_mullo_epi32(mixed, factor);
-  high = _mm256_add_epi32(_mm256_mullo_epi32(high, factor),
-                          _mm256_add_epi32(carries, _mm256_slli_epi32(mixed, 8)));
-}
+// AVX2 has no 64-bit multiply, but the prime is 2^40 + 0x1b3. So a lane's low half only ever needs
+// one widening multiply by 0x1b3, and its high half, which no word touches, is a polynomial in
+// 0x1b3 of what those products carry and of the low half, shifted. Both are summed apart, and
+// joined once.
 
-[[gnu::target("avx2"), gnu::always_inline]] inline void store_eight(const __m256i& low,
-                                                                    const __m256i& high,
-                                                                    std::uint64_t* lanes) {
-  const __m256i lanes_0145 = _mm256_unpacklo_epi32(low, high);
-  const __m256i lanes_2367 = _mm256_unpackhi_epi32(low, high);
-  auto* out = reinterpret_cast<__m256i*>(lanes);
-  _mm256_storeu_si256(out, _mm256_permute2x128_si256(lanes_0145, lanes_2367, 0x20));
-  _mm256_storeu_si256(out + 1, _mm256_permute2x128_si256(lanes_0145, lanes_2367, 0x31));
-}
+constexpr std::uint32_t low_prime = 0x1b3;
+constexpr std::uint32_t low_prime_inverse = 0xaff6957b;
+static_assert(low_prime * low_prime_inverse == 1);
+
+/// Every other one of eight neighbouring lanes.
+struct FourLanes {
+  __m256i product;  ///< Its low halves are the lanes'.
+  __m256i sums;     ///< Of the products' low and high halves, each by Horner's rule.
+
+  /// Only the low half of each 64 bits of `words` counts.
+  [[gnu::target("avx2"), gnu::always_inline]] void absorb(__m256i words) {
+    const __m256i factor = _mm256_set1_epi32(low_prime);
+    product = _mm256_mul_epu32(_mm256_xor_si256(product, words), factor);
+    sums = _mm256_add_epi32(_mm256_mullo_epi32(sums, factor), product);
+  }
+
+  [[nodiscard, gnu::target("avx2"), gnu::always_inline]] __m256i joined() const {
+    const __m256i unmultiplied = _mm256_mul_epu32(sums, _mm256_set1_epi64x(low_prime_inverse));
+    const __m256i high = _mm256_add_epi32(sums, _mm256_slli_epi64(unmultiplied, 40));
+    return _mm256_blend_epi32(product, high, 0b10101010);
+  }
+};
+
+struct EightLanes {
+  FourLanes even;
+  FourLanes odd;
+
+  [[gnu::target("avx2"), gnu::always_inline]] void absorb(const std::uint8_t* bytes) {
+    const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
+    even.absorb(words);
+    odd.absorb(_mm256_srli_epi64(words, 32));
+  }
+
+  [[gnu::target("avx2"), gnu::always_inline]] void store(std::uint64_t* lanes) const {
+    const __m256i lanes_0145 = _mm256_unpacklo_epi64(even.joined(), odd.joined());
+    const __m256i lanes_2367 = _mm256_unpackhi_epi64(even.joined(), odd.joined());
+    auto* out = reinterpret_cast<__m256i*>(lanes);
+    _mm256_storeu_si256(out, _mm256_permute2x128_si256(lanes_0145, lanes_2367, 0x20));
+    _mm256_storeu_si256(out + 1, _mm256_permute2x128_si256(lanes_0145, lanes_2367, 0x31));
+  }
+};
 
 [[gnu::target("avx2")]] Lanes hash_stripes_with_avx2(Bytes stripes) {
-  __m256i first_low = _mm256_set1_epi32(static_cast<int>(fnv_basis));
-  __m256i first_high = _mm256_set1_epi32(static_cast<int>(fnv_basis >> 32));
-  __m256i second_low = first_low;
-  __m256i second_high = first_high;
+  const FourLanes fresh{_mm256_set1_epi64x(static_cast<std::int64_t>(fnv_basis)),
+                        _mm256_set1_epi64x(static_cast<std::int64_t>(fnv_basis >> 32 << 32))};
+  EightLanes first{fresh, fresh};
+  EightLanes second = first;
   const std::uint8_t* const end = stripes.data() + stripes.size();
+#pragma GCC unroll 4
   for (const std::uint8_t* stripe = stripes.data(); stripe != end; stripe += stripe_size) {
-    absorb_eight(first_low, first_high, stripe);
-    absorb_eight(second_low, second_high, stripe + stripe_size / 2);
+    first.absorb(stripe);
+    second.absorb(stripe + stripe_size / 2);
   }
   Lanes lanes;
-  store_eight(first_low, first_high, lanes.data());
-  store_eight(second_low, second_high, lanes.data() + lane_count / 2);
+  first.store(lanes.data());
+  second.store(lanes.data() + lane_count / 2);
   return lanes;
 }
 
