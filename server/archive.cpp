@@ -71,7 +71,7 @@ void Archive::add(MatchId id, OpenMatch* match, const journal_entry::Begin& begi
                  .notes = {folder_->notes(id), 0}};
   write_note(open.notes, "begin", {.joined = first->tick});
   open_.emplace(id, std::move(open));
-  has_new_files_ = true;
+  begun_.insert(id);
 }
 
 void Archive::add(MatchId /*id*/, OpenMatch* match, const journal_entry::Sealed& sealed) {
@@ -126,23 +126,32 @@ std::optional<Tick> Archive::note_crash(MatchId match, Tick tick) {
 
 bool Archive::has_gap(MatchId match) const { return open_.at(match).has_gap; }
 
-Expected<> Archive::flush() {
-  for (auto& [id, match] : open_) match.replay.append(match.encoder.take());
-  if (auto wrote = for_each_file(&GrowingFile::write); !wrote) return wrote;
-  if (auto synced = for_each_file(&GrowingFile::sync); !synced) return synced;
-  if (has_new_files_) {
+bool Archive::covers(Scope scope, MatchId match) const {
+  return scope == Scope::all || begun_.contains(match) || results_.contains(match);
+}
+
+Expected<> Archive::flush(Scope scope) {
+  for (auto& [id, match] : open_) {
+    if (covers(scope, id)) match.replay.append(match.encoder.take());
+  }
+  if (auto wrote = for_each_file(scope, &GrowingFile::write); !wrote) return wrote;
+  if (auto synced = for_each_file(scope, &GrowingFile::sync); !synced) return synced;
+  if (!begun_.empty()) {
     for (const Path& folder : {folder_->journal(), folder_->replays()}) {
       if (auto synced = sync_path(folder); !synced) return synced;
     }
-    has_new_files_ = false;
+    begun_.clear();
   }
   return write_results();
 }
 
-Expected<> Archive::for_each_file(Expected<> (GrowingFile::*action)()) {
+Expected<> Archive::for_each_file(Scope scope, Expected<> (GrowingFile::*action)()) {
   for (auto at = open_.begin(); at != open_.end();) {
-    Expected<> done = (at->second.notes.*action)();
-    if (done) done = (at->second.replay.*action)();
+    Expected<> done;
+    if (covers(scope, at->first)) {
+      done = (at->second.notes.*action)();
+      if (done) done = (at->second.replay.*action)();
+    }
     if (!done && !is_past_help(done.error(), at->first)) return done;
     at = done ? std::next(at) : open_.erase(at);
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "replay/replay_encoder.hpp"
 #include "replay/replay_file.hpp"
@@ -17,8 +18,13 @@ namespace backstep {
 /// one thread at a time.
 class Archive {
  public:
+  enum class Scope : std::uint8_t {
+    news,  ///< Only the matches that have begun or ended, however many others there are.
+    all,
+  };
+
   /// The arguments must outlive it.
-  Archive(const DataFolder& folder, const LoadedGame& game, Log& log)
+  Archive(const DataFolder& folder, const LoadedGame& game, EventLog& log)
       : folder_(&folder), game_(&game), log_(&log) {}
 
   /// Goes on with a match that an earlier run left unfinished.
@@ -33,8 +39,8 @@ class Archive {
   /// Writes the result, but leaves the replay as it is.
   void set_aside(const MatchResult& result);
 
-  /// Writes and syncs all that was added. After an error, nothing is lost: call it again.
-  Expected<> flush();
+  /// Writes and syncs what was added. After an error, nothing is lost: call it again.
+  Expected<> flush(Scope scope = Scope::all);
 
  private:
   struct OpenMatch {
@@ -53,16 +59,17 @@ class Archive {
   static void add(MatchId id, OpenMatch* match, const journal_entry::Snapshot& entry);
   static void add(MatchId id, OpenMatch* match, const MatchResult::Player& player);
   void add(MatchId id, OpenMatch* match, const MatchResult& result);
-  Expected<> for_each_file(Expected<> (GrowingFile::*action)());
+  Expected<> for_each_file(Scope scope, Expected<> (GrowingFile::*action)());
+  [[nodiscard]] bool covers(Scope scope, MatchId match) const;
   Expected<> write_results();
   [[nodiscard]] bool is_past_help(const Error& error, MatchId match) const;
 
   const DataFolder* folder_;
   const LoadedGame* game_;
-  Log* log_;
+  EventLog* log_;
   std::map<MatchId, OpenMatch> open_;
   std::map<MatchId, MatchResult> results_;  ///< Not yet written.
-  bool has_new_files_ = false;
+  std::set<MatchId> begun_;                 ///< Since the last flush.
 };
 
 }  // namespace backstep

@@ -19,6 +19,16 @@ using namespace std::chrono_literals;
 constexpr Duration farewell_time = 500ms;
 constexpr Duration drain_poll_interval = 10ms;
 
+/// A room has few jobs out at once, so this is hardly reached; if it is, the worker does the job.
+constexpr std::size_t max_jobs = 1 << 16;
+
+Background in_background(JobThread& thread) {
+  return [&thread](std::function<void()> job) {
+    const auto shared = std::make_shared<std::function<void()>>(std::move(job));
+    if (!thread.post([shared] { (*shared)(); })) (*shared)();
+  };
+}
+
 }  // namespace
 
 Expected<std::unique_ptr<ServerCore>> ServerCore::start(const BackstepGame& table,
@@ -53,7 +63,8 @@ ServerCore::ServerCore(GameHandle game, ServerOptions options, Settings settings
       settings_(std::move(settings)),
       folder_(std::move(folder)),
       log_(options_.log_format, options_.log),
-      desyncs_(game_, folder_, log_, options_.report_bytes) {}
+      desyncs_(game_, folder_, log_, options_.report_bytes),
+      loader_("backstep-load", max_jobs) {}
 
 ServerCore::~ServerCore() {
   stop([] { return true; });
@@ -103,9 +114,6 @@ Expected<> ServerCore::open(std::vector<Port> ports) {
 }
 
 void ServerCore::add_worker(Port port) {
-  // A room has few jobs out at once, so this is never reached; if it is, the worker does the job.
-  JobThread& background =
-      *backgrounds_.emplace_back(std::make_unique<JobThread>("backstep-jobs", 1 << 16));
   Worker::Config config{
       .host = host_config(options_, settings_, game_),
       .outlets = {game_.get(), &folder_, &log_, &*journal_, &desyncs_},
@@ -113,10 +121,8 @@ void ServerCore::add_worker(Port port) {
       .handshakes_per_second = share_of(options_.max_handshakes_per_second, options_),
       .owner_of = [this](const std::string& room) -> Worker& { return owner_of(room); }};
   config.host.worker = static_cast<std::uint8_t>(workers_.size());
-  config.host.background = [&background](std::function<void()> job) {
-    const auto shared = std::make_shared<std::function<void()>>(std::move(job));
-    if (!background.post([shared] { (*shared)(); })) (*shared)();
-  };
+  config.host.loading = in_background(loader_);
+  config.host.compressing = in_background(compressors_.emplace_back("backstep-pack", max_jobs));
   workers_.push_back(std::make_unique<Worker>(std::move(config), std::move(port)));
 }
 
@@ -179,7 +185,8 @@ void ServerCore::stop(const std::function<bool()>& hurry) {
   agones_.reset();
   http_.reset();
   for (const auto& worker : workers_) worker->stop();
-  for (const auto& background : backgrounds_) background->finish();
+  loader_.finish();
+  for (JobThread& compressor : compressors_) compressor.finish();
   desyncs_.finish();
   journal_->finish();
   folder_.unlock();

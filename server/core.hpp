@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -54,11 +55,11 @@ class ServerCore {
   ServerOptions options_;
   Settings settings_;
   DataFolder folder_;
-  Log log_;
+  EventLog log_;
   DesyncDesk desyncs_;
   std::optional<Journal> journal_;
-  /// One for each worker, which loads data and compresses snapshots.
-  std::vector<std::unique_ptr<JobThread>> backgrounds_;
+  JobThread loader_;
+  std::deque<JobThread> compressors_;  ///< One for each worker.
   std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<HttpApi> http_;
   std::unique_ptr<Agones> agones_;

@@ -83,7 +83,7 @@ Expected<OpenedRoom> ServerCore::create_room(RoomRequest request) {
     if (room->phase != RoomInfo::Phase::loading) {
       return OpenedRoom{room->match, *std::move(invitations)};
     }
-    std::this_thread::sleep_for(Pending<int>::poll_interval);
+    std::this_thread::sleep_for(job_poll_interval);
   }
   return Error{ErrorCode::timed_out, "the game is still loading the room's data"};
 }

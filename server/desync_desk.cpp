@@ -57,7 +57,7 @@ LogFields desync_subject(const std::string& room, PlayerId player, std::optional
           {"player", player_text(player)}};
 }
 
-DesyncDesk::DesyncDesk(GameHandle game, const DataFolder& folder, Log& log,
+DesyncDesk::DesyncDesk(GameHandle game, const DataFolder& folder, EventLog& log,
                        std::uint64_t report_bytes)
     : game_(std::move(game)),
       folder_(&folder),

@@ -16,7 +16,7 @@ namespace backstep {
 class DesyncDesk {
  public:
   /// `folder` and `log` must outlive it.
-  DesyncDesk(GameHandle game, const DataFolder& folder, Log& log, std::uint64_t report_bytes);
+  DesyncDesk(GameHandle game, const DataFolder& folder, EventLog& log, std::uint64_t report_bytes);
 
   void submit(const std::string& room, Desync desync);
   void finish() { thread_.finish(); }
@@ -34,7 +34,7 @@ class DesyncDesk {
 
   GameHandle game_;
   const DataFolder* folder_;
-  Log* log_;
+  EventLog* log_;
   std::uint64_t max_report_bytes_;
   std::uint64_t report_bytes_;
   std::map<std::uint64_t, Fault> faults_;

@@ -206,9 +206,9 @@ class HttpApi::Routes {
             return body.append(data, size).size() <= max_body_size;
           });
       if (whole) return answer(response, action(request, body));
-      refuse(
-          response, body.size() > max_body_size ? 413 : 400,
-          "the body must be plain, whole and at most " + std::to_string(max_body_size) + " bytes");
+      refuse(response, body.size() > max_body_size ? 413 : 400,
+             "there must be a body: plain, whole and at most " + std::to_string(max_body_size) +
+                 " bytes");
     });
   }
 

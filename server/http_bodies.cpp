@@ -13,6 +13,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int max_depth = 4;
+/// Several times what a full roster takes. The parser's time grows with the square of this.
+constexpr int max_parse_events = 4096;
 
 /// An object of a request. Whatever is wrong with it is thrown, by name.
 class Members {
@@ -82,8 +84,11 @@ class Members {
 
 template <class Read>
 Expected<std::invoke_result_t<Read, Json>> parse(const std::string& body, Read read) try {
-  return read(Json::parse(body, [](int depth, Json::parse_event_t, const Json&) {
-    return depth <= max_depth ? true : throw std::invalid_argument("the JSON is nested too deep");
+  int events = 0;
+  return read(Json::parse(body, [&](int depth, Json::parse_event_t, const Json&) {
+    if (depth > max_depth) throw std::invalid_argument("the JSON is nested too deep");
+    if (++events > max_parse_events) throw std::invalid_argument("the JSON has too many values");
+    return true;
   }));
 } catch (const std::exception& error) {
   return Error{ErrorCode::invalid_argument, error.what()};

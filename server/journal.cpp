@@ -17,7 +17,7 @@ constexpr std::size_t max_waiting_jobs = 4096;
 
 }  // namespace
 
-Journal::Journal(Ring ring, Archive archive, const DataFolder& folder, Log& log,
+Journal::Journal(Ring ring, Archive archive, const DataFolder& folder, EventLog& log,
                  std::optional<Duration> keep_replays)
     : ring_(std::move(ring)),
       archive_(std::move(archive)),
@@ -50,32 +50,34 @@ void Journal::finish() {
 
 void Journal::run() {
   name_thread("backstep-disk");
-  for (Instant began = steady_now();;) {
+  for (Instant began = steady_now(), all_due = began + flush_interval;;) {
     delete_old_replays();
     std::unique_lock lock(mutex_);
-    wake_.wait_until(lock, began + least_flush_interval, [this] { return finishing_; });
-    wake_.wait_until(lock, began + flush_interval,
-                     [this] { return finishing_ || !waiting_.empty(); });
+    wake_.wait_until(lock, std::min(began + least_flush_interval, all_due),
+                     [this] { return finishing_; });
+    wake_.wait_until(lock, all_due, [this] { return finishing_ || !waiting_.empty(); });
     const bool is_last = finishing_;
     const std::vector<std::function<void()>> jobs = std::exchange(waiting_, {});
     lock.unlock();
 
     began = steady_now();
-    flush();
+    const bool all = is_last || failing_ || began >= all_due;
+    if (all) all_due = began + flush_interval;
+    flush(all ? Archive::Scope::all : Archive::Scope::news);
     for (const auto& job : jobs) job();
     if (is_last) return;
   }
 }
 
-void Journal::flush() {
+void Journal::flush(Archive::Scope scope) {
   const Instant began = steady_now();
-  const Expected<> moved = move_entries();
+  const Expected<> moved = move_entries(scope);
   const Duration took = steady_now() - began;
   if (took > slow_flush) {
     log_->write_sparingly(Severity::warning, "disk_slow", {{"seconds", in_seconds(took)}});
   }
   if (moved) {
-    flushed_at_ = began;
+    if (scope == Archive::Scope::all) flushed_at_ = began;
     if (failing_) log_->write(Severity::info, "disk_recovered", {});
   } else {
     ++errors_;
@@ -84,21 +86,25 @@ void Journal::flush() {
   failing_ = !moved;
 }
 
-Expected<> Journal::move_entries() {
+Expected<> Journal::move_entries(Archive::Scope scope) {
   // Until the disk has taken the last lot, the archive is given no more to hold.
   if (failing_) {
     if (auto flushed = archive_.flush(); !flushed) return flushed;
+    release_taken();
   }
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    lanes_[i].release(taken_[i]);
-    const Buffer entries = lanes_[i].peek();
+    const Buffer entries = lanes_[i].peek(taken_[i]);
     read_entries(entries,
                  [this](MatchId id, const JournalEntry& entry) { archive_.add(id, entry); });
-    taken_[i] = entries.size();
+    taken_[i] += entries.size();
   }
-  if (auto flushed = archive_.flush(); !flushed) return flushed;
+  Expected<> flushed = archive_.flush(scope);
+  if (flushed && scope == Archive::Scope::all) release_taken();
+  return flushed;
+}
+
+void Journal::release_taken() {
   for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].release(std::exchange(taken_[i], 0));
-  return {};
 }
 
 void Journal::delete_old_replays() {

@@ -21,7 +21,7 @@ class Journal {
   };
 
   /// `folder` and `log` must outlive it.
-  Journal(Ring ring, Archive archive, const DataFolder& folder, Log& log,
+  Journal(Ring ring, Archive archive, const DataFolder& folder, EventLog& log,
           std::optional<Duration> keep_replays);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
@@ -29,11 +29,11 @@ class Journal {
 
   [[nodiscard]] RingLane lane(std::size_t worker) const { return lanes_[worker]; }
 
-  /// Runs `job` once what is in the ring has been written, or has failed to be. If too many are
-  /// waiting for a stuck disk, it runs at once.
+  /// Runs `job` once the matches that have begun or ended by now have been written, or have failed
+  /// to be. If too many are waiting for a stuck disk, it runs at once.
   void after_flush(std::function<void()> job);
 
-  /// Has what is in the ring written soon, rather than at the usual time.
+  /// Has those matches written soon, rather than at the usual time.
   void hasten() {
     after_flush([] {});
   }
@@ -45,15 +45,16 @@ class Journal {
 
  private:
   void run();
-  void flush();
-  Expected<> move_entries();
+  void flush(Archive::Scope scope);
+  Expected<> move_entries(Archive::Scope scope);
+  void release_taken();
   void delete_old_replays();
 
   Ring ring_;
   std::vector<RingLane> lanes_;
   Archive archive_;
   const DataFolder* folder_;
-  Log* log_;
+  EventLog* log_;
   std::optional<Duration> keep_replays_;
   Instant delete_at_{};
   std::vector<std::size_t> taken_;  ///< By lane: in the archive, but not yet on the disk.

@@ -87,7 +87,7 @@ std::string printed(const Json& value) {
 
 }  // namespace
 
-class Log::Printer {
+class EventLog::Printer {
  public:
   Printer(LogFormat format, Output output)
       : format_(format), logger_("backstep", std::make_shared<OutputSink>(std::move(output))) {
@@ -111,19 +111,19 @@ class Log::Printer {
   spdlog::logger logger_;
 };
 
-Log::Log(LogFormat format, Output output)
+EventLog::EventLog(LogFormat format, Output output)
     : to_standard_output_(!output),
       printer_(std::make_shared<Printer>(format,
                                          output ? std::move(output) : write_to_standard_output)) {}
 
-void Log::write(Severity severity, std::string_view event, LogFields fields) {
+void EventLog::write(Severity severity, std::string_view event, LogFields fields) {
   const bool posted =
       thread_.post([printer = printer_, time = spdlog::log_clock::now(), severity, event,
                     fields = std::move(fields)] { printer->print(time, severity, event, fields); });
   if (!posted) ++dropped_;
 }
 
-void Log::write_sparingly(Severity severity, std::string_view event, LogFields fields) {
+void EventLog::write_sparingly(Severity severity, std::string_view event, LogFields fields) {
   {
     const std::lock_guard lock(rations_mutex_);
     Ration& ration = rations_[event];
@@ -138,7 +138,7 @@ void Log::write_sparingly(Severity severity, std::string_view event, LogFields f
   write(severity, event, std::move(fields));
 }
 
-void Log::finish() {
+void EventLog::finish() {
   thread_.finish(to_standard_output_ ? steady_now() + std::chrono::seconds{1} : never);
 }
 

@@ -37,10 +37,10 @@ struct LogField {
 
 /// The server's log. Lines are formatted and written on a thread of their own; if that falls too
 /// far behind, they are dropped and counted. Any thread may write. Event names are literals.
-class Log {
+class EventLog {
  public:
-  Log(LogFormat format, std::function<void(std::string_view)> output);
-  ~Log() { finish(); }
+  EventLog(LogFormat format, std::function<void(std::string_view)> output);
+  ~EventLog() { finish(); }
 
   void write(Severity severity, std::string_view event, LogFields fields);
   /// For an event that others can cause at will. Past a burst, only some are written, and those say

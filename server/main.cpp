@@ -12,6 +12,7 @@
 #include "examples/catalog.hpp"
 #include "server/http_api.hpp"
 #include "server/option_text.hpp"
+#include "text/number_flags.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
@@ -64,14 +65,7 @@ class Flags {
     if constexpr (std::same_as<T, bool>) {
       return finish(app_.add_flag(name, value, help));
     } else {
-      CLI::Option* const option = finish(app_.add_option(name, value, help));
-      // CLI11 would let a negative number wrap around.
-      if constexpr (std::unsigned_integral<T>) {
-        option->check([](const std::string& text) {
-          return text.find('-') == std::string::npos ? "" : text + " is negative";
-        });
-      }
-      return option->capture_default_str();
+      return finish(app_.add_option(name, value, help))->capture_default_str();
     }
   }
 
@@ -83,12 +77,20 @@ class Flags {
     };
     CLI::Option* const option = finish(app_.add_option_function<double>(name, set, help));
     if constexpr (std::same_as<T, Duration>) option->default_str(std::to_string(value / unit));
-    return option->check(CLI::Range(0.0, 100000.0).description(""))->type_name("NUMBER");
+    // Each option has a tighter limit of its own. This one keeps the Duration from overflowing.
+    const auto most = static_cast<double>(Duration::max() / 2 / unit);
+    return option->check(CLI::Range(0.0, most).description(""))->type_name("NUMBER");
   }
 
   CLI::Option* add_size(const std::string& name, std::size_t& value, const std::string& help) {
+    // CLI11 would let a negative number wrap around, and read one with a leading zero as octal.
+    const auto check_digits = [](const std::string& text) {
+      const bool plain = text == "0" || text.find_first_of("123456789") == 0;
+      return plain ? "" : "'" + text + "' is not a size, like 4096 or 32MiB";
+    };
     return add(name, value, help)
         ->transform(CLI::AsSizeValue(false).description(""))
+        ->transform(CLI::Validator(check_digits, ""))
         ->type_name("SIZE");
   }
 
@@ -234,6 +236,7 @@ int main(int argc, char** argv) {
   Arguments arguments;
   declare_basics(app, arguments);
   declare_rooms_and_limits(app, arguments.server);
+  read_numbers_as_written(app);
   CLI11_PARSE(app, argc, argv);
 
   Expected<> outcome = check_variables(app);

@@ -121,7 +121,7 @@ void add_traffic(Page& page) {
 }  // namespace
 
 std::string metrics_text(std::span<const WorkerMeasures> workers, const Journal::Health& journal,
-                         const Log& log) {
+                         const EventLog& log) {
   Page page(workers);
   add_play(page);
   add_traffic(page);

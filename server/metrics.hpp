@@ -10,6 +10,6 @@ namespace backstep {
 
 /// The server's totals in Prometheus's text format. No label holds a user's text.
 std::string metrics_text(std::span<const WorkerMeasures> workers, const Journal::Health& journal,
-                         const Log& log);
+                         const EventLog& log);
 
 }  // namespace backstep

@@ -1,6 +1,8 @@
 #include "server/option_text.hpp"
 
+#include <algorithm>
 #include <cctype>
+#include <sstream>
 
 namespace backstep {
 namespace {
@@ -45,7 +47,10 @@ bool is_near_miss(std::string_view written, std::string_view meant) {
 std::string plain_toml(std::istream& file) {
   if (file.peek() == 0xef) file.ignore(3);
   std::string text;
-  for (std::string line; std::getline(file, line);) {
+  std::string whole(std::istreambuf_iterator<char>(file), {});
+  std::ranges::replace(whole, '\r', '\n');
+  std::istringstream lines(whole);
+  for (std::string line; std::getline(lines, line);) {
     text += without_comment(line);
     text.erase(text.find_last_not_of(" \t\r") + 1);
     if (!text.ends_with('[')) text += '\n';

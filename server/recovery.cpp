@@ -22,7 +22,7 @@ std::uint64_t fingerprint_of(const GameIdentity& game) {
 
 class Recovery {
  public:
-  Recovery(const DataFolder& folder, GameHandle game, Archive& archive, Log& log)
+  Recovery(const DataFolder& folder, GameHandle game, Archive& archive, EventLog& log)
       : folder_(folder), game_(std::move(game)), archive_(archive), log_(log) {}
 
   /// Moves what the ring holds into the files, which then need it no more.
@@ -129,13 +129,13 @@ class Recovery {
   const DataFolder& folder_;
   GameHandle game_;
   Archive& archive_;
-  Log& log_;
+  EventLog& log_;
 };
 
 }  // namespace
 
 Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game, Archive& archive,
-                            Log& log, const ServerOptions& options) {
+                            EventLog& log, const ServerOptions& options) {
   const std::uint64_t fingerprint = fingerprint_of(game->identity());
   const RingRemains remains = Ring::salvage(folder.ring(), fingerprint);
   Recovery recovery(folder, game, archive, log);

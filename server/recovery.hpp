@@ -21,6 +21,6 @@ struct Recovered {
 /// Brings the files up to date with what the last run left in its ring, and plays each unfinished
 /// match to its last tick. One that cannot go on is set aside. It may be killed at any point.
 Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game, Archive& archive,
-                            Log& log, const ServerOptions& options);
+                            EventLog& log, const ServerOptions& options);
 
 }  // namespace backstep

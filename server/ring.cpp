@@ -48,9 +48,9 @@ std::size_t RingLane::backlog() const {
   return std::min<std::uint64_t>(marks_->written - released, bytes_.size());
 }
 
-Buffer RingLane::peek() const {
-  const std::size_t size = backlog();
-  const Bytes ahead = bytes_.subspan(marks_->released % bytes_.size());
+Buffer RingLane::peek(std::size_t skipped) const {
+  const std::size_t size = backlog() - skipped;
+  const Bytes ahead = bytes_.subspan((marks_->released + skipped) % bytes_.size());
   const Bytes first = ahead.first(std::min(size, ahead.size()));
   const Bytes second = bytes_.first(size - first.size());
   Buffer copy(first.begin(), first.end());

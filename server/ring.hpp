@@ -30,8 +30,8 @@ class RingLane {
   /// Says whom to blame if the process dies now.
   void set_running(MatchId match) { marks_->running.store(match, std::memory_order_relaxed); }
 
-  /// All that has been pushed and not released.
-  [[nodiscard]] Buffer peek() const;
+  /// All that has been pushed and not released, but for its first `skipped` bytes.
+  [[nodiscard]] Buffer peek(std::size_t skipped = 0) const;
   void release(std::size_t size);
   [[nodiscard]] std::size_t backlog() const;
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }

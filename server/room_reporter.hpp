@@ -14,7 +14,7 @@ namespace backstep {
 struct Outlets {
   const LoadedGame* game = nullptr;
   const DataFolder* folder = nullptr;
-  Log* log = nullptr;
+  EventLog* log = nullptr;
   Journal* journal = nullptr;
   DesyncDesk* desyncs = nullptr;
 };

@@ -22,7 +22,7 @@ struct Settings {
 /// A limit for the whole server, as one worker's part.
 std::size_t share_of(std::size_t limit, const ServerOptions& options);
 
-/// For each worker's host; all but its number, observer and background.
+/// For each worker's host; all but its number, observer and backgrounds.
 HostConfig host_config(const ServerOptions& options, const Settings& settings, GameHandle game);
 
 }  // namespace backstep

@@ -18,21 +18,23 @@ constexpr std::size_t max_posted_jobs = 8192;
 /// A flood can put a deadline off by this many datagrams, and no more.
 constexpr std::size_t max_datagrams_per_turn = 32 * Port::batch_size;
 
-/// After a turn with this many, more are surely coming, and being woken for them would be a waste.
-constexpr std::size_t busy_turn = 3;
+/// While turns bring this many on average, more are surely coming, and being woken for them would
+/// be a waste.
+constexpr double busy_turn = 3;
 
 constexpr Duration housekeeping_interval = 1s;
 constexpr Duration drop_report_interval = 10s;
 
 }  // namespace
 
-/// Calls Worker::work() when a datagram waits, its deadline comes or a job has run. The timer is a
-/// bare timerfd because moving one of Asio's cancels its handler, which costs an allocation.
+/// Gives the worker a turn when a datagram waits, its deadline comes or a job has run. The timer is
+/// a bare timerfd because moving one of Asio's cancels its handler, which costs an allocation.
 class Worker::Loop {
  public:
   Loop(Worker& worker, int socket)
       : worker_(worker),
-        socket_{{context_, socket}},
+        socket_number_(socket),
+        socket_{asio::posix::stream_descriptor{context_}},
         timer_{{context_, ::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)}} {}
   ~Loop() { release_socket(); }
 
@@ -58,21 +60,34 @@ class Worker::Loop {
   };
 
   void work() {
-    const Duration deadline = std::max(worker_.work().time_since_epoch(), Duration{1});
+    if (take_turn()) {
+      // A socket in an epoll set takes a lock for each datagram, both ways.
+      release_socket();
+      while (worker_.posted_.load(std::memory_order_relaxed) == 0 && take_turn()) continue;
+    }
+    const Duration deadline = std::max(worker_.deadline().time_since_epoch(), Duration{1});
     // Setting the timer also clears an expiry that has not been read.
     if (deadline != timer_set_to_ || !timer_.awaited) {
       const itimerspec when{.it_value = {deadline / 1s, (deadline % 1s).count()}};
       ::timerfd_settime(timer_.descriptor.native_handle(), TFD_TIMER_ABSTIME, &when, nullptr);
       timer_set_to_ = deadline;
     }
+    if (!socket_.descriptor.is_open()) socket_.descriptor.assign(socket_number_);
     await(timer_);
     await(socket_);
   }
 
+  /// Returns whether the worker is busy. Its turns are then only a sleep, a receive and a send.
+  bool take_turn() {
+    mean_turn_ += (static_cast<double>(worker_.take_turn()) - mean_turn_) / 16;
+    return mean_turn_ >= busy_turn;
+  }
+
+  /// A wait that release_socket() cancels ends in a turn like any other, and so is renewed.
   void await(Source& source) {
     if (std::exchange(source.awaited, true)) return;
     source.descriptor.async_wait(asio::posix::descriptor_base::wait_read,
-                                 [this, &source](const std::error_code& /*never*/) {
+                                 [this, &source](const std::error_code& /*cancelled*/) {
                                    source.awaited = false;
                                    work();
                                  });
@@ -80,9 +95,11 @@ class Worker::Loop {
 
   Worker& worker_;
   asio::io_context context_{1};
+  int socket_number_;
   Source socket_;
   Source timer_;
   Duration timer_set_to_{};
+  double mean_turn_ = 0;  ///< In datagrams.
 };
 
 Worker::Worker(Config config, Port port)
@@ -114,9 +131,7 @@ void Worker::start() {
 void Worker::stop() {
   if (stopped_.exchange(true) || !thread_.joinable()) return;
   loop_->post([this] {
-    const Instant now = steady_now();
-    host_.each_room([now](const std::string&, Room& room) { room.suspend(now); });
-    host_.advance(now);
+    host_.suspend(steady_now());
     writer_.retry_results();
     port_->flush();
     loop_->stop();
@@ -132,12 +147,6 @@ bool Worker::post(std::function<void()> job) {
   return true;
 }
 
-Instant Worker::work() {
-  // A busy worker stays in here: a sleep, a receive and a send for each turn.
-  while (take_turn() >= busy_turn && posted_.load(std::memory_order_relaxed) == 0) continue;
-  return std::min(host_.deadline(), keep_house_at_);
-}
-
 std::size_t Worker::take_turn() {
   std::this_thread::sleep_until(turn_began_ + config_.batch_window);
   const std::int64_t unix_seconds = unix_now();
@@ -146,7 +155,10 @@ std::size_t Worker::take_turn() {
   // The clock is read before the socket, so all that arrived by `now` is in when a tick is sealed.
   for (;; now = steady_now()) {
     const std::span<const Datagram> batch = port_->receive();
-    for (const Datagram& datagram : batch) receive(datagram, now, unix_seconds);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (i + 1 < batch.size()) host_.expect(batch[i + 1].bytes);
+      receive(batch[i], now, unix_seconds);
+    }
     received += batch.size();
     if (batch.size() < Port::batch_size || received >= max_datagrams_per_turn) break;
   }

@@ -61,7 +61,7 @@ class Worker {
 
   [[nodiscard]] bool post(std::function<void()> job);
   HostConfig host_config();
-  Instant work();
+  [[nodiscard]] Instant deadline() const { return std::min(host_.deadline(), keep_house_at_); }
   std::size_t take_turn();
   void receive(const Datagram& datagram, Instant now, std::int64_t unix_seconds);
   void keep_house(Instant now);

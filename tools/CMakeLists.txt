@@ -20,7 +20,6 @@ backstep_library(crowd cli/crowd.cpp cli/switchboard.cpp)
 target_link_libraries(backstep_crowd PUBLIC backstep::client backstep::server)
 
 backstep_program(backstep
-
   cli/bot.cpp
   cli/bot_command.cpp
   cli/check_command.cpp

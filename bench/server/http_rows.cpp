@@ -52,7 +52,8 @@ void print_http_rows(Server& server) {
       "GET /rooms", [&](Number) { return get("/rooms"); }, "Server::rooms",
       [&](Number) { return bool(server.rooms()); });
   row(
-      "POST /tokens", [&](Number number) { return post("/tokens", R"({"player":)" + number + "}"); },
+      "POST /tokens",
+      [&](Number number) { return post("/tokens", R"({"player":)" + number + "}"); },
       "Server::make_token", [&](Number) { return bool(server.make_token({})); });
 
   RoomRequest request;

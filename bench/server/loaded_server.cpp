@@ -38,10 +38,14 @@ LoadedServer::LoadedServer(const Load& load) {
   server_ = *std::move(started);
   run_on(Cores::loading);
 
-  std::vector<std::string> command{testing::built_program("backstep"), "bot", "--game=synthetic", "--json",
+  std::vector<std::string> command{testing::built_program("backstep"),
+                                   "bot",
+                                   "--game=synthetic",
+                                   "--json",
                                    "--server=" + server_->address(),
                                    "--count=" + std::to_string(load.players),
-                                   "--rooms=" + std::to_string(load.players / load.room_size), "--link"};
+                                   "--rooms=" + std::to_string(load.players / load.room_size),
+                                   "--link"};
   command.insert(command.end(), load.on_typical_links, "typical");
   command.emplace_back("rtt=0");
   bots_.emplace(std::move(command));

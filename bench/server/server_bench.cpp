@@ -46,8 +46,9 @@ Reading print_full_load() {
   print_row({"players on a whole core, at that cost", 1 / (60 * reading.seconds_per_player_tick)},
             {"target", 3000}, "");
   print_row({"ticks sealed over 4 ms after their deadline", 100 * reading.late_ticks}, "%");
-    print_row({"late inputs", 100 * reading.late_inputs}, {"target", 0.1}, "%");
-  print_row({"the same, all put down to the 64 on typical links", 100 * reading.late_inputs * full_load / distant},
+  print_row({"late inputs", 100 * reading.late_inputs}, {"target", 0.1}, "%");
+  print_row({"the same, all put down to the 64 on typical links",
+             100 * reading.late_inputs * full_load / distant},
             {"target", 0.1}, "%");
   heading("A backend's wait, meanwhile");
   print_http_rows(loaded.server());
@@ -57,11 +58,11 @@ Reading print_full_load() {
 void print_costs(const Reading& at_full_load) {
   heading("Processor time for one player's tick");
   print_cost({.players = full_load}, at_full_load);
-  for (const Load& load : {Load{.players = full_load / 10},
-                           Load{.players = full_load / 10, .match_options = "state=40960"},
-                           Load{.players = 1000, .room_size = 2},
-                           Load{.players = 1024, .room_size = 128},
-                           Load{.players = full_load, .workers = 2}}) {
+  for (const Load& load :
+       {Load{.players = full_load / 10},
+        Load{.players = full_load / 10, .match_options = "state=40960"},
+        Load{.players = 1000, .room_size = 2}, Load{.players = 1024, .room_size = 128},
+        Load{.players = full_load, .workers = 2}}) {
     const Reading reading = LoadedServer(load).read(reading_time);
     print_cost(load, reading);
   }
@@ -94,7 +95,12 @@ void print_second_worker() {
     while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < until) continue;
   };
   const auto ticks_with = [&](std::uint32_t workers) {
-    const Load load{.players = 64, .room_size = 1, .workers = workers, .cores = Cores::all, .game = &slow, .warm_up = 4s};
+    const Load load{.players = 64,
+                    .room_size = 1,
+                    .workers = workers,
+                    .cores = Cores::all,
+                    .game = &slow,
+                    .warm_up = 4s};
     return LoadedServer(load).read(reading_time).ticks_per_second;
   };
   print_row({"two workers", ticks_with(2)}, {"one worker", ticks_with(1)}, "");

@@ -53,6 +53,7 @@ constexpr ConnectionId make_connection_id(std::uint8_t worker, std::uint32_t ser
 }
 
 constexpr std::uint8_t worker_of(ConnectionId id) { return static_cast<std::uint8_t>(id); }
+constexpr std::uint32_t serial_of(ConnectionId id) { return static_cast<std::uint32_t>(id) >> 8; }
 
 /// The connection that a client's datagram claims to belong to. Datagrams without one, garbage
 /// included, are for the Gatekeeper.

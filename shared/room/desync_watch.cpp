@@ -86,12 +86,12 @@ bool DesyncWatch::open_case(const HostedMatch& hosted, Mismatch mismatch, Desync
                             Instant now) {
   const TickLog::Entry* const entry = hosted.log().find(mismatch.tick);
   if (case_ || entry == nullptr || !investigations_.take(now)) return false;
-  case_ = {.match = hosted.setup(),
-           .tick = mismatch.tick,
-           .cause = cause,
-           .server_digest = entry->digest,
-           .client_digest = mismatch.digest,
-           .record = copy_of(hosted.log().record(mismatch.tick))};
+  case_ = std::make_unique<Desync>(Desync{.match = hosted.setup(),
+                                          .tick = mismatch.tick,
+                                          .cause = cause,
+                                          .server_digest = entry->digest,
+                                          .client_digest = mismatch.digest,
+                                          .record = copy_of(hosted.log().record(mismatch.tick))});
   const SnapshotHistory& history = hosted.match().history();
   case_->agreed_snapshot = copy_of(history.find(mismatch.tick - 1));
   if (!case_->agreed_snapshot.empty())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -40,11 +41,11 @@ class DesyncWatch {
 
   /// The desync under investigation, once the client has given all that it is going to.
   [[nodiscard]] const Desync* evidence(Instant now) const {
-    return case_ && now >= complete_at_ ? &*case_ : nullptr;
+    return case_ && now >= complete_at_ ? case_.get() : nullptr;
   }
   /// Until then it is worth waiting for the other clients' verdicts.
   [[nodiscard]] Instant hearing_ends() const { return hearing_ends_; }
-  std::optional<Desync> close_case() { return std::exchange(case_, std::nullopt); }
+  Desync close_case() { return std::move(*std::exchange(case_, nullptr)); }
 
   /// How many desyncs have only been counted, at most every few seconds unless `last`.
   std::uint64_t take_repeats(Instant now, bool last);
@@ -68,7 +69,7 @@ class DesyncWatch {
   Mismatch first_wrong_;
   std::vector<Mismatch> reported_;  ///< The latest, for the cases of other clients.
 
-  std::optional<Desync> case_;
+  std::unique_ptr<Desync> case_;  ///< Large and rare, so it is kept out of the way.
   Instant complete_at_;
   Instant hearing_ends_;
   Allowance investigations_{std::chrono::minutes{1}, 4};

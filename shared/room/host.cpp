@@ -6,31 +6,38 @@ namespace backstep {
 
 Host::Host(HostConfig config, Entropy& entropy, DatagramSink& sink)
     : config_(std::move(config)),
-      services_{config_.game, config_.rooms, config_.background, &entropy, &sink, {}},
+      services_{
+          config_.game, config_.rooms, config_.loading, config_.compressing, &entropy, &sink, {}},
       gatekeeper_(config_.admission, entropy),
-      next_serial_(entropy.draw<std::uint32_t>()) {}
+      routes_(config_.worker, entropy.draw<std::uint32_t>()) {}
 
 std::optional<Admission> Host::receive(const Address& from, MutableBytes datagram, Instant now,
                                        std::int64_t unix_seconds) {
   const std::optional<ConnectionId> id = peek_connection_id(datagram);
   if (!id) return gatekeeper_.receive(from, datagram, unix_seconds, *services_.sink);
-  if (const auto route = routes_.find(*id); route != routes_.end()) {
-    touch(*route->second.slot).receive(*route->second.member, from, datagram, now);
+  if (const Route* const route = routes_.find(*id)) {
+    touch(*route->slot).receive(*route->member, from, datagram, now);
   } else {
     ++services_.counters.drops[DropReason::unknown_connection];
   }
   return std::nullopt;
 }
 
+void Host::expect(Bytes datagram) const {
+  const std::optional<ConnectionId> id = peek_connection_id(datagram);
+  if (const Route* const route = id ? routes_.find(*id) : nullptr) {
+    route->member->prefetch();
+    prefetch(&route->slot->index, &route->slot->room);
+  }
+}
+
 void Host::admit(const Admission& admission, Instant now) {
-  ConnectionId id{};
-  do {
-    id = make_connection_id(config_.worker, next_serial_++);
-  } while (routes_.contains(id));
+  const ConnectionId id = routes_.unused_id();
 
   const Expected<Slot*> slot = room_for(admission, now);
   if (!slot) return Connection(admission, id, now).close(slot.error(), now, *services_.sink);
-  if (Member* const member = touch(**slot).admit(admission, id, now)) routes_[id] = {*slot, member};
+  if (Member* const member = touch(**slot).admit(admission, id, now))
+    routes_.add(id, {*slot, member});
 }
 
 Expected<Host::Slot*> Host::room_for(const Admission& admission, Instant now) {
@@ -63,7 +70,7 @@ Expected<Host::Slot*> Host::add_room(const std::string& name,
   slot.name = name;
   slot.index = slots_.size();
   slot.room.emplace(
-      services_, config_.observe(name), [this](ConnectionId id) { routes_.erase(id); },
+      services_, config_.observe(name), [this](ConnectionId id) { routes_.remove(id); },
       std::forward<Arguments>(arguments)...);
   slots_.push_back(&slot);
   deadlines_.push_back(Instant::min());
@@ -114,13 +121,18 @@ Room* Host::find_room(const std::string& name) {
   return found != rooms_.end() ? &touch(found->second) : nullptr;
 }
 
-void Host::each_room(const std::function<void(const std::string&, Room&)>& visit) {
-  for (auto& [name, slot] : rooms_) visit(name, touch(slot));
+void Host::each_room(const std::function<void(const std::string&, const Room&)>& visit) const {
+  for (const auto& [name, slot] : rooms_) visit(name, *slot.room);
 }
 
 void Host::drain() {
   draining_ = true;
-  each_room([](const std::string&, Room& room) { room.drain(); });
+  for (auto& [name, slot] : rooms_) touch(slot).drain();
+}
+
+void Host::suspend(Instant now) {
+  for (auto& [name, slot] : rooms_) touch(slot).suspend(now);
+  advance(now);
 }
 
 HostCounters Host::counters() const {

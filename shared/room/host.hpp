@@ -4,10 +4,10 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <unordered_map>
 
 #include "protocol/gatekeeper.hpp"
 #include "room/room.hpp"
+#include "room/route_table.hpp"
 
 namespace backstep {
 
@@ -24,7 +24,8 @@ struct HostConfig {
   /// Makes the observer of each new room.
   std::function<std::unique_ptr<RoomObserver>(const std::string& room)> observe =
       [](const std::string&) { return std::make_unique<RoomObserver>(); };
-  Background background = [](const std::function<void()>& job) { job(); };
+  Background loading = run_at_once;
+  Background compressing = run_at_once;
 };
 
 /// All of a server's logic for one thread: handshakes, and any number of rooms. It takes datagrams
@@ -47,6 +48,8 @@ class Host {
   [[nodiscard]] std::optional<Admission> receive(const Address& from, MutableBytes datagram,
                                                  Instant now, std::int64_t unix_seconds);
   void admit(const Admission& admission, Instant now);
+  /// Says which datagram is coming next, so that its connection is in the cache by then.
+  void expect(Bytes datagram) const;
 
   /// Does what is due in every room. Hand over every datagram that has arrived first.
   void advance(Instant now);
@@ -59,10 +62,13 @@ class Host {
 
   /// Null if there is none. It may be changed until the next call to the host.
   Room* find_room(const std::string& name);
-  void each_room(const std::function<void(const std::string& name, Room&)>& visit);
+  /// In order of their names.
+  void each_room(const std::function<void(const std::string& name, const Room&)>& visit) const;
 
   /// Opens no new room, and drains those that there are.
   void drain();
+  /// Leaves every room's match for another run of the server.
+  void suspend(Instant now);
 
   [[nodiscard]] std::size_t room_count() const { return rooms_.size(); }
   [[nodiscard]] std::size_t connection_count() const { return routes_.size(); }
@@ -90,9 +96,9 @@ class Host {
   HostConfig config_;
   RoomServices services_;
   Gatekeeper gatekeeper_;
-  std::uint32_t next_serial_;
+
   bool draining_ = false;
-  std::unordered_map<ConnectionId, Route> routes_;
+  RouteTable<Route> routes_;
   std::map<std::string, Slot> rooms_;
   std::vector<Slot*> slots_;
   std::vector<Instant> deadlines_;  ///< Side by side, as they are scanned on every wake-up.

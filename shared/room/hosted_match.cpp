@@ -1,6 +1,7 @@
 #include "room/hosted_match.hpp"
 
 #include "protocol/compression.hpp"
+#include "sim/guard.hpp"
 
 namespace backstep {
 namespace {
@@ -53,14 +54,23 @@ void HostedMatch::start(Instant due, bool resumed) {
       room_event::MatchStarted{setup_, {snapshot.begin(), snapshot.end()}, resumed});
 }
 
+void HostedMatch::offer_input(Seat seat, Tick tick, Bytes input, Instant now) {
+  if (end_) return;
+  const Expected<> taken =
+      guarded(input_functions, [&] { sealer_.offer_input(seat, tick, input, now); });
+  if (!taken) finish(EndReason::game_failed, taken.error().message);
+}
+
 void HostedMatch::seal(Instant now) {
   const Duration lateness =
       sealer_.running() ? std::max(now - sealer_.last_chance(), Duration{}) : Duration{};
-  const Bytes record = sealer_.seal(now);
-  observer_->on_sealing();
-  if (const Expected<> stepped = match_.advance(record); !stepped) {
-    return finish(EndReason::game_failed, stepped.error().message);
+  Bytes record;
+  Expected<> stepped = guarded(input_functions, [&] { record = sealer_.seal(now); });
+  if (stepped) {
+    observer_->on_sealing();
+    stepped = match_.advance(record);
   }
+  if (!stepped) return finish(EndReason::game_failed, stepped.error().message);
   const Timeline& timeline = match_.timeline();
   sealed_ = match_.tick();
   observer_->on_sealed(
@@ -150,7 +160,7 @@ PackedSnapshot HostedMatch::pack() const {
     packed.compressed = compress(raw);
     return std::make_shared<const Buffer>(encode(std::move(packed)));
   };
-  return {sealed_, header.stream_offset, {services_->background, std::move(job)}};
+  return {sealed_, header.stream_offset, {services_->compressing, std::move(job)}};
 }
 
 }  // namespace backstep

@@ -39,6 +39,9 @@ class HostedMatch {
   /// Runs the clock for the first time, with the first tick due at `due`.
   void start(Instant due, bool resumed);
 
+  /// As Sealer's, but a game that throws while it looks at the input ends the match.
+  void offer_input(Seat seat, Tick tick, Bytes input, Instant now);
+
   [[nodiscard]] Instant seal_time() const { return end_ ? never : sealer_.seal_time(); }
 
   /// Seals, steps and logs the open tick, and holds the clock or ends the match if the game asks.

@@ -5,7 +5,6 @@
 namespace backstep {
 namespace {
 
-constexpr Duration poll_interval = Pending<int>::poll_interval;
 constexpr Duration hello_patience = std::chrono::seconds{10};
 constexpr Duration loading_patience = std::chrono::minutes{2};
 
@@ -13,8 +12,10 @@ constexpr Duration loading_patience = std::chrono::minutes{2};
 
 Member::Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now)
     : services_(&services),
-      connection_(admission, id, now),
+      audience_(admission.ticket.role == Ticket::Role::spectator ? Audience::spectator
+                                                                 : Audience::player),
       connected_at_(now),
+      connection_(admission, id, now),
       player_(admission.player),
       ticket_(admission.ticket),
       token_expired_(admission.token_expired) {}
@@ -91,7 +92,7 @@ Instant Member::tell_news(Tick newest, Instant now) {
     snapshot_.reset();
     ++services_->counters.snapshots_sent;
   }
-  if (welcome_due_) return now + poll_interval;
+  if (welcome_due_) return now + job_poll_interval;
   desyncs_.check_silence(*match_, now);
 
   const Sealer& sealer = match_->sealer();
@@ -107,7 +108,8 @@ Instant Member::tell_news(Tick newest, Instant now) {
     told_end_ = true;
     post(*match_->end(), now);
   }
-  return snapshot_ ? now + poll_interval : std::max(desyncs_.deadline(), now + poll_interval);
+  return snapshot_ ? now + job_poll_interval
+                   : std::max(desyncs_.deadline(), now + job_poll_interval);
 }
 
 void Member::welcome(Instant now) {
@@ -168,7 +170,6 @@ void Member::send_packet(StreamRange piece, Instant now) {
     header.echo = {
         .probe = probe->number,
         .arrival = static_cast<std::uint32_t>((probe->arrival - connected_at_) / Echo::time_unit),
-
         .loss = static_cast<std::uint8_t>(connection_.loss() * 255)};
   }
   if (inputs_ && inputs_->newest()) {

@@ -8,6 +8,7 @@
 #include "protocol/input_window.hpp"
 #include "room/desync_watch.hpp"
 #include "room/hosted_match.hpp"
+#include "room/prefetch.hpp"
 
 namespace backstep {
 
@@ -21,6 +22,13 @@ class Member {
   /// A smaller datagram counts as this many bytes, as it is hardly less work.
   static constexpr std::size_t least_datagram_cost = 500;
 
+  /// What a datagram calls for.
+  enum class News : std::uint8_t {
+    none,    ///< It held inputs at most, as four in five do.
+    serve,   ///< Something may have come due.
+    review,  ///< That too, and hello(), ready() or wants_next_match() may have changed.
+  };
+
   /// `services` must outlive it.
   Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now);
 
@@ -29,9 +37,7 @@ class Member {
   [[nodiscard]] bool token_expired() const { return token_expired_; }
   [[nodiscard]] Instant connected_at() const { return connected_at_; }
   [[nodiscard]] const Connection& connection() const { return connection_; }
-  [[nodiscard]] Audience audience() const {
-    return ticket_.role == Ticket::Role::spectator ? Audience::spectator : Audience::player;
-  }
+  [[nodiscard]] Audience audience() const { return audience_; }
 
   /// Null until the client has said hello, with the right game.
   [[nodiscard]] const message::Hello* hello() const { return hello_ ? &*hello_ : nullptr; }
@@ -46,8 +52,10 @@ class Member {
   [[nodiscard]] bool has_heard_the_end() const;
   DesyncWatch& desyncs() { return desyncs_; }
 
-  /// Returns whether hello(), ready() or wants_next_match() may have changed.
-  bool receive(const Address& from, MutableBytes datagram, Instant now);
+  /// Starts to load what an ordinary tick needs of it.
+  void prefetch() const { backstep::prefetch(this, &ready_by_); }
+
+  News receive(const Address& from, MutableBytes datagram, Instant now);
 
   void attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
               Instant now);
@@ -68,7 +76,9 @@ class Member {
     Instant arrival;
   };
 
-  bool hear_packet(Bytes packet, Instant now);
+  News hear_messages(Instant now);
+  News hear_packet(Bytes packet, Instant now);
+  [[nodiscard]] bool hear_inputs(BitReader& in, Instant now);
   void hear_digest(ClientHeader::Digest digest, Instant now);
   Expected<> hear(message::Hello hello, Instant now);
   Expected<> hear(message::Ready ready, Instant now);
@@ -85,35 +95,36 @@ class Member {
   Instant send_ticks(StreamRange available, Instant now);
   void send_packet(StreamRange piece, Instant now);
 
+  // What every tick reads lies together, for prefetch().
   RoomServices* services_;
-  Connection connection_;
+  std::shared_ptr<HostedMatch> match_;
+  std::vector<Seat> seats_;
+  Audience audience_;
+  bool welcome_due_ = false;
+  bool told_end_ = false;
+  std::uint32_t generation_ = 0;
+  std::uint32_t schedules_ = 0;
+  std::optional<std::uint32_t> told_clock_version_;
+  Instant connected_at_;
   Allowance incoming_{Duration{std::chrono::seconds{1}} / max_bytes_per_second,
                       max_bytes_per_second / 4};
-  Instant connected_at_;
+  Allowance packets_{std::chrono::microseconds{500}, 32};
+  std::optional<InputReceiver> inputs_;  ///< Since the last Schedule.
+  std::optional<Probe> probe_;
+  std::optional<PackedSnapshot> snapshot_;  ///< To be sent once it is compressed.
+  DesyncWatch desyncs_;
+  Connection connection_;
+  StreamSender stream_;
+
+  Instant ready_by_;
   PlayerId player_;
   Ticket ticket_;
   bool token_expired_;
   std::optional<message::Hello> hello_;
-
-  std::shared_ptr<HostedMatch> match_;
-  std::vector<Seat> seats_;
   bool seats_kept_ = false;
-  bool welcome_due_ = false;
   bool ready_ = false;
-  Instant ready_by_;
   bool wants_next_match_ = false;
-
-  std::uint32_t generation_ = 0;
   std::uint32_t first_generation_ = 0;  ///< Of this match.
-  StreamSender stream_;
-  Allowance packets_{std::chrono::microseconds{500}, 32};
-  std::uint32_t schedules_ = 0;
-  std::optional<InputReceiver> inputs_;  ///< Since the last Schedule.
-  std::optional<Probe> probe_;
-  std::optional<PackedSnapshot> snapshot_;  ///< To be sent once it is compressed.
-  std::optional<std::uint32_t> told_clock_version_;
-  bool told_end_ = false;
-  DesyncWatch desyncs_;
   std::uint32_t uploads_due_ = 0;
 };
 

@@ -16,10 +16,12 @@ std::size_t upload_limit(std::size_t state_size) { return state_size + state_siz
 
 }  // namespace
 
-bool Member::receive(const Address& from, MutableBytes datagram, Instant now) {
+Member::News Member::receive(const Address& from, MutableBytes datagram, Instant now) {
   DropCounts& drops = services_->counters.drops;
   const auto cost = static_cast<std::int64_t>(std::max(datagram.size(), least_datagram_cost));
-  if (now < incoming_.available_at(cost)) return ++drops[DropReason::rate_limited], false;
+  if (now < incoming_.available_at(cost)) return ++drops[DropReason::rate_limited], News::none;
+  // These arrive while the datagram is being decrypted.
+  if (is_live() && !seats_.empty()) match_->sealer().prefetch(seats_.front());
   const Received received = connection_.receive(from, datagram, now);
   // Only what is authentic is charged, or else a forger could use up the client's allowance.
   if (received.dropped) {
@@ -27,10 +29,12 @@ bool Member::receive(const Address& from, MutableBytes datagram, Instant now) {
   } else {
     incoming_.take(now, cost);
   }
-  if (!received.unreliable.empty() && !hear_packet(received.unreliable, now)) {
-    ++drops[DropReason::violation];
-  }
+  const News news =
+      received.unreliable.empty() ? hear_messages(now) : hear_packet(received.unreliable, now);
+  return std::max(news, now >= connection_.deadline() ? News::serve : News::none);
+}
 
+Member::News Member::hear_messages(Instant now) {
   bool changed = false;
   while (const std::optional<Buffer> bytes = connection_.next_message()) {
     std::optional<Message> message = decode_message(*bytes);
@@ -44,33 +48,38 @@ bool Member::receive(const Address& from, MutableBytes datagram, Instant now) {
         message ? std::visit(dispatch, *message) : violation("a damaged message");
     if (!heard) {
       close(heard.error(), now);
-      return true;
+      return News::review;
     }
     changed |= !std::holds_alternative<message::Command>(*message);
   }
-  return changed || connection_.closed();
+  return changed || connection_.closed() ? News::review : News::serve;
 }
 
-bool Member::hear_packet(Bytes packet, Instant now) {
+Member::News Member::hear_packet(Bytes packet, Instant now) {
+  DropCounts& drops = services_->counters.drops;
   BitReader in(packet);
   const ClientHeader header = read_client_header(in);
-  if (!in.ok()) return false;
+  if (!in.ok()) return ++drops[DropReason::violation], News::none;
+  const News news = header.status || header.gap_count > 0 ? News::serve : News::none;
   if (header.status) probe_ = {header.status->probe, now};
-  if (!match_ || welcome_due_ || !same_generation(header.generation, generation_)) return true;
+  if (!match_ || welcome_due_ || !same_generation(header.generation, generation_)) return news;
 
   stream_.hear(header);
   if (header.status && header.status->digest) hear_digest(*header.status->digest, now);
-  if (!inputs_ || !is_live() || !same_generation(header.schedule, schedules_)) return true;
+  if (!inputs_ || !is_live() || !same_generation(header.schedule, schedules_)) return news;
+  if (!hear_inputs(in, now)) ++drops[DropReason::violation];
+  return is_live() ? news : News::review;
+}
 
-  Sealer& sealer = match_->sealer();
+bool Member::hear_inputs(BitReader& in, Instant now) {
   const BackstepGame& game = services_->game->table();
-  const auto fresh = inputs_->read_window(in, sealer.open_tick() + input_horizon(game));
+  const auto fresh = inputs_->read_window(in, match_->sealer().open_tick() + input_horizon(game));
   if (!fresh) return false;
   for (std::uint64_t mask = fresh->mask; mask != 0; mask &= mask - 1) {
     const Tick tick = fresh->first + std::countr_zero(mask);
     Bytes inputs = inputs_->input(tick);
     for (const Seat seat : seats_) {
-      sealer.offer_input(seat, tick, inputs.first(game.input_size), now);
+      match_->offer_input(seat, tick, inputs.first(game.input_size), now);
       inputs = inputs.subspan(game.input_size);
     }
   }

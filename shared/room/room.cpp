@@ -47,14 +47,15 @@ Room::Room(RoomServices& services, std::unique_ptr<RoomObserver> observer, Forge
 }
 
 void Room::load_data() {
-  data_.emplace(services_->background, [game = services_->game, options = plan_.options] {
+  data_.emplace(services_->loading, [game = services_->game, options = plan_.options] {
     return game->load_data(options);
   });
 }
 
 void Room::receive(Member& member, const Address& from, MutableBytes datagram, Instant now) {
-  if (member.receive(from, datagram, now)) review_at_ = now;
-  serve_at_ = std::min(serve_at_, member.serve(now));
+  const Member::News news = member.receive(from, datagram, now);
+  if (news >= Member::News::review) review_at_ = now;
+  if (news >= Member::News::serve) serve_at_ = std::min(serve_at_, member.serve(now));
 }
 
 Instant Room::deadline() const {
@@ -170,14 +171,13 @@ void Room::seal(Instant now) {
   if (sealer.running() && now - sealer.last_chance() > max_backlog)
     return sealer.run(now + lead_in());
 
+  if (!members_.empty()) members_.front()->prefetch();
   const Timeline& timeline = match_->match().timeline();
   const bool joins_were_closed = timeline.flags().joins_closed;
   match_->seal(now);
-  if (const std::optional<MatchEnd>& end = match_->end()) {
+  if (match_->end()) {
     review_at_ = now;
-    if (end->reason != EndReason::game_failed) return;
-    return close_all({ErrorCode::game_failed, "the game failed on the server; its log says how"},
-                     now);
+    return;
   }
   if (!sealer.running() && !timeline.flags().held) sealer.run(now + lead_in());
   if (!timeline.messages().leaves.empty()) review_at_ = now;
@@ -194,10 +194,12 @@ void Room::seal(Instant now) {
 
 void Room::serve_all(Instant now) {
   serve_at_ = never;
-  for (const auto& member : members_) {
-    hear_witnesses(*member, now, false);
-    serve_at_ = std::min(serve_at_, member->serve(now));
-    if (member->connection().closed()) review_at_ = now;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    if (i + 1 < members_.size()) members_[i + 1]->prefetch();
+    Member& member = *members_[i];
+    hear_witnesses(member, now, false);
+    serve_at_ = std::min(serve_at_, member.serve(now));
+    if (member.connection().closed()) review_at_ = now;
   }
 }
 
@@ -222,7 +224,7 @@ void Room::hear_witnesses(Member& member, Instant now, bool last) {
     witnesses.with_client += verdict == with_client ? 1 : 0;
     witnesses.with_neither += verdict == with_neither ? 1 : 0;
   }
-  Desync desync = *watch.close_case();
+  Desync desync = watch.close_case();
   desync.player = member.player();
   desync.seat = seat();
   desync.client_build = member.hello()->game.build;

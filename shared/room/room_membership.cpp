@@ -52,11 +52,14 @@ Instant Room::review_members(Instant now) {
 }
 
 Instant Room::review(Instant now) {
+  if (match_ && match_->end() && match_->end()->reason == EndReason::game_failed) {
+    close_all({ErrorCode::game_failed, "the game failed on the server; its log says how"}, now);
+  }
   if (now >= close_at_) close_all(room_closed(), now);
   if (!match_ && !closed_ && data_->result() != nullptr) open_match(now);
   Instant next = std::min(review_members(now), close_at_);
   if (closed_) return done_ = true, never;
-  if (!match_) return std::min(next, now + Pending<int>::poll_interval);
+  if (!match_) return std::min(next, now + job_poll_interval);
 
   next = std::min(next, start_if_ready(now));
   for (const Seating::Holder& holder : seating_.holders()) next = std::min(next, holder.forfeit_at);

@@ -16,22 +16,26 @@ namespace backstep {
 /// Runs a slow job somewhere other than on the tick: on another thread, or in a simulation at once.
 using Background = std::function<void(std::function<void()>)>;
 
+inline void run_at_once(const std::function<void()>& job) { job(); }
+
 /// What all of a host's rooms share.
 struct RoomServices {
   GameHandle game;
   RoomSettings settings;
-  Background background;
+  Background loading;      ///< Of a game's data, which may take seconds.
+  Background compressing;  ///< Of snapshots, which players are waiting for.
   Entropy* entropy = nullptr;
   DatagramSink* sink = nullptr;
   HostCounters counters;
 };
 
-/// The result of a background job. Rooms look for it rather than being woken, so they need no lock.
+/// Rooms look for a job's result this often rather than being woken, so they need no lock.
+inline constexpr Duration job_poll_interval = std::chrono::milliseconds{2};
+
+/// The result of a background job.
 template <class T>
 class Pending {
  public:
-  static constexpr Duration poll_interval = std::chrono::milliseconds{2};
-
   template <class Job>
   Pending(const Background& background, Job job) : state_(std::make_shared<State>()) {
     background([state = state_, job = std::move(job)] {

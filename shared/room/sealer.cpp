@@ -1,5 +1,7 @@
 #include "room/sealer.hpp"
 
+#include <algorithm>
+
 #include "sim/tick_record.hpp"
 
 namespace backstep {
@@ -33,9 +35,10 @@ void Sealer::connect(Seat seat) {
 }
 
 void Sealer::join(Seat seat, PlayerId player, Buffer trusted, Buffer profile, Instant now) {
-  if (is_in(seat)) return;
-  places_[seat.index].desk->joining = {player, std::move(trusted), std::move(profile),
-                                       now + join_patience};
+  std::unique_ptr<Joining>& joining = places_[seat.index].desk->joining;
+  if (joining || stays(seat)) return;
+  joining = std::make_unique<Joining>(
+      Joining{player, std::move(trusted), std::move(profile), now + join_patience});
 }
 
 void Sealer::leave(Seat seat, LeaveReason reason) {
@@ -48,17 +51,16 @@ bool Sealer::stays(Seat seat) const {
   return timeline_->inputs().occupied(seat) && !places_[seat.index].leaving;
 }
 
-bool Sealer::is_in(Seat seat) const {
-  if (seat.index >= places_.size()) return false;
-  const std::optional<Desk>& desk = places_[seat.index].desk;
-  return desk && (desk->joining || stays(seat));
-}
-
 bool Sealer::joins_now(const Desk& desk) const {
   if (!desk.joining) return false;
   const Tick open = open_tick();
   return !running() || open == origin_tick_ || desk.inputs.newest() >= open - 1 ||
          due(open) >= desk.joining->latest;
+}
+
+bool Sealer::takes_part(Seat seat) const {
+  const std::optional<Desk>& desk = places_[seat.index].desk;
+  return desk && (stays(seat) || joins_now(*desk));
 }
 
 void Sealer::offer_input(Seat seat, Tick tick, Bytes input, Instant now) {
@@ -111,39 +113,60 @@ Instant Sealer::seal_time() const {
   }
   const Tick open = open_tick();
   std::optional<Duration> wait;
-  for (std::size_t i = 0; i < places_.size() && wait < tolerance_; ++i) {
-    const std::optional<Desk>& desk = places_[i].desk;
-    if (!desk || !(stays(seat_at(i)) || joins_now(*desk))) continue;
-    const InputInbox& inbox = desk->inputs;
+  for (std::size_t looked = 0, i = last_missing_; looked < places_.size(); ++looked, ++i) {
+    if (i == places_.size()) i = 0;
+    if (!takes_part(seat_at(i))) continue;
+    const InputInbox& inbox = places_[i].desk->inputs;
     wait = std::max(wait.value_or(-period_), inbox.has(open) ? -period_ : inbox.patience(open));
+    if (wait < tolerance_) continue;
+    last_missing_ = i;
+    break;
   }
   return due(open) + wait.value_or(Duration{});
 }
 
-void Sealer::gather_messages(Instant now) {
-  messages_.clear();
-  // While the clock is held, no later tick would come for a command to wait for.
-  const Tick landing = running() ? open_tick() : Tick{INT64_MAX};
-  std::size_t room = max_tick_command_bytes;
-  server_commands_.land(landing, now, room, messages_.commands);
+void Sealer::gather_comings_and_goings() {
   for (std::size_t i = 0; i < places_.size(); ++i) {
     const Seat seat = seat_at(i);
     auto& [desk, leaving] = places_[i];
     if (leaving) messages_.leaves.push_back({seat.index, std::uint8_t(*leaving)});
-    if (!desk) continue;
-    const bool joins = joins_now(*desk);
-    if (joins) {
-      const Joining& joining = *desk->joining;
-      messages_.joins.push_back({seat.index, std::uint64_t(joining.player), to_c(joining.trusted),
-                                 to_c(joining.profile)});
-      desk->inputs.drop_carried();
-    }
-    if (joins || stays(seat)) desk->commands.land(landing, now, room, messages_.commands);
+    if (!desk || !joins_now(*desk)) continue;
+    const Joining& joining = *desk->joining;
+    messages_.joins.push_back(
+        {seat.index, std::uint64_t(joining.player), to_c(joining.trusted), to_c(joining.profile)});
+    desk->inputs.drop_carried();
   }
 }
 
+void Sealer::gather_commands(Instant now) {
+  // While the clock is held, no later tick would come for a command to wait for.
+  const Tick landing = running() ? open_tick() : Tick{INT64_MAX};
+  std::size_t room = max_tick_command_bytes;
+  std::vector<BackstepCommand>& commands = messages_.commands;
+  const auto land_seats = [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      std::optional<Desk>& desk = places_[i].desk;
+      if (desk && desk->commands.size() > 0 && takes_part(seat_at(i))) {
+        desk->commands.land(landing, now, room, commands);
+      }
+    }
+    return std::ssize(commands);
+  };
+  server_commands_.land(landing, now, room, commands);
+  if (places_.empty()) return;
+
+  // The seats take turns to be first at the tick's room, but the game sees them in order.
+  const std::size_t first = static_cast<std::size_t>(open_tick().number) % places_.size();
+  const std::ptrdiff_t after_server = std::ssize(commands);
+  const std::ptrdiff_t after_high_seats = land_seats(first, places_.size());
+  land_seats(0, first);
+  std::rotate(commands.begin() + after_server, commands.begin() + after_high_seats, commands.end());
+}
+
 Bytes Sealer::seal(Instant now) {
-  gather_messages(now);
+  messages_.clear();
+  gather_comings_and_goings();
+  gather_commands(now);
   expected_ = timeline_->inputs();
   expect_next(expected_, messages_);
   actual_ = expected_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "protocol/messages.hpp"
 #include "room/command_queue.hpp"
 #include "room/input_inbox.hpp"
+#include "room/prefetch.hpp"
 #include "room/room_settings.hpp"
 #include "sim/timeline.hpp"
 
@@ -27,8 +29,11 @@ class Sealer {
   /// Seats a connected player on the first tick that their inputs can make.
   void join(Seat seat, PlayerId player, Buffer trusted, Buffer profile, Instant now);
   void leave(Seat seat, LeaveReason reason);
-  /// Whether the seat has joined, or is about to, and is not leaving.
-  [[nodiscard]] bool is_in(Seat seat) const;
+
+  /// Starts to load what offer_input() needs for a connected seat.
+  void prefetch(Seat seat) const {
+    backstep::prefetch(&places_[seat.index], &places_[seat.index] + 1);
+  }
 
   void offer_input(Seat seat, Tick tick, Bytes input, Instant now);
   /// Ignores a repeat. False if the command is out of sequence, or the seat's queue is full.
@@ -69,7 +74,7 @@ class Sealer {
   struct Desk {
     InputInbox inputs;
     CommandQueue commands;
-    std::optional<Joining> joining;
+    std::unique_ptr<Joining> joining;
   };
 
   struct Place {
@@ -79,8 +84,11 @@ class Sealer {
 
   [[nodiscard]] bool stays(Seat seat) const;
   [[nodiscard]] bool joins_now(const Desk& desk) const;
+  /// In the open tick.
+  [[nodiscard]] bool takes_part(Seat seat) const;
   [[nodiscard]] bool has_messages() const;
-  void gather_messages(Instant now);
+  void gather_comings_and_goings();
+  void gather_commands(Instant now);
 
   const LoadedGame* game_;
   const RoomSettings* settings_;
@@ -96,6 +104,8 @@ class Sealer {
   Instant last_sealed_;
 
   std::vector<Place> places_;
+  /// Where seal_time() looks first: the seat that it last found missing usually still is.
+  mutable std::size_t last_missing_ = 0;
   CommandQueue server_commands_;
   TickMessages messages_;
   SeatInputs expected_;

@@ -9,6 +9,9 @@
 
 namespace backstep {
 
+/// What to call the functions that look at inputs, where any of them may have run.
+inline constexpr const char* input_functions = "check, predict or merge";
+
 /// Calls into a game's own code, so that what it throws ends one match and not the process.
 template <class Call>
 Expected<> guarded(const char* function, Call&& call) {

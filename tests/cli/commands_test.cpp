@@ -33,9 +33,11 @@ void expect_one_message(const Words& arguments, const std::string& words) {
 }
 
 struct Bots : ::testing::Test {
-  void launch(const std::string& game, const std::string& listen = "127.0.0.1:0") {
-    server.emplace(Words{built_program("backstep-server"), "--game", game, "--listen", listen,
-                         "--data-dir", folder.path(), "--log-format", "json"});
+  void launch(const std::string& game, Words flags = {}) {
+    flags.insert(flags.begin(),
+                 {built_program("backstep-server"), "--game", game, "--listen", "127.0.0.1:0",
+                  "--data-dir", folder.path(), "--log-format", "json"});
+    server.emplace(std::move(flags));
     address = value_of(server->await_line("\"listening\"").value(), "address");
   }
 
@@ -64,6 +66,15 @@ TEST_F(Bots, AgreeWithEachOtherAndASpectatorThroughAHostName) {
   ASSERT_EQ(spectator.wait(), 0) << spectator.errors();
   EXPECT_EQ(value_of(spectator.lines().at(0), "hash"), hash);
   EXPECT_EQ(value_of(spectator.lines().at(0), "seat"), "null");
+}
+
+TEST_F(Bots, ACrowdSharesSocketsAndAllAgreeWithTheServer) {
+  launch("synthetic", {"--min-players", "16"});
+  Process crowd(tool({"bot", "--game", "synthetic", "--server", address, "--count", "256",
+                      "--rooms", "16", "--options", "state=64", "--ticks", "30", "--json"}));
+  ASSERT_EQ(crowd.wait(), 0) << crowd.errors();
+  EXPECT_EQ(crowd.lines(R"("tick":30,)").size(), 256U);
+  EXPECT_TRUE(server->await_line(R"("address":"127.1.0.)"));
 }
 
 TEST_F(Bots, AreToldOfAWrongGameAFullRoomAndAnAbsentServer) {

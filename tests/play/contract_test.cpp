@@ -136,6 +136,27 @@ TEST(Commands, HundredsInOneTickLandInOrderAndDisconnectNobody) {
     EXPECT_TRUE(scene.is_playing(*client) && scene.agrees(*client));
 }
 
+TEST(Commands, OfAHighSeatLandThoughLowSeatsCouldFillEveryTick) {
+  Scene scene({.rooms = {.min_players = 12, .command_bytes_per_second = 1 << 20}});
+  for (int i = 0; i < 12; ++i) scene.add({});
+  ASSERT_TRUE(scene.await_play());
+  Probe::Command heavy;
+  heavy.ballast.resize(3000);
+  while (scene.tick() < Tick{120}) {
+    for (const auto& client : scene.clients()) {
+      while (send(*client, heavy)) continue;
+    }
+    scene.run_for(10ms);
+  }
+  const Probe::State state = scene.state();
+  const auto [fewest, most] =
+      std::ranges::minmax(std::span(state.seats).first(12), {}, &Probe::Tally::commands);
+  EXPECT_GT(fewest.commands, most.commands / 2);
+  run_offline(*probe_game(), scene.record().matches[0], [](Tick, const TickMessages& messages) {
+    EXPECT_TRUE(std::ranges::is_sorted(messages.commands, {}, &BackstepCommand::seat));
+  });
+}
+
 TEST(Commands, PastTheBudgetWaitAndPastALimitAreRefusedByName) {
   Scene scene({.rooms = {.command_bytes_per_second = 6'100}});
   SimulatedClient& client = scene.add();
@@ -346,6 +367,37 @@ TEST(Ending, AGameThatThrowsEndsItsOwnRoomOnly) {
             "the game's step threw: as ordered");
   EXPECT_TRUE(scene.is_playing(bystander));
   EXPECT_EQ(scene.host().room_count(), 1U);
+}
+
+TEST(Ending, AGameThatThrowsOverAnInputEndsItsOwnRoomOnly) {
+  static bool throws = false;
+  const auto in_check = [](BackstepGame& table) {
+    table.check_input = [](std::uint8_t* /*input*/) {
+      if (std::exchange(throws, false)) throw std::out_of_range("no such weapon");
+    };
+  };
+  const auto in_predict = [&](BackstepGame& table) {
+    in_check(table);
+    table.predict_input = std::exchange(table.check_input, nullptr);
+  };
+  for (const GameHandle& game : {probe_game(in_check), probe_game(in_predict)}) {
+    Scene scene({.game = game});
+    for (const char* room : {"default", "other"}) {
+      scene.add(links::good, {.options = {.room = room}, .game = probe_game()});
+    }
+    ASSERT_TRUE(scene.await_play());
+    throws = true;
+    scene.run_for(1s);
+    EXPECT_EQ(scene.record().events_of<room_event::MatchEnded>().at(0).failure,
+              "the game's check, predict or merge threw: no such weapon");
+    EXPECT_EQ(std::ranges::count_if(scene.clients(),
+                                    [](const auto& client) {
+                                      return client->core().error() &&
+                                             client->core().error()->code == ErrorCode::game_failed;
+                                    }),
+              1);
+    EXPECT_EQ(scene.host().room_count(), 1U);
+  }
 }
 
 TEST(LightPrediction, SkipsWorkOnlyOnPredictedTicks) {

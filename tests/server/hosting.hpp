@@ -14,10 +14,18 @@
 #include "tests/server/metrics_page.hpp"
 #include "tests/server/trial.hpp"
 #include "tests/support/process.hpp"
+#include "text/values.hpp"
 
 namespace backstep::testing {
 
 using Json = nlohmann::json;
+
+inline const Buffer finish_order{'f'};
+inline const Buffer fail_order{'t'};
+
+inline std::uint64_t match_of(const Json& line) {
+  return parse_number(line.at("match").get<std::string>(), 16).value();
+}
 
 /// A server in the test's own process, and clients that reach it over loopback.
 class Hosting : public ::testing::Test {
@@ -76,7 +84,7 @@ class Hosting : public ::testing::Test {
     return events(name)[count - 1];
   }
 
-    double metric(const std::string& name) { return metric_on(*server->metrics(), name); }
+  double metric(const std::string& name) { return metric_on(*server->metrics(), name); }
 
   double drops(const std::string& reason) {
     return metric("datagrams_dropped_total{reason=\"" + reason + "\"}");

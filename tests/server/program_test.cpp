@@ -102,6 +102,15 @@ TEST_F(Program, SaysWhyItCannotStart) {
   expect_refusal(server_command(trial + Words{"--listen", "7777"}), "not an IP address and a port");
   expect_refusal(server_command(anywhere + Words{"--min-players", "5"}), "from 1 to 4");
   expect_refusal(server_command(anywhere + Words{"--threads", "-1"}), "--threads");
+  expect_refusal(server_command(anywhere + Words{"--threads", "0300"}), "from 1 to 256");
+  expect_refusal(server_command(anywhere + Words{"--drain-time", "nan"}), "not a number");
+  expect_refusal(server_command(anywhere + Words{"--seat-grace", "604801"}), "0 to 604800");
+  expect_refusal(server_command(anywhere + Words{"--report-bytes", "-1"}), "--report-bytes");
+  expect_refusal(server_command(anywhere + Words{"--config", save("mac", "# Ours\rthreads = 0\r")}),
+                 "--threads");
+  expect_refusal(
+      tool({"token", "--key-file", save("key", generate_key()), "--server", "192.0.2.1:0"}),
+      "no client can reach");
   expect_refusal(server_command(anywhere + Words{"--treads", "2"}), "--treads");
   expect_refusal(server_command(anywhere + Words{"--config", save("typo", "treads = 2")}),
                  "treads");

@@ -6,7 +6,6 @@
 #include <fstream>
 #include <iostream>
 
-
 #include <sys/resource.h>
 
 #include "examples/catalog.hpp"
@@ -68,7 +67,7 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Crowd& cro
   Random seeds(play.seed);
   for (std::size_t i = 0; i < flags.count; ++i) {
     ClientOptions options{
-        
+
         .room = flags.room,
         .match_options = play.match_options,
         .spectate = flags.spectate,
@@ -76,7 +75,7 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Crowd& cro
         .token = *token,
         .data_folder = play.game_data,
         .impairment = (*links)[i]};
-        options.transport = crowd.transport_for(i);
+    options.transport = crowd.transport_for(i);
     if (!options.transport) options.server = server_of(flags);
     if (flags.rooms > 1) {
       options.room =
@@ -151,7 +150,7 @@ Expected<> run_bots(const BotFlags& flags) {
   if (!table) return table.error();
   const Expected<GameHandle> game = LoadedGame::open(**table);
   if (!game) return game.error();
-    Expected<Crowd> crowd = Crowd::gather(flags.count, server_of(flags), (*game)->duration_of(1));
+  Expected<Crowd> crowd = Crowd::gather(flags.count, server_of(flags), (*game)->duration_of(1));
   if (!crowd) return crowd.error();
   Bots bots;
   if (auto made = make_bots(flags, **table, *crowd, bots); !made) return made;
@@ -172,7 +171,7 @@ Expected<> run_bots(const BotFlags& flags) {
     Row& row = rows.emplace_back(bot.describe());
     if (!flags.play.json) continue;
     const ClientStats stats = bot.session().stats();
-    row.insert(row.end(), {{"frames", stats.frames}, 
+    row.insert(row.end(), {{"frames", stats.frames},
                            {"datagrams", stats.datagrams_sent + stats.datagrams_received},
                            {"payload_bytes", stats.bytes_sent + stats.bytes_received}});
   }

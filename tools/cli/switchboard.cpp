@@ -50,7 +50,8 @@ struct Switchboard::Batch {
   Slot& prepare(std::size_t index, std::size_t size) {
     Slot& slot = slots[index];
     slot.span = {slot.bytes.data(), size};
-    headers[index].msg_hdr = {&slot.peer, sizeof slot.peer, &slot.span, 1, &slot.own, sizeof slot.own};
+    headers[index].msg_hdr = {&slot.peer, sizeof slot.peer, &slot.span,
+                              1,          &slot.own,        sizeof slot.own};
     return slot;
   }
 

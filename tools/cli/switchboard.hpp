@@ -11,8 +11,8 @@
 namespace backstep::cli {
 
 /// One UDP socket that serves many clients of a server on this machine, with a few system calls for
-/// all of them. Each client's line has an address of its own in 127.0.0.0/8, which is how the server
-/// tells them apart, and how its answers are sorted.
+/// all of them. Each client's line has an address of its own in 127.0.0.0/8, which is how the
+/// server tells them apart, and how its answers are sorted.
 class Switchboard : public std::enable_shared_from_this<Switchboard> {
  public:
   /// A frame's datagrams for this many fit in the smallest usual receive buffer.

@@ -26,9 +26,9 @@ struct ServerStatus {
 
 /// A dedicated server for one game, on threads of its own.
 ///
-///     auto server = backstep::Server::start(backstep::game_table<Pong>(), {.listen =
-///     "[::1]:7777"}); if (!server) return complain(server.error().message); auto room =
-///     server->create_room({.name = "final", .roster = {{alice, {0}}, {bob, {1}}}});
+///     auto server = Server::start(game_table<Pong>(), {.listen = "[::1]:7777"});
+///     if (!server) return complain(server.error().message);
+///     auto room = server->create_room({.name = "final", .roster = {{alice, {0}}, {bob, {1}}}});
 ///
 /// Any thread may call it, except from within the game's own code. A call that needs a worker fails
 /// with `timed_out` if that is stuck for two seconds, and may then still take effect. The server
