@@ -10,6 +10,7 @@
 
 #include <gtest/gtest.h>
 
+#include <backstep/game/input.hpp>
 #include <backstep/state_hash.hpp>
 
 #include "sample_world.hpp"
@@ -223,6 +224,20 @@ TEST(Serialize, HandlesSixteenMebibytesWithoutTheStack) {
   ASSERT_TRUE(deserialize(serialize(*huge), *loaded));
   EXPECT_EQ(loaded->map->back(), 3);
   EXPECT_EQ(loaded->units.find(handle)->health, 5);
+}
+
+TEST(OneShots, AreFoundInEitherKindOfArray) {
+  struct Input {
+    Press plain[2];
+    std::array<Press, 2> standard;
+    BACKSTEP_FIELDS(plain, standard);
+  };
+  const Input pressed{{false, true}, {false, true}};
+  Input input{};
+  merge_one_shots(pressed, input);
+  EXPECT_EQ(serialize(input), serialize(pressed));
+  EXPECT_TRUE(clear_one_shots(input));
+  EXPECT_EQ(serialize(input), serialize(Input{}));
 }
 
 TEST(InlineVector, ReportsBeingFullOrEmptyAndChangesNothing) {

@@ -74,8 +74,8 @@ constexpr bool each_one_shot(T& value, const T& earlier, Visit visit) {
                                std::get<Index>(fields_of(earlier)), visit)),
        ...);
     }(std::make_index_sequence<field_names<T>.size()>{});
-  } else if constexpr (is_std_array<T>) {
-    for (std::size_t i = 0; i < value.size(); ++i) {
+  } else if constexpr (is_std_array<T> || std::is_array_v<T>) {
+    for (std::size_t i = 0; i < std::size(value); ++i) {
       found |= each_one_shot(value[i], earlier[i], visit);
     }
   }

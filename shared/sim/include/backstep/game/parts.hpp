@@ -26,7 +26,7 @@ struct GameInfo {
   std::uint32_t min_input_delay = 1;
   std::uint32_t max_input_delay = 3;
 
-  /// How many ticks the server waits for a late input before it fills it in; at most a second's.
+  /// How many ticks the server waits for a late input before it fills it in: from 1 to a second's.
   std::uint32_t tolerance = 2;
 
   /// Predict nothing: the input delay covers the round trip, however long.

@@ -50,7 +50,8 @@ struct Instance {
   static_assert(max_serialized_size<ResultOf<G>> <= BACKSTEP_MAX_RESULT_SIZE,
                 "a Result is limited to 4,096 bytes");
 
-  State state{};
+  /// On a cache line, so that the time to copy and serialize it does not depend on the heap's luck.
+  alignas(64) alignas(State) State state{};
   const GameData* data = nullptr;
   GameCache cache{};
 
