@@ -129,10 +129,12 @@ void LiveDriver::rematch() {
 }
 
 void LiveDriver::leave() {
+  if (LiveDriver::error() != nullptr)
+    return;  // Not even a transport that threw last time is called again.
   if (core_) {
     core_->leave(now_);
     release_sent();
-  } else if (!error_) {
+  } else {
     error_ = {ErrorCode::closed, "the player has left"};
   }
 }

@@ -1,8 +1,8 @@
-#include <cstdio>
 #include <exception>
 
 #include "client-sdk/c/convert.hpp"
 #include "client-sdk/c/tagged.hpp"
+#include "protocol/utf8.hpp"
 #include "sim/tick_inputs.hpp"
 
 struct BackstepClient {
@@ -19,28 +19,42 @@ struct BackstepClient {
 namespace backstep::c {
 namespace {
 
-/// Of a fixed size, so that telling of a failure cannot fail.
-thread_local char last_message[1024];
+/// Of a fixed size, so that telling of a failure cannot fail, and polling allocates nothing.
+thread_local std::array<char, 1024> last_message;
 
-BackstepResult fail(BackstepResult code, const char* message) noexcept {
-  std::snprintf(last_message, sizeof last_message, "%s", message);
+/// `start` is short. What is cut from `rest` leaves no half of a character.
+BackstepResult fail(BackstepResult code, std::string_view start, std::string_view rest) noexcept {
+  const std::size_t room = last_message.size() - 1 - start.size();
+  if (rest.size() > room) rest = transport::utf8_prefix(rest.substr(0, room));
+  *std::ranges::copy(rest, std::ranges::copy(start, last_message.begin()).out).out = '\0';
   return code;
 }
 
-/// The boundary: `call` returns nothing or an Expected<>, and whatever it throws stops here.
+BackstepResult there_is_no(const char* what) {
+  return fail(BACKSTEP_ERROR_NOT_FOUND, "there is no ", what);
+}
+
+BackstepResult result_of(const Expected<>& done) {
+  if (done) return BACKSTEP_OK;
+  return fail(static_cast<BackstepResult>(done.error().code), "", done.error().message);
+}
+
+/// The boundary: `call` returns nothing, a result or an Expected<>, and what it throws stops here.
 template <class Call>
 BackstepResult at_boundary(Call call) noexcept {
   try {
     if constexpr (std::is_void_v<decltype(call())>) {
       call();
-    } else if (const Expected<> done = call(); !done) {
-      return fail(static_cast<BackstepResult>(done.error().code), done.error().message.c_str());
+      return BACKSTEP_OK;
+    } else if constexpr (std::is_same_v<decltype(call()), BackstepResult>) {
+      return call();
+    } else {
+      return result_of(call());
     }
-    return BACKSTEP_OK;
   } catch (const std::exception& thrown) {
-    return fail(BACKSTEP_ERROR_EXCEPTION, thrown.what());
+    return fail(BACKSTEP_ERROR_EXCEPTION, "", thrown.what());
   } catch (...) {
-    return fail(BACKSTEP_ERROR_EXCEPTION, "a callback threw");
+    return fail(BACKSTEP_ERROR_EXCEPTION, "", "a callback threw");
   }
 }
 
@@ -53,18 +67,17 @@ BackstepResult with(BackstepClient* client, Call call, const auto*... needed) no
   return at_boundary([] { return Expected<>(null_argument()); });
 }
 
-Error there_is_no(const char* what) {
-  return {ErrorCode::not_found, std::string("there is no ") + what};
-}
-
 /// Fills in `out` from what `found` points to, if it points to anything.
-Expected<> give(const auto& found, auto* out, const char* what) {
-  return found ? write_tagged(to_struct(*found), out) : there_is_no(what);
+BackstepResult give(const auto& found, auto* out, const char* what) {
+  if (found) return result_of(write_tagged(to_struct(*found), out));
+  // A struct without its size is a mistake now, not only on the rare frame that fills it in.
+  const Expected<std::size_t> size = tagged_size(out);
+  return size ? there_is_no(what) : result_of(size.error());
 }
 
-Expected<> give_bytes(Bytes found, BackstepBytes* out, const char* what) {
+BackstepResult give_bytes(Bytes found, BackstepBytes* out, const char* what) {
   *out = to_c(found);
-  return found.empty() ? there_is_no(what) : Expected<>{};
+  return found.empty() ? there_is_no(what) : BACKSTEP_OK;
 }
 
 template <class T>
@@ -105,7 +118,7 @@ constexpr const char* no_replay = "playback, as the client plays no `replay`";
 using namespace backstep;
 using namespace backstep::c;
 
-const char* backstep_client_message() { return last_message; }
+const char* backstep_client_message() { return last_message.data(); }
 
 BackstepResult backstep_client_create(const BackstepGame* game,
                                       const BackstepClientOptions* options,
@@ -167,9 +180,9 @@ BackstepResult backstep_client_send(BackstepClient* client, uint8_t seat, const 
 
 BackstepResult backstep_client_play_bot(BackstepClient* client, uint8_t seat, int64_t tick,
                                         uint64_t seed, uint8_t* input, size_t size) {
-  const auto play = [&](Session& session) -> Expected<> {
-    if (auto fits = check_input_size(*client, size); !fits) return fits;
-    if (session.play_bot(Seat{seat}, Tick{tick}, seed, {input, size})) return {};
+  const auto play = [&](Session& session) -> BackstepResult {
+    if (auto fits = check_input_size(*client, size); !fits) return result_of(fits);
+    if (session.play_bot(Seat{seat}, Tick{tick}, seed, {input, size})) return BACKSTEP_OK;
     return there_is_no("`bot` in the game, or no such seat, or no state to play from");
   };
   return with(client, play, input);
@@ -205,13 +218,13 @@ BackstepResult backstep_client_corrupt(BackstepClient* client, int64_t tick, uin
 
 BackstepResult backstep_client_corruption(BackstepClient* client, int64_t* tick,
                                           const char** field) {
-  const auto tell = [&](const Session& session) -> Expected<> {
+  const auto tell = [&](const Session& session) -> BackstepResult {
     std::optional<Corruption> corruption = session.corruption();
     if (!corruption) return there_is_no("corruption yet");
     client->corrupted_field = std::move(corruption->field);
     *tick = corruption->tick.number;
     *field = client->corrupted_field.c_str();
-    return {};
+    return BACKSTEP_OK;
   };
   return with(client, tell, tick, field);
 }
@@ -255,7 +268,7 @@ BackstepResult backstep_client_match_end(BackstepClient* client, BackstepMatchEn
 BackstepResult backstep_client_instance(BackstepClient* client, const void** instance) {
   const auto find = [&](const Session& session) {
     *instance = session.instance();
-    return *instance != nullptr ? Expected<>{} : there_is_no("state yet");
+    return *instance != nullptr ? BACKSTEP_OK : there_is_no("state yet");
   };
   return with(client, find, instance);
 }
@@ -294,21 +307,21 @@ BackstepResult backstep_client_playback(BackstepClient* client, BackstepPlayback
 
 BackstepResult backstep_client_set_playback(BackstepClient* client,
                                             const BackstepPlayback* playback) {
-  return with(client, [&](Session& session) -> Expected<> {
+  return with(client, [&](Session& session) -> BackstepResult {
     const Expected<BackstepPlayback> given = read_tagged(playback);
-    if (!given) return given.error();
+    if (!given) return result_of(given.error());
     if (session.playback() == nullptr) return there_is_no(no_replay);
     session.playback()->set_paused(given->paused);
-    session.playback()->set_speed(given->speed);
-    return {};
+    session.playback()->set_speed(given->speed != 0 ? given->speed : 1);
+    return BACKSTEP_OK;
   });
 }
 
 BackstepResult backstep_client_seek(BackstepClient* client, int64_t tick) {
-  return with(client, [&](Session& session) -> Expected<> {
+  return with(client, [&](Session& session) -> BackstepResult {
     if (session.playback() == nullptr) return there_is_no(no_replay);
     session.playback()->seek(Tick{tick});
-    return {};
+    return BACKSTEP_OK;
   });
 }
 

@@ -144,6 +144,10 @@ TEST_F(CInterface, PlaysAMatchAndThenItsReplay) {
   ASSERT_EQ(backstep_client_set_playback(client, &playback), 0);
   ASSERT_EQ(backstep_client_playback(client, &playback), 0);
   EXPECT_TRUE(playback.paused && playback.speed == 2 && playback.last_tick == end.tick);
+  playback = {.size = sizeof playback};
+  ASSERT_EQ(backstep_client_set_playback(client, &playback), 0);
+  ASSERT_EQ(backstep_client_playback(client, &playback), 0);
+  EXPECT_TRUE(!playback.paused && playback.speed == 1);
   ASSERT_EQ(backstep_client_seek(client, end.tick), 0);
   ASSERT_TRUE(until([&] { return view.status == BACKSTEP_STATUS_FINISHED; }));
   EXPECT_EQ(view.confirmed_hash, hash);
@@ -194,6 +198,8 @@ TEST_F(CInterface, NamesEachMistake) {
   EXPECT_TRUE(fails(backstep_client_send(client, 0, nullptr, 1, nullptr), invalid, "null"));
   EXPECT_TRUE(fails(backstep_client_set_impairment(client, &absurd), invalid, "an hour"));
   EXPECT_TRUE(fails(backstep_client_event(client, 0, &event), missing, "no event"));
+  event.size = 0;
+  EXPECT_TRUE(fails(backstep_client_event(client, 0, &event), invalid, "`size` is 0"));
   EXPECT_TRUE(fails(backstep_client_seek(client, 0), missing, "`replay`"));
   ASSERT_TRUE(until([&] { return view.has_state; }));
   EXPECT_TRUE(fails(backstep_client_play_bot(client, 200, 0, 0, input.data(), 4), missing, "seat"));
@@ -219,6 +225,14 @@ TEST_F(CInterface, UsesTheCallersTransportAndLetsNoExceptionOut) {
   ASSERT_EQ(create(), BACKSTEP_OK);
   EXPECT_TRUE(fails(backstep_client_update(client, nullptr, nullptr), BACKSTEP_ERROR_EXCEPTION,
                     "connecting"));
+}
+
+TEST_F(CInterface, CutsALongMessageBetweenCharacters) {
+  std::string path;
+  while (path.size() < 2000) path += "\xc3\xa9";
+  options = {.size = sizeof options, .replay = path.c_str()};
+  ASSERT_NE(create(), BACKSTEP_OK);
+  EXPECT_EQ(backstep_client_message(), path.substr(0, 1022));
 }
 
 TEST(CLibrary, ExportsTheHeadersFunctionsAndNothingElse) {

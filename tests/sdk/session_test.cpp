@@ -342,6 +342,28 @@ TEST(Corrections, ARevisionHoldsTheShownTickBeforeAndAfterAndEasingHidesTheJump)
   EXPECT_GT(moved, 10);
 }
 
+TEST(Corrections, ManyEventsThatARollbackMovesAndReordersEachFireOnce) {
+  constexpr std::uint32_t keys = 500;
+  EventTracker events;
+  for (const std::int64_t tick : {1, 6}) {
+    for (std::uint32_t key = 0; key < keys; ++key) events.emit(Tick{tick}, {key % 2, key / 2});
+  }
+  ASSERT_EQ(events.news().size(), 2 * keys);
+  events.begin_update();
+  events.retract();
+  // Ticks are confirmed between the steps, and the event with the first key does not come again.
+  for (const std::int64_t tick : {2, 7}) {
+    for (std::uint32_t key = keys - 1; key > 0; --key) events.emit(Tick{tick}, {key % 2, key / 2});
+    events.confirm(Tick{tick + 2}, false);
+  }
+  const auto count = [&](EventStage stage) {
+    return std::ranges::count(events.news(), stage, &RawEvent::stage);
+  };
+  EXPECT_EQ(count(EventStage::fired), 0);
+  EXPECT_EQ(count(EventStage::confirmed), 2 * (keys - 1));
+  EXPECT_EQ(count(EventStage::cancelled), 2);
+}
+
 TEST(Corrections, AnErrorHalvesInItsHalfLifeAtAnyFrameRate) {
   for (const int frames : {1, 4, 50}) {
     Easing easing(100ms);
