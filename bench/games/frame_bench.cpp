@@ -1,44 +1,38 @@
-// Prints what a client's frame costs in the example games, and how much of that is Backstep's own.
+// What a client's frame costs in the example games, and how much of that is Backstep's own.
 // A frame is receiving, update() and previous(), 60 times a second. Sockets and bots are left out.
 
 #include <algorithm>
-#include <cstdio>
-#include <ctime>
-#include <numeric>
 
+#include "bench/sdk/stopwatch.hpp"
+#include "bench/table.hpp"
 #include "examples/arena/arena.hpp"
 #include "examples/duel/duel.hpp"
 #include "examples/rts/rts.hpp"
 #include "tools/simulator/simulator.hpp"
 
-namespace backstep {
+namespace backstep::bench {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// Processor time, which other programs' load does not add to.
-double microseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e6 + static_cast<double>(time.tv_nsec) / 1e3;
-}
-
-/// The time within the game's own functions, since the frame began.
-double stepping = 0;
-double deciding = 0;
+/// Within a frame, one of these runs at a time, or none while a bot decides.
+Stopwatch in_backstep;
+Stopwatch in_steps;
 
 template <class G>
 BackstepGame timed_table() {
   BackstepGame table = game_table<G>();
   table.step = [](void* instance, BackstepFrame* frame) {
-    stepping -= microseconds();
+    in_backstep.stop();
+    in_steps.start();
     game_table<G>().step(instance, frame);
-    stepping += microseconds();
+    in_steps.stop();
+    in_backstep.start();
   };
   table.bot = [](const void* instance, BackstepBot* bot) {
-    deciding -= microseconds();
+    in_backstep.stop();
     game_table<G>().bot(instance, bot);
-    deciding += microseconds();
+    in_backstep.start();
   };
   return table;
 }
@@ -52,49 +46,49 @@ void load_previous(const Predictor& predictor, Tick& shown, State& previous) {
 }
 
 template <class G>
-void measure(std::size_t players, const char* options) {
-  Simulator simulator({.game = *LoadedGame::open(timed_table<G>()), .default_options = options}, 1);
+void print_game(std::size_t players, const char* options) {
+  Simulator simulator({.game = *LoadedGame::open(game_table<G>()), .default_options = options}, 1);
+  const GameHandle timed = *LoadedGame::open(timed_table<G>());
   for (std::size_t i = 0; i < players; ++i) {
-    simulator.add_client({.options = {.impairment = links::typical}, .frame_rate = 60});
+    simulator.add_client(
+        {.options = {.impairment = links::typical}, .frame_rate = 60, .game = timed});
   }
   simulator.run_for(10s);
 
   std::vector<double> frames;
-  double in_steps = 0;
-  std::int64_t steps = 0;
-  double began = 0;
+  in_backstep = in_steps = {};
+  const auto spent = [] { return in_backstep.total() + in_steps.total(); };
   const auto previous = std::make_unique<typename G::State>();
   for (const auto& client : simulator.clients()) {
     client->before_receiving = [&] {
-      stepping = deciding = 0;
-      began = microseconds();
+      frames.push_back(-spent());
+      in_backstep.start();
     };
     client->after_frame = [&, shown = Tick{}](const ClientCore& core) mutable {
       load_previous(core.follower()->predictor(), shown, *previous);
-      frames.push_back(microseconds() - began - deciding);
-      in_steps += stepping;
-      steps += core.steps_in_last_update();
+      in_backstep.stop();
+      frames.back() += spent();
     };
   }
   simulator.run_for(30s);
 
   std::ranges::sort(frames);
-  const double total = std::reduce(frames.begin(), frames.end());
   const auto count = static_cast<double>(frames.size());
-  std::printf("%-6s %7zu %11zu %6.2f %8.1f %8.1f %8.1f %11.1f %6.1f%%\n", G::info.name, players,
-              simulator.clients()[0]->core().follower()->predictor().match().state().size(),
-              static_cast<double>(steps) / count, in_steps / static_cast<double>(steps),
-              total / count, frames[frames.size() * 99 / 100], (total - in_steps) / count,
-              100 * (total - in_steps) / total);
+  const Bytes state = simulator.clients()[0]->core().follower()->predictor().match().state();
+  const std::string name = std::string(G::info.name) + ", " + std::to_string(players) +
+                           " players, " + size_name(state.size());
+  print_row({name, spent() / count}, {"the game's steps", in_steps.total() / count}, seconds);
+  print_row({name + ": p99", frames[frames.size() * 99 / 100]}, {"the mean frame", spent() / count},
+            seconds);
 }
 
 }  // namespace
-}  // namespace backstep
+}  // namespace backstep::bench
 
 int main() {
-  std::printf("%-6s %7s %11s %6s %8s %8s %8s %11s %7s\n", "game", "players", "state bytes", "steps",
-              "step us", "frame us", "p99 us", "Backstep us", "share");
-  backstep::measure<duel::Duel>(2, "health=10000");
-  backstep::measure<arena::Arena>(32, "");
-  backstep::measure<rts::Rts>(8, "");
+  using namespace backstep::bench;
+  heading("A frame of the example games, typical link");
+  print_game<duel::Duel>(2, "health=10000");
+  print_game<arena::Arena>(32, "");
+  print_game<rts::Rts>(8, "");
 }

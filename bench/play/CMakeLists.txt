@@ -1,2 +1,1 @@
-# Virtual time: its figures repeat exactly, so it needs no benchmark library.
-backstep_program(play_bench play_bench.cpp LINK backstep::testing backstep::examples)
+backstep_bench(play play_bench.cpp LINK backstep::testing backstep::examples)
