@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "sim/copy_bytes.hpp"
+
 namespace backstep {
 
 EventTracker::EventTracker() {
@@ -30,7 +32,7 @@ void EventTracker::emit(Tick tick, const BackstepEvent& event) {
   kept.key = event.key;
   kept.tick = tick;
   kept.size = event.payload.size;
-  std::ranges::copy(to_bytes(event.payload), kept.storage.begin());
+  copy_bytes(to_bytes(event.payload), kept.storage);
   if (!known->fired && !event.confirmed_only) {
     known->fired = true;
     tell(kept, EventStage::fired);

@@ -6,6 +6,7 @@
 
 #include "protocol/input_window.hpp"
 #include "protocol/ticket.hpp"
+#include "sim/copy_bytes.hpp"
 #include "sim/loaded_game.hpp"
 
 namespace backstep {
@@ -19,8 +20,8 @@ class InputLatch final : public InputSource {
   /// `local` counts this client's seats from 0. `input` has the game's size.
   void submit(std::size_t local, Bytes input) {
     std::array<std::uint8_t, BACKSTEP_MAX_INPUT_SIZE> earlier{};
-    std::ranges::copy(latched(local), earlier.begin());
-    std::ranges::copy(input, latched(local).begin());
+    copy_bytes(latched(local), earlier);
+    copy_bytes(input, latched(local));
     if (std::exchange(unread_[local], true)) game_->merge_input(earlier, latched(local));
   }
 
@@ -29,7 +30,7 @@ class InputLatch final : public InputSource {
 
   void read(Seat seat, Tick /*tick*/, MutableBytes input) override {
     const auto local = static_cast<std::size_t>(std::ranges::find(seats_, seat) - seats_.begin());
-    std::ranges::copy(latched(local), input.begin());
+    copy_bytes(latched(local), input);
     spend(local);
   }
 

@@ -4,6 +4,7 @@
 
 #include <backstep/math/random.hpp>
 
+#include "sim/copy_bytes.hpp"
 #include "sim/diff.hpp"
 
 namespace backstep {
@@ -175,7 +176,7 @@ Expected<> Predictor::predict(const LocalSeats& local) {
   const Bytes inputs = inputs_.bytes();
   made.flags = instance.requests().flags;
   made.inputs_size = inputs.size();
-  std::ranges::copy(inputs, made.copy.with_head(inputs.size()).begin());
+  copy_bytes(inputs, made.copy.with_head(inputs.size()));
   made.commanding_seats.clear();
   for (const BackstepCommand& command : messages_.commands) {
     made.commanding_seats.push_back(command.seat);

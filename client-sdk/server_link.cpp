@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/copy_bytes.hpp"
+
 namespace backstep {
 namespace {
 
@@ -31,7 +33,7 @@ ServerLink::Arrival ServerLink::receive(const Address& from, MutableBytes datagr
   if (dialer_ && datagram.size() <= max_datagram_size) {
     // It gets a copy, as a failed decryption spoils the bytes for the old connection.
     std::array<std::uint8_t, max_datagram_size> copy;
-    std::ranges::copy(datagram, copy.begin());
+    copy_bytes(datagram, copy);
     if (auto made = dialer_->receive(from, MutableBytes(copy).first(datagram.size()), now)) {
       drop_connection();
       connection_ = std::move(made);

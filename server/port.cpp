@@ -7,6 +7,8 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "sim/copy_bytes.hpp"
+
 namespace backstep {
 namespace {
 
@@ -144,7 +146,7 @@ std::span<const Datagram> Port::receive() {
 void Port::send(const Address& to, Bytes datagram) {
   outgoing_->names[queued_] = name_of(to, address_.is_v4());
   outgoing_->spans[queued_].iov_len = datagram.size();
-  std::ranges::copy(datagram, outgoing_->bytes[queued_].begin());
+  copy_bytes(datagram, outgoing_->bytes[queued_]);
   ++traffic_.datagrams_sent;
   traffic_.bytes_sent += datagram.size();
   if (++queued_ == batch_size) flush();

@@ -9,6 +9,8 @@
 
 #include <backstep/math/fnv.hpp>
 
+#include "sim/copy_bytes.hpp"
+
 namespace backstep {
 namespace {
 
@@ -35,8 +37,8 @@ bool RingLane::push(std::initializer_list<Bytes> parts) {
   for (const Bytes part : parts) {
     const MutableBytes ahead = bytes_.subspan(end % bytes_.size());
     const std::size_t fits = std::min(part.size(), ahead.size());
-    std::ranges::copy(part.first(fits), ahead.begin());
-    std::ranges::copy(part.subspan(fits), bytes_.begin());
+    copy_bytes(part.first(fits), ahead);
+    copy_bytes(part.subspan(fits), bytes_);
     end += part.size();
   }
   marks_->written.store(end, std::memory_order_release);

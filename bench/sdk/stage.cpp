@@ -4,6 +4,7 @@
 
 #include "bench/sdk/stopwatch.hpp"
 #include "bench/table.hpp"
+#include "sim/copy_bytes.hpp"
 #include "tests/support/heap.hpp"
 
 namespace {
@@ -31,7 +32,7 @@ class Stage::Tunnel final : public Transport {
   std::size_t receive(MutableBytes buffer) override {
     const std::optional<Datagram> datagram = tray_->in.pop({});
     if (!datagram) return 0;
-    std::ranges::copy(datagram->bytes, buffer.begin());
+    copy_bytes(datagram->bytes, buffer);
     return datagram->bytes.size();
   }
 

@@ -8,6 +8,8 @@
 
 #include <backstep/types.hpp>
 
+#include "sim/copy_bytes.hpp"
+
 // Little-endian values and LEB128 integers, for the transport's own formats.
 
 namespace backstep::transport {
@@ -34,7 +36,7 @@ class Writer {
     return buffer_.subspan(size_ - size, size);
   }
 
-  void bytes(Bytes bytes) { std::ranges::copy(bytes, skip(bytes.size()).begin()); }
+  void bytes(Bytes bytes) { copy_bytes(bytes, skip(bytes.size())); }
 
   template <class T>
   void put(const T& value) {

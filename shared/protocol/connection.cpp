@@ -3,6 +3,7 @@
 #include "protocol/channel.hpp"
 #include "protocol/handshake.hpp"
 #include "protocol/utf8.hpp"
+#include "sim/copy_bytes.hpp"
 
 namespace backstep {
 namespace {
@@ -185,7 +186,7 @@ void Connection::send_unreliable(Bytes payload, Instant now, DatagramSink& sink)
     }
   }
   Draft draft;
-  std::ranges::copy(payload, draft.payload().begin());
+  copy_bytes(payload, draft.payload());
   transmit(*to, envelope_.seal(draft, payload.size(), DatagramKind::unreliable, id_), now, sink);
 }
 

@@ -7,6 +7,8 @@
 
 #include <backstep/types.hpp>
 
+#include "sim/copy_bytes.hpp"
+
 namespace backstep {
 
 /// Inputs of one size for a window of ticks. Storing one evicts the tick `capacity` before it.
@@ -36,7 +38,7 @@ class InputRing {
     Word* const words = &words_[slot(tick)];
     words[0] = tick.number;
     const MutableBytes stored{reinterpret_cast<std::uint8_t*>(words + 1), input_size_};
-    std::ranges::copy(input, stored.begin());
+    copy_bytes(input, stored);
     return stored;
   }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/copy_bytes.hpp"
 #include "sim/input_delta.hpp"
 
 namespace backstep {
@@ -91,7 +92,7 @@ std::optional<InputReceiver::Fresh> InputReceiver::read_window(BitReader& in, Ti
 
   std::array<std::uint8_t, max_connection_input_size> storage;
   const MutableBytes input = MutableBytes(storage).first(input_size_);
-  std::ranges::copy(*base, input.begin());
+  copy_bytes(*base, input);
   for (Tick tick = fresh.first; tick <= last; ++tick) {
     if (in.read_flag()) read_input_delta(in, input);
     if (!in.ok()) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "protocol/byte_io.hpp"
+#include "sim/copy_bytes.hpp"
 
 namespace backstep {
 namespace {
@@ -62,7 +63,7 @@ void StreamBuffer::write(StreamOffset offset, Bytes bytes) {
   if (offset == end()) return void(bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()));
   const auto start = static_cast<std::size_t>(offset - origin_);
   bytes_.resize(std::max(bytes_.size(), start + bytes.size()));
-  std::ranges::copy(bytes, bytes_.data() + start);
+  copy_bytes(bytes, MutableBytes(bytes_).subspan(start));
 }
 
 StreamSender::StreamSender(StreamOffset start) : received_(start), sent_(start) {

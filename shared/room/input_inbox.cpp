@@ -1,6 +1,7 @@
 #include "room/input_inbox.hpp"
 
 #include "protocol/input_window.hpp"
+#include "sim/copy_bytes.hpp"
 
 namespace backstep {
 
@@ -31,7 +32,7 @@ void InputInbox::offer(Tick tick, Bytes input, Tick open, Instant due, Instant n
 
 void InputInbox::carry(Tick tick, Bytes input) {
   if (carried_tick_ > tick) return game_->merge_input(input, carried_);
-  std::ranges::copy(input, merged_.begin());
+  copy_bytes(input, merged_);
   if (carried_tick_) game_->merge_input(carried_, merged_);
   carried_.swap(merged_);
   carried_tick_ = tick;
@@ -40,7 +41,7 @@ void InputInbox::carry(Tick tick, Bytes input) {
 bool InputInbox::take(Tick open, MutableBytes input, Instant due, Instant now) {
   const std::optional<Bytes> on_time = inputs_.find(open);
   if (on_time) {
-    std::ranges::copy(*on_time, input.begin());
+    copy_bytes(*on_time, input);
     last_on_time_ = open;
   } else {
     note_wait(open, due, now);
@@ -49,7 +50,7 @@ bool InputInbox::take(Tick open, MutableBytes input, Instant due, Instant now) {
   if (carried_tick_) {
     // A seat that is always late still steers, by the newest that is known of it.
     if (*carried_tick_ > last_on_time_) {
-      std::ranges::copy(carried_, input.begin());
+      copy_bytes(carried_, input);
     } else {
       game_->merge_input(carried_, input);
     }

@@ -7,6 +7,8 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "sim/copy_bytes.hpp"
+
 namespace backstep::cli {
 namespace {
 
@@ -126,7 +128,7 @@ std::size_t Switchboard::receive(std::size_t line, MutableBytes buffer) {
   if (first == none) return 0;
   const Arrival& arrival = arrivals_[first];
   first = arrival.next;
-  std::ranges::copy(Bytes(arrived_bytes_).subspan(arrival.offset, arrival.size), buffer.begin());
+  copy_bytes(Bytes(arrived_bytes_).subspan(arrival.offset, arrival.size), buffer);
   return arrival.size;
 }
 
@@ -134,7 +136,7 @@ void Switchboard::send(std::size_t line, Bytes datagram) {
   Batch::Slot& slot = batch_->prepare(unsent_, datagram.size());
   slot.peer = name_of(server_);
   slot.own.set_line(line);
-  std::ranges::copy(datagram, slot.bytes.begin());
+  copy_bytes(datagram, slot.bytes);
   if (++unsent_ == batch_size) flush();
 }
 
