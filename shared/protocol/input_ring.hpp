@@ -7,6 +7,7 @@
 
 #include <backstep/types.hpp>
 
+#include "protocol/prefetch.hpp"
 #include "sim/copy_bytes.hpp"
 
 namespace backstep {
@@ -31,6 +32,12 @@ class InputRing {
   /// For a tick that it contains.
   [[nodiscard]] Bytes at(Tick tick) const {
     return {reinterpret_cast<const std::uint8_t*>(words_.data() + slot(tick) + 1), input_size_};
+  }
+
+  /// Starts to load the place of a tick.
+  void prefetch(Tick tick) const {
+    const Word* const words = words_.data() + slot(tick);
+    backstep::prefetch(words, words + slot_words_);
   }
 
   /// Returns the stored copy.

@@ -72,6 +72,12 @@ class InputReceiver {
   /// The input of a tick that the last window added.
   [[nodiscard]] Bytes input(Tick tick) const { return inputs_.at(tick); }
   [[nodiscard]] std::optional<Tick> newest() const { return newest_; }
+  /// Starts to load what the next window will likely need.
+  void prefetch() const {
+    if (!newest_) return;
+    inputs_.prefetch(*newest_ - 2);
+    inputs_.prefetch(*newest_ + 1);
+  }
 
  private:
   std::size_t input_size_;

@@ -18,7 +18,7 @@ InputInbox::InputInbox(const LoadedGame& game)
       debt_limit_(12 * period_ + tolerance_ * (game.table().tolerance + 1) / 2) {}
 
 void InputInbox::offer(Tick tick, Bytes input, Tick open, Instant due, Instant now) {
-  if (inputs_.contains(tick)) return;
+  if (has(tick)) return;
   if (tick == open) note_wait(open, due, now);
   // Being late costs nobody once the tick is sealed, but it is no sign of recovery either.
   if (tick < open && now > due && !punctual_)

@@ -21,7 +21,7 @@ class InputInbox {
   /// for a tick stands. If its tick is sealed already, its presses are carried into `open`.
   void offer(Tick tick, Bytes input, Tick open, Instant due, Instant now);
 
-  [[nodiscard]] bool has(Tick tick) const { return inputs_.contains(tick); }
+  [[nodiscard]] bool has(Tick tick) const { return newest_ >= tick && inputs_.contains(tick); }
   [[nodiscard]] std::optional<Tick> newest() const { return newest_; }
 
   /// How long past its due time the open tick may wait for this seat.

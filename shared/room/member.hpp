@@ -6,9 +6,9 @@
 
 #include "protocol/connection.hpp"
 #include "protocol/input_window.hpp"
+#include "protocol/prefetch.hpp"
 #include "room/desync_watch.hpp"
 #include "room/hosted_match.hpp"
-#include "room/prefetch.hpp"
 
 namespace backstep {
 

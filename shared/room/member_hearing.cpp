@@ -21,7 +21,10 @@ Member::News Member::receive(const Address& from, MutableBytes datagram, Instant
   const auto cost = static_cast<std::int64_t>(std::max(datagram.size(), least_datagram_cost));
   if (now < incoming_.available_at(cost)) return ++drops[DropReason::rate_limited], News::none;
   // These arrive while the datagram is being decrypted.
-  if (is_live() && !seats_.empty()) match_->sealer().prefetch(seats_.front());
+  if (is_live() && inputs_) {
+    inputs_->prefetch();
+    match_->sealer().prefetch(seats_.front());
+  }
   const Received received = connection_.receive(from, datagram, now);
   // Only what is authentic is charged, or else a forger could use up the client's allowance.
   if (received.dropped) {

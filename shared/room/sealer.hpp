@@ -7,9 +7,9 @@
 #include <backstep/game/parts.hpp>
 
 #include "protocol/messages.hpp"
+#include "protocol/prefetch.hpp"
 #include "room/command_queue.hpp"
 #include "room/input_inbox.hpp"
-#include "room/prefetch.hpp"
 #include "room/room_settings.hpp"
 #include "sim/timeline.hpp"
 
@@ -32,6 +32,7 @@ class Sealer {
 
   /// Starts to load what offer_input() needs for a connected seat.
   void prefetch(Seat seat) const {
+    backstep::prefetch(timeline_, timeline_ + 1);
     backstep::prefetch(&places_[seat.index], &places_[seat.index] + 1);
   }
 

@@ -195,6 +195,17 @@ TEST(SnapshotHistory, KeepsTheNewestIntactWhateverTheirSizes) {
   }
 }
 
+TEST(SnapshotHistory, KeepsAllItsTicksInLittleMoreMemoryThanTheyTake) {
+  constexpr std::size_t ticks = 240;
+  SnapshotHistory history(1000, {ticks, SIZE_MAX});
+  const std::uint8_t* const first = history.prepare();
+  for (Tick tick; tick < Tick{2000}; ++tick) {
+    ASSERT_LT(history.prepare() - first, 100 * ticks * 9 / 8 + 4 * 1000);
+    history.commit(tick, 100);
+    ASSERT_EQ(history.oldest(), std::max(tick - (ticks - 1), Tick{0}));
+  }
+}
+
 TEST(Options, AreReadAsPeopleTypeThem) {
   const Options options(" map = canyon ,seconds=5, fog,seconds=90\r\n");
   EXPECT_EQ(options.find("map"), "canyon");
