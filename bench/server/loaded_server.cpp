@@ -67,12 +67,13 @@ LoadedServer::Reading LoadedServer::read(Duration length) {
   const double time = after.time - before.time;
   const double processor = after.processor - before.processor;
   const double ticks = gain("tick_lateness_seconds_count");
+  const double datagrams = gain("datagrams_received_total") + gain("datagrams_sent_total");
   return {.ticks_per_second = ticks / time,
           .seconds_per_player_tick = processor / gain("inputs_total"),
           .core_share = processor / time,
           .bots_core_share = (after.bots_processor - before.bots_processor) / time,
-          .datagram_size = (gain("received_bytes_total") + gain("sent_bytes_total")) /
-                           (gain("datagrams_received_total") + gain("datagrams_sent_total")),
+          .datagram_size = (gain("received_bytes_total") + gain("sent_bytes_total")) / datagrams,
+          .datagrams_per_player_tick = datagrams / 2 / gain("inputs_total"),
           .late_inputs = gain("late_inputs_total") / gain("inputs_total"),
           .late_ticks = 1 - gain(R"(tick_lateness_seconds_bucket{le="0.004096"})") / ticks};
 }

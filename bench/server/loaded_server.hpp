@@ -32,9 +32,10 @@ class LoadedServer {
     double seconds_per_player_tick = 0;  ///< Of the processor, on all of the server's threads.
     double core_share = 0;
     double bots_core_share = 0;
-    double datagram_size = 0;  ///< The mean of both ways.
-    double late_inputs = 0;    ///< As a share of all.
-    double late_ticks = 0;     ///< The share that was sealed over 4 ms after its deadline.
+    double datagram_size = 0;              ///< The mean of both ways.
+    double datagrams_per_player_tick = 0;  ///< Likewise. A few carry no tick.
+    double late_inputs = 0;                ///< As a share of all.
+    double late_ticks = 0;  ///< The share that was sealed over 4 ms after its deadline.
   };
 
   explicit LoadedServer(const Load& load);

@@ -29,8 +29,10 @@ std::string name_of(const Load& load) {
 
 void print_cost(const Load& load, const Reading& reading) {
   const auto size = static_cast<std::size_t>(reading.datagram_size);
-  print_row({name_of(load), reading.seconds_per_player_tick},
-            {"bare echo", measure_echo(load.players, size, reading_time)}, seconds);
+  const double echo =
+      measure_echo(load.players, size, reading_time) * reading.datagrams_per_player_tick;
+  print_row({name_of(load), reading.seconds_per_player_tick}, {"bare echo of its datagrams", echo},
+            seconds);
 }
 
 double resident_kib() {

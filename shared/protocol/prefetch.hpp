@@ -11,6 +11,7 @@ inline void prefetch([[maybe_unused]] const void* begin, [[maybe_unused]] const 
   constexpr std::size_t line_size = 64;
   for (const char* at = static_cast<const char*>(begin); at < end; at += line_size) {
     __builtin_prefetch(at);
+    asm volatile("");  // Or else GCC sees a function with no effect, and drops its calls.
   }
 #endif
 }
