@@ -94,7 +94,7 @@ Expected<> ClientCore::prepare_game(const message::Welcome& welcome) {
     const auto state_size = static_cast<std::int64_t>(match->instance().state_capacity());
     const bool lockstep = game_->has(BACKSTEP_GAME_LOCKSTEP) || welcome.seats.empty();
     const Duration reach = std::clamp(options_.max_prediction, Duration{}, longest_prediction);
-    follower_.emplace(Predictor(*std::move(match), lockstep ? 0 : game_->ticks_in(reach), events_),
+    follower_.emplace(*std::move(match), lockstep ? 0 : game_->ticks_in(reach),
                       Follower::Parts{options_, stream_, local_, events_, reporter_, stats_});
     // Until it has been measured, a step is taken to cost what copying and hashing its state does.
     step_time_ = std::max<Duration>(step_time_, 1us * state_size / bytes_per_microsecond);

@@ -25,7 +25,9 @@ class Follower {
     ClientStats& stats;
   };
 
-  Follower(Predictor predictor, Parts parts) : predictor_(std::move(predictor)), parts_(parts) {}
+  /// `max_depth` is as for a Predictor.
+  Follower(Match match, std::int64_t max_depth, Parts parts)
+      : predictor_(std::move(match), max_depth, parts.events), parts_(parts) {}
 
   Predictor& predictor() { return predictor_; }
   [[nodiscard]] const Predictor& predictor() const { return predictor_; }

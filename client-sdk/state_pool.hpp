@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cassert>
 #include <memory>
 #include <utility>
@@ -9,30 +8,32 @@
 
 namespace backstep {
 
-/// Buffers for states, allocated once. It lends the first that is free, so however many there are
-/// for the worst case, only as many are ever touched as play really needs.
+/// Buffers for states, allocated once. It lends the one that came back last, so however many there
+/// are for the worst case, only as many are ever touched as play really needs.
 class StatePool {
  public:
   /// A share in one buffer, which is free again once nobody has one. It must not outlive the pool.
   class Lease {
    public:
     Lease() = default;
-    Lease(const Lease& other) : shares_(other.shares_), state_(other.state_) {
-      if (shares_ != nullptr) ++*shares_;
+    Lease(const Lease& other) : pool_(other.pool_), index_(other.index_), state_(other.state_) {
+      if (pool_ != nullptr) ++pool_->entries_[index_].shares;
     }
     Lease(Lease&& other) noexcept
-        : shares_(std::exchange(other.shares_, nullptr)), state_(other.state_) {}
+        : pool_(std::exchange(other.pool_, nullptr)), index_(other.index_), state_(other.state_) {}
     Lease& operator=(Lease other) noexcept {
-      std::swap(shares_, other.shares_);
+      reset();
+      pool_ = std::exchange(other.pool_, nullptr);
+      index_ = other.index_;
       state_ = other.state_;
       return *this;
     }
     ~Lease() { reset(); }
 
     void reset() {
-      if (shares_ != nullptr) --*std::exchange(shares_, nullptr);
+      if (pool_ != nullptr) std::exchange(pool_, nullptr)->give_back(index_);
     }
-    explicit operator bool() const { return shares_ != nullptr; }
+    explicit operator bool() const { return pool_ != nullptr; }
 
     /// Aligned for any type. It has the pool's capacity, until trim() gives it its real size.
     [[nodiscard]] MutableBytes state() const { return state_; }
@@ -44,25 +45,32 @@ class StatePool {
 
    private:
     friend StatePool;
-    Lease(std::uint16_t& shares, MutableBytes state) : shares_(&shares), state_(state) { ++shares; }
+    Lease(StatePool& pool, std::uint16_t index, MutableBytes state)
+        : pool_(&pool), index_(index), state_(state) {}
 
-    std::uint16_t* shares_ = nullptr;
+    StatePool* pool_ = nullptr;
+    std::uint16_t index_ = 0;
     MutableBytes state_;
   };
 
   StatePool(std::size_t count, std::size_t headroom, std::size_t capacity)
       : head_lines_(lines_for(headroom)),
         buffer_lines_(head_lines_ + lines_for(capacity)),
-        shares_(count),
-        lines_(std::make_unique_for_overwrite<Line[]>(count * buffer_lines_)) {}
+        entries_(count),
+        lines_(std::make_unique_for_overwrite<Line[]>(count * buffer_lines_)) {
+    for (std::uint16_t next = 0; Entry & entry : entries_) entry.next_free = ++next;
+  }
+  StatePool(const StatePool&) = delete;
+  StatePool& operator=(const StatePool&) = delete;
 
   /// One must be free.
   Lease take() {
-    const auto free = std::ranges::find(shares_, 0);
-    assert(free != shares_.end());
-    Line* const state = lines_.get() + (free - shares_.begin()) * buffer_lines_ + head_lines_;
-    return {*free,
-            {reinterpret_cast<std::uint8_t*>(state), (buffer_lines_ - head_lines_) * sizeof(Line)}};
+    assert(first_free_ < entries_.size());
+    const std::uint16_t index = std::exchange(first_free_, entries_[first_free_].next_free);
+    entries_[index].shares = 1;
+    auto* const state =
+        reinterpret_cast<std::uint8_t*>(&lines_[index * buffer_lines_ + head_lines_]);
+    return {*this, index, {state, (buffer_lines_ - head_lines_) * sizeof(Line)}};
   }
 
  private:
@@ -70,13 +78,24 @@ class StatePool {
     std::uint8_t bytes[64];
   };
 
+  struct Entry {
+    std::uint16_t shares = 0;
+    std::uint16_t next_free = 0;
+  };
+
+  void give_back(std::uint16_t index) {
+    Entry& entry = entries_[index];
+    if (--entry.shares == 0) entry.next_free = std::exchange(first_free_, index);
+  }
+
   static std::size_t lines_for(std::size_t size) {
     return (size + sizeof(Line) - 1) / sizeof(Line);
   }
 
   std::size_t head_lines_;
   std::size_t buffer_lines_;
-  std::vector<std::uint16_t> shares_;
+  std::uint16_t first_free_ = 0;
+  std::vector<Entry> entries_;
   std::unique_ptr<Line[]> lines_;
 };
 
