@@ -1,6 +1,7 @@
 #include "client-sdk/live_driver.hpp"
 
 #include "client-sdk/offline_room.hpp"
+#include "protocol/prefetch.hpp"
 
 namespace backstep {
 namespace {
@@ -69,6 +70,8 @@ Expected<> LiveDriver::connect() {
 }
 
 void LiveDriver::update(Instant now, InputSource* inputs) {
+  // A game draws between updates, and so leaves nothing of the client in the cache.
+  prefetch(&core_, &core_ + 1);
   now_ = room_ != nullptr ? room_->begin_frame(now) : now;
   if (!core_ && !error_) {
     if (const Expected<> connected = connect(); !connected) error_ = connected.error();
