@@ -107,7 +107,7 @@ void print_size(std::size_t size) {
   const Costs plain = scene.play(1s);
   const auto print = [&](const std::string& name, const Costs& costs, int round_trips) {
     const double least = round_trips * backstep::seconds(2 * link.delay) +
-                         8.0 * static_cast<double>(size / 2) / link.bits_per_second;
+                         8 * (static_cast<double>(size) / 2) / link.bits_per_second;
     const double share = costs.duration / plain.duration;
     print_row({name + ": lasts", costs.duration}, {"round trips and bytes", least}, seconds);
     print_row({name + ": client's processor", costs.client},

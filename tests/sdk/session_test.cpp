@@ -375,6 +375,25 @@ TEST(Corrections, AnErrorHalvesInItsHalfLifeAtAnyFrameRate) {
   }
 }
 
+TEST(Joining, CatchingUpWithALargeStateKeepsToTheBudgetFromTheFirstUpdate) {
+  Simulator simulator(
+      {.game = *LoadedGame::open(*find_example("synthetic")), .default_options = "state=2000000"},
+      1);
+  simulator.add_client();
+  simulator.run_for(500ms);
+  SimulatedClient& late =
+      simulator.add_client({.options = {.impairment = {.delay = 20ms, .bits_per_second = 8'000'000},
+                                        .play = {.resimulation_budget = 4ms}},
+                            .step_time = 200us});
+  std::int64_t most_steps = 0;
+  late.after_frame = [&](const ClientCore& core) {
+    most_steps = std::max(most_steps, core.steps_in_last_update());
+  };
+  ASSERT_TRUE(simulator.run_until([&] { return late.core().stats().inputs > 0; }, 10s));
+  EXPECT_GT(most_steps, 10);
+  EXPECT_LE(most_steps, 40);  // A budget's worth confirmed, and one predicted.
+}
+
 TEST(Threads, KeepAliveTalksFromAnotherThreadAndNeverCallsTheGame) {
   const ScratchFolder folder;
   Expected<Server> server = Server::start(
