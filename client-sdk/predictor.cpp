@@ -49,9 +49,10 @@ Predictor::Predictor(Match match, std::int64_t max_depth, EventTracker& events)
       max_depth_(std::min(
           max_depth, static_cast<std::int64_t>(max_copy_bytes / largest_form(match_.instance())))),
       inputs_(match_.instance().game().table()),
-      pool_(max_depth_ + spare_buffers, match_.timeline().max_saved_size(),
-            largest_form(match_.instance())),
-      predictions_(std::bit_ceil<std::size_t>(std::max<std::int64_t>(max_depth_, 1) + 1)) {}
+      pool_(static_cast<std::size_t>(max_depth_ + spare_buffers),
+            match_.timeline().max_saved_size(), largest_form(match_.instance())),
+      predictions_(
+          std::bit_ceil(static_cast<std::size_t>(std::max<std::int64_t>(max_depth_, 1) + 1))) {}
 
 Expected<> Predictor::load(Bytes snapshot) {
   events_->retract();
