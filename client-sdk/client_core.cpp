@@ -28,8 +28,8 @@ ClientCore::ClientCore(GameHandle game, Destination destination, PlayOptions opt
       link_(std::move(destination), options_, entropy, sink, now),
       clock_(*game_),
       playout_(*game_),
-      latch_(*game_),
-      local_(*game_) {
+      latch_(*game_, guard_),
+      local_(*game_, guard_) {
   clock_.fix_delay(options_.input_delay);
 }
 
@@ -56,14 +56,18 @@ void ClientCore::update(Instant now, InputSource* inputs) {
   } else {
     latch_.drop_presses();
   }
+  if (guard_.failure()) return fail(*guard_.failure(), now);
+
   keep_alive(now);
 
   if (sync_ != Sync::following) return;
-  if (outcome = simulate(now); !outcome) {
-    end_.reset();
-    return link_.close(outcome.error(), now);
-  }
+  if (outcome = simulate(now); !outcome) return fail(outcome.error(), now);
   if (!reporter_.idle()) keep_alive(now);
+}
+
+void ClientCore::fail(const Error& reason, Instant now) {
+  end_.reset();
+  link_.close(reason, now);
 }
 
 Expected<> ClientCore::take_welcome() {
@@ -230,7 +234,8 @@ bool ClientCore::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes
         static_cast<ClientCore*>(bot->host)->send(Seat{bot->seat}, to_bytes(command)));
   };
   BackstepBot bot{seat.index, tick.number, seed, input.data(), send_command, this};
-  game_->table().bot(follower_->predictor().match().instance().native(), &bot);
+  const void* const instance = follower_->predictor().match().instance().native();
+  guard_.run("bot", [&] { game_->table().bot(instance, &bot); });
   return true;
 }
 

@@ -88,6 +88,7 @@ class ClientCore {
   [[nodiscard]] ClientHeader::Status make_status(Instant now);
 
   // Running the game: client_core.cpp.
+  void fail(const Error& reason, Instant now);
   Expected<> take_welcome();
   Expected<> take_schedule();
   Expected<> take_snapshot();
@@ -119,6 +120,7 @@ class ClientCore {
 
   InputClock clock_;
   PlayoutClock playout_;
+  Guard guard_;
   InputLatch latch_;
   LocalSeats local_;
   EventTracker events_;

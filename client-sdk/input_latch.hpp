@@ -7,6 +7,7 @@
 #include "protocol/input_window.hpp"
 #include "protocol/ticket.hpp"
 #include "sim/copy_bytes.hpp"
+#include "sim/guard.hpp"
 #include "sim/loaded_game.hpp"
 
 namespace backstep {
@@ -15,14 +16,16 @@ namespace backstep {
 /// merged, so a tap is not lost; further ticks in one frame are predicted, so it is not repeated.
 class InputLatch final : public InputSource {
  public:
-  explicit InputLatch(const LoadedGame& game) : game_(&game) {}
+  /// Both must outlive it.
+  InputLatch(const LoadedGame& game, Guard& guard) : game_(&game), guard_(&guard) {}
 
   /// `local` counts this client's seats from 0. `input` has the game's size.
   void submit(std::size_t local, Bytes input) {
     std::array<std::uint8_t, BACKSTEP_MAX_INPUT_SIZE> earlier{};
     copy_bytes(latched(local), earlier);
     copy_bytes(input, latched(local));
-    if (std::exchange(unread_[local], true)) game_->merge_input(earlier, latched(local));
+    if (!std::exchange(unread_[local], true)) return;
+    guard_->run(input_functions, [&] { game_->merge_input(earlier, latched(local)); });
   }
 
   /// Tells it whose inputs read() will be asked for.
@@ -48,11 +51,12 @@ class InputLatch final : public InputSource {
   }
 
   void spend(std::size_t local) {
-    game_->predict_input(latched(local));
+    guard_->run(input_functions, [&] { game_->predict_input(latched(local)); });
     unread_[local] = false;
   }
 
   const LoadedGame* game_;
+  Guard* guard_;
   std::span<const Seat> seats_;
   std::array<bool, Ticket::max_seat_count> unread_{};
   alignas(std::max_align_t) std::array<std::uint8_t, max_connection_input_size> latched_{};

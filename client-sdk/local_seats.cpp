@@ -40,7 +40,7 @@ void LocalSeats::sample(Tick due, InputSource& source) {
     for (std::size_t i = 0; i < seats_.size(); ++i) {
       const MutableBytes input = MutableBytes(sampled_).subspan(i * size, size);
       source.read(seats_[i], tick, input);
-      game_->check_input(input);
+      guard_->run(input_functions, [&] { game_->check_input(input); });
     }
     inputs_->add(tick, sampled_);
   }

@@ -7,6 +7,7 @@
 #include <backstep/client/reports.hpp>
 
 #include "protocol/input_window.hpp"
+#include "sim/guard.hpp"
 #include "sim/loaded_game.hpp"
 #include "sim/timeline.hpp"
 
@@ -16,7 +17,8 @@ namespace backstep {
 /// inputs, and their commands until each has its receipt.
 class LocalSeats {
  public:
-  explicit LocalSeats(const LoadedGame& game) : game_(&game) {}
+  /// Both must outlive it.
+  LocalSeats(const LoadedGame& game, Guard& guard) : game_(&game), guard_(&guard) {}
 
   /// Takes the seats of a Welcome. Unless `continued`, all that went before is written off.
   void take(PlayerId player, const std::vector<message::SeatGrant>& grants, bool continued);
@@ -77,6 +79,7 @@ class LocalSeats {
   void settle_first(Outbox& outbox, bool landed, Tick tick);
 
   const LoadedGame* game_;
+  Guard* guard_;
   PlayerId player_{};
   std::vector<Seat> seats_;
   std::optional<InputSender> inputs_;

@@ -5,6 +5,7 @@
 #include "client-sdk/client_core.hpp"
 #include "replay/diagnosis.hpp"
 #include "room/saved_game.hpp"
+#include "sim/utf8_path.hpp"
 
 namespace backstep {
 namespace {
@@ -130,7 +131,8 @@ Expected<MatchPlan> OfflineRoom::plan() const {
   if (offline.saved_game.empty()) {
     return MatchPlan{.options = options_.match_options, .seed = offline.seed};
   }
-  Expected<MatchPlan> saved = plan_from_saved_game(game_, ReplayFile::open(offline.saved_game));
+  Expected<MatchPlan> saved =
+      plan_from_saved_game(game_, ReplayFile::open(utf8_path(offline.saved_game)));
   if (saved) return saved;
   return Error{saved.error().code, offline.saved_game + ": " + saved.error().message};
 }

@@ -162,7 +162,7 @@ Expected<> Predictor::predict(const LocalSeats& local) {
     if (auto copied = slot(head_).copy ? Expected<>{} : copy_head(); !copied) return copied;
     inputs_ = match_.timeline().inputs();
   }
-  inputs_.predict();
+  if (auto guessed = guarded("predict", [&] { inputs_.predict(); }); !guessed) return guessed;
   messages_.clear();
   local.predict(match_.timeline(), ++head_, inputs_, messages_);
 

@@ -3,10 +3,12 @@
 #include <ctime>
 #include <utility>
 
+#include "sim/utf8_path.hpp"
+
 namespace backstep {
 
 Recorder::Recorder(GameIdentity game, std::string room, const std::string& target)
-    : game_(std::move(game)), room_(std::move(room)), writer_(target) {}
+    : game_(std::move(game)), room_(std::move(room)), writer_(utf8_path(target)) {}
 
 void Recorder::note_confirmed(const MatchSetup& match, const ConfirmedTick& confirmed) {
   if (!progress_ || progress_->match != match.id) return begin(match, confirmed);

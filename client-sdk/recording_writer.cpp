@@ -13,6 +13,8 @@
 #include <unistd.h>
 #endif
 
+#include "sim/utf8_path.hpp"
+
 namespace backstep {
 namespace {
 
@@ -42,7 +44,7 @@ Expected<fs::path> claim(const fs::path& wanted) {
     if (errno != EEXIST) error.assign(errno, std::generic_category());
     path.replace_filename(wanted.stem()) += "-" + std::to_string(number) + ".replay";
   }
-  return Error{ErrorCode::io, "cannot create " + wanted.string() + ": " + error.message()};
+  return Error{ErrorCode::io, "cannot create " + utf8_text(wanted) + ": " + error.message()};
 }
 
 std::string file_name(MatchId match) {
@@ -109,7 +111,7 @@ void RecordingWriter::write(const Begin& header, Bytes snapshot) {
   const bool names_file = target_.extension() == ".replay";
   const Expected<fs::path> path =
       claim(names_file ? target_ : target_ / file_name(header->setup.id));
-  path_ = path ? path->string() : "";
+  path_ = path ? utf8_text(*path) : "";
   if (!path) return fail(path.error().message);
   publish(std::nullopt);
   file_ = std::ofstream(*path, std::ios::binary);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/utf8_path.hpp"
+
 namespace backstep {
 namespace {
 
@@ -26,7 +28,8 @@ Expected<> ReplayDriver::open(const BackstepGame& game, const ClientOptions& opt
   Expected<GameHandle> loaded = LoadedGame::open(game, options.data_folder);
   if (!loaded) return loaded.error();
   game_ = *std::move(loaded);
-  Expected<ReplayFile> file = ReplayFile::open(options.replay, ReplayFile::OnDamage::defer);
+  Expected<ReplayFile> file =
+      ReplayFile::open(utf8_path(options.replay), ReplayFile::OnDamage::defer);
   if (!file) return Error{file.error().code, options.replay + ": " + file.error().message};
   first_tick_ = file->first_tick();
   last_tick_ = file->last_tick();

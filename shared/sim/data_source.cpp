@@ -3,14 +3,9 @@
 
 #include <backstep/game/options.hpp>
 
+#include "sim/utf8_path.hpp"
+
 namespace backstep {
-namespace {
-
-std::filesystem::path utf8_path(std::string_view text) {
-  return std::u8string(text.begin(), text.end());
-}
-
-}  // namespace
 
 Expected<std::string> DataSource::read(std::string_view name) const {
   const std::string quoted = "the data file '" + std::string(name) + "'";

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <exception>
+#include <optional>
 #include <string>
 
 #include <backstep/error.hpp>
@@ -26,7 +27,21 @@ Expected<> guarded(const char* function, Call&& call) {
   }
 }
 
-/// The same for a function that takes a BackstepFailure, and returns whether it succeeded.
+/// For calls that have nobody to return an error to. It keeps the first, to be looked at later.
+class Guard {
+ public:
+  template <class Call>
+  void run(const char* function, Call&& call) {
+    if (auto called = guarded(function, call); !called && !failure_) failure_ = called.error();
+  }
+
+  [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
+
+ private:
+  std::optional<Error> failure_;
+};
+
+/// As guarded(), for a function that takes a BackstepFailure, and returns whether it succeeded.
 template <class Call>
 Expected<> guarded_fallible(const char* function, Call&& call) {
   BackstepFailure failure{};

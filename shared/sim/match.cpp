@@ -4,6 +4,8 @@
 
 #include <backstep/state_hash.hpp>
 
+#include "sim/guard.hpp"
+
 namespace backstep {
 namespace {
 
@@ -62,7 +64,9 @@ Expected<> Match::advance(Bytes record, EventSink* events) {
 }
 
 Expected<> Match::open(Bytes record) {
-  if (timeline_.open(record)) return {};
+  bool sound = false;
+  Expected<> opened = guarded("predict", [&] { sound = timeline_.open(record); });
+  if (sound || !opened) return opened;
   return Error{ErrorCode::damaged,
                "the inputs of tick " + std::to_string(tick().number + 1) + " are damaged"};
 }

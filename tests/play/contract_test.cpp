@@ -400,6 +400,26 @@ TEST(Ending, AGameThatThrowsOverAnInputEndsItsOwnRoomOnly) {
   }
 }
 
+TEST(Ending, AClientWhoseGameThrowsOverAnInputClosesWithTheCause) {
+  using Edit = void (*)(BackstepGame&);
+  for (const Edit edit : std::initializer_list<Edit>{
+           [](BackstepGame& table) {
+             table.check_input = [](std::uint8_t*) { throw std::out_of_range("oops"); };
+           },
+           [](BackstepGame& table) {
+             table.predict_input = [](std::uint8_t*) { throw std::out_of_range("oops"); };
+           },
+           [](BackstepGame& table) {
+             table.bot = [](const void*, BackstepBot*) { throw std::out_of_range("oops"); };
+           }}) {
+    Scene scene;
+    const SimulatedClient& client = scene.add(links::good, {.game = probe_game(edit)});
+    scene.run_for(3s);
+    EXPECT_EQ(client.core().error().value().code, ErrorCode::game_failed);
+    EXPECT_TRUE(client.core().error()->message.ends_with(" threw: oops"));
+  }
+}
+
 TEST(LightPrediction, SkipsWorkOnlyOnPredictedTicks) {
   Duo duo(rest, rest, {.game = probe_game([](BackstepGame& game) {
                          game.flags = BACKSTEP_GAME_LIGHT_PREDICTION;

@@ -16,9 +16,9 @@ namespace backstep {
 /// A client for any game table, with inputs, commands and states as bytes. A typed game uses
 /// Client<G>, which adds the types.
 ///
-/// Nothing here blocks or throws. A failure, the constructor's included, makes the status `closed`
-/// and is told by error(). Use it from one thread at a time, but see keep_alive(). Views last until
-/// the next update.
+/// Nothing here blocks or throws, though it lets your own callbacks' exceptions pass. A failure,
+/// the constructor's included, makes the status `closed` and is told by error(). Use it from one
+/// thread at a time, but see keep_alive(). Views last until the next update.
 class Session {
  public:
   /// Begins to connect, or reads through a replay file. What `game` points to must outlive the
