@@ -127,7 +127,7 @@ std::optional<Tick> Archive::note_crash(MatchId match, Tick tick) {
 bool Archive::has_gap(MatchId match) const { return open_.at(match).has_gap; }
 
 bool Archive::covers(Scope scope, MatchId match) const {
-  return scope == Scope::all || begun_.contains(match) || results_.contains(match);
+  return scope == Scope::all || begun_.contains(match);
 }
 
 Expected<> Archive::flush(Scope scope) {
@@ -142,7 +142,7 @@ Expected<> Archive::flush(Scope scope) {
     }
     begun_.clear();
   }
-  return write_results();
+  return scope == Scope::all ? write_results() : Expected<>{};
 }
 
 Expected<> Archive::for_each_file(Scope scope, Expected<> (GrowingFile::*action)()) {

@@ -19,7 +19,7 @@ namespace backstep {
 class Archive {
  public:
   enum class Scope : std::uint8_t {
-    news,  ///< Only the matches that have begun or ended, however many others there are.
+    begun,  ///< Only the matches that have no file yet, however many others there are.
     all,
   };
 
@@ -38,6 +38,8 @@ class Archive {
   [[nodiscard]] bool has_gap(MatchId match) const;
   /// Writes the result, but leaves the replay as it is.
   void set_aside(const MatchResult& result);
+
+  [[nodiscard]] std::size_t match_count() const { return open_.size(); }
 
   /// Writes and syncs what was added. After an error, nothing is lost: call it again.
   Expected<> flush(Scope scope = Scope::all);

@@ -1,5 +1,7 @@
 #include "server/journal.hpp"
 
+#include <algorithm>
+
 #include "server/clock.hpp"
 
 namespace backstep {
@@ -9,8 +11,11 @@ using namespace std::chrono_literals;
 
 /// With the time that a flush takes, this is what a power cut can lose.
 constexpr Duration flush_interval = 500ms;
-/// Matches that end together share a flush.
+/// Matches that begin or end together share a flush.
 constexpr Duration least_flush_interval = 50ms;
+/// Past this many, a sync of each for every one that begins or ends would cost more than their
+/// ticks.
+constexpr std::size_t few_matches = 32;
 constexpr Duration slow_flush = 1s;
 constexpr Duration deletion_interval = 10min;
 constexpr std::size_t max_waiting_jobs = 4096;
@@ -34,6 +39,13 @@ void Journal::after_flush(std::function<void()> job) {
   std::unique_lock lock(mutex_);
   if (waiting_.size() >= max_waiting_jobs) return lock.unlock(), job();
   waiting_.push_back(std::move(job));
+  lock.unlock();
+  hasten();
+}
+
+void Journal::hasten() {
+  const std::lock_guard lock(mutex_);
+  hastened_ = true;
   wake_.notify_one();
 }
 
@@ -55,18 +67,28 @@ void Journal::run() {
     std::unique_lock lock(mutex_);
     wake_.wait_until(lock, std::min(began + least_flush_interval, all_due),
                      [this] { return finishing_; });
-    wake_.wait_until(lock, all_due, [this] { return finishing_ || !waiting_.empty(); });
+    wake_.wait_until(lock, all_due, [this] { return finishing_ || hastened_; });
+    hastened_ = false;
+    began = steady_now();
     const bool is_last = finishing_;
-    const std::vector<std::function<void()>> jobs = std::exchange(waiting_, {});
+    const bool all = is_last || began >= all_due || should_flush_all_early();
+    std::vector<std::function<void()>> jobs;
+    if (all) {
+      jobs.swap(waiting_);
+      all_due = began + flush_interval;
+    }
     lock.unlock();
 
-    began = steady_now();
-    const bool all = is_last || failing_ || began >= all_due;
-    if (all) all_due = began + flush_interval;
-    flush(all ? Archive::Scope::all : Archive::Scope::news);
+    flush(all ? Archive::Scope::all : Archive::Scope::begun);
     for (const auto& job : jobs) job();
     if (is_last) return;
   }
+}
+
+bool Journal::should_flush_all_early() const {
+  // Only a flush of all makes room in the ring.
+  const auto fills = [](const RingLane& lane) { return lane.backlog() > lane.size() / 4; };
+  return failing_ || archive_.match_count() <= few_matches || std::ranges::any_of(lanes_, fills);
 }
 
 void Journal::flush(Archive::Scope scope) {

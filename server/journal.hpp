@@ -29,14 +29,13 @@ class Journal {
 
   [[nodiscard]] RingLane lane(std::size_t worker) const { return lanes_[worker]; }
 
-  /// Runs `job` once the matches that have begun or ended by now have been written, or have failed
-  /// to be. If too many are waiting for a stuck disk, it runs at once.
+  /// Runs `job` once what is in the ring has been written, or has failed to be: soon if there are
+  /// few matches, or else at the usual time. If too many are waiting for a stuck disk, it runs at
+  /// once.
   void after_flush(std::function<void()> job);
 
-  /// Has those matches written soon, rather than at the usual time.
-  void hasten() {
-    after_flush([] {});
-  }
+  /// Has the matches that have begun written soon.
+  void hasten();
 
   /// Writes what is left, once the workers have stopped.
   void finish();
@@ -45,6 +44,7 @@ class Journal {
 
  private:
   void run();
+  [[nodiscard]] bool should_flush_all_early() const;
   void flush(Archive::Scope scope);
   Expected<> move_entries(Archive::Scope scope);
   void release_taken();
@@ -65,6 +65,7 @@ class Journal {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<std::function<void()>> waiting_;
+  bool hastened_ = false;
   bool finishing_ = false;
   std::thread thread_;
 };

@@ -47,7 +47,7 @@ Expected<Buffer> make_token(std::string_view key, const TokenRequest& request) {
   for (const std::string& text : request.servers) {
     const Expected<Address> server = parse_address(text, "the server");
     if (!server) return server.error();
-    if (server->port == 0 || server->is_unspecified()) {
+    if (server->port == 0) {
       return Error{ErrorCode::invalid_argument, "no client can reach a server at " + text};
     }
     grant.servers.push_back(*server);

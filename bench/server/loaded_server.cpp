@@ -3,7 +3,7 @@
 #include <csignal>
 #include <thread>
 
-#include "bench/table.hpp"
+#include "bench/require.hpp"
 #include "tests/server/metrics_page.hpp"
 
 namespace backstep::bench {
@@ -12,7 +12,7 @@ namespace {
 using testing::metric_on;
 
 struct Moment {
-  Moment(const Server& server, const testing::Process& bots) : metrics(*server.metrics()) {
+  Moment(const Server& server, const testing::Process& bots) : metrics(require(server.metrics())) {
     clockid_t clock{};
     clock_getcpuclockid(bots.id(), &clock);
     bots_processor = seconds_on(clock);
@@ -50,6 +50,8 @@ LoadedServer::LoadedServer(const Load& load) {
   command.emplace_back("rtt=0");
   bots_.emplace(std::move(command));
   std::this_thread::sleep_for(load.warm_up);
+  if (require(server_->status()).connections != load.players)
+    fail("Not all of the bots have joined.");
 }
 
 LoadedServer::~LoadedServer() {

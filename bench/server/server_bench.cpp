@@ -24,15 +24,18 @@ constexpr std::size_t full_load = 2000;
 std::string name_of(const Load& load) {
   return std::to_string(load.players) + " players in rooms of " + std::to_string(load.room_size) +
          (load.match_options.empty() ? "" : ", " + load.match_options) +
-         (load.workers == 1 ? "" : ", " + std::to_string(load.workers) + " workers");
+         (load.workers == 1 ? "" : ", " + std::to_string(load.workers) + " workers on it");
 }
 
 void print_cost(const Load& load, const Reading& reading) {
+  // A seat's ticks are counted whether or not its inputs come.
+  const std::string caveat =
+      reading.datagrams_per_player_tick < 1 ? " (VOID: the bots fell behind)" : "";
   const auto size = static_cast<std::size_t>(reading.datagram_size);
   const double echo =
       measure_echo(load.players, size, reading_time) * reading.datagrams_per_player_tick;
-  print_row({name_of(load), reading.seconds_per_player_tick}, {"bare echo of its datagrams", echo},
-            seconds);
+  print_row({name_of(load) + caveat, reading.seconds_per_player_tick},
+            {"bare echo of its datagrams", echo}, seconds);
 }
 
 double resident_kib() {

@@ -96,7 +96,6 @@ class Host {
   HostConfig config_;
   RoomServices services_;
   Gatekeeper gatekeeper_;
-
   bool draining_ = false;
   RouteTable<Route> routes_;
   std::map<std::string, Slot> rooms_;

@@ -24,7 +24,7 @@ std::uint8_t* SnapshotHistory::prepare() {
       continue;
     }
     // Wrapping once the front has room for the states to grow by an eighth keeps those that are far
-    // below their capacity within few pages. Faster growth shortens the history for one lap.
+    // below their capacity within few pages. Faster growth shortens the history for a while.
     const std::size_t wanted =
         (cursor_ - oldest_offset) / 8 + HistoryBudget::least_ticks * max_snapshot_size_;
     if (oldest_offset < wanted && cursor_ + max_snapshot_size_ <= block_size_)

@@ -10,6 +10,7 @@
 #include "protocol/input_window.hpp"
 #include "protocol/link.hpp"
 #include "protocol/tick_stream.hpp"
+#include "room/route_table.hpp"
 #include "sim/snapshot_history.hpp"
 #include "sim/tick_record.hpp"
 #include "sim/timeline.hpp"
@@ -203,6 +204,28 @@ TEST(SnapshotHistory, KeepsAllItsTicksInLittleMoreMemoryThanTheyTake) {
     ASSERT_LT(history.prepare() - first, 100 * ticks * 9 / 8 + 4 * 1000);
     history.commit(tick, 100);
     ASSERT_EQ(history.oldest(), std::max(tick - (ticks - 1), Tick{0}));
+  }
+}
+
+TEST(RouteTable, FindsJustWhatIsInItWhileItGrowsAndItsSerialsWrap) {
+  Random random(1);
+  RouteTable<int> table(7, (1 << 24) - 1000);
+  std::vector<std::pair<ConnectionId, int>> live;
+  std::vector<ConnectionId> gone;
+  for (int step = 0; step < 3000; ++step) {
+    if (live.empty() || random.below(5) < 3) {
+      live.emplace_back(table.unused_id(), step);
+      ASSERT_EQ(worker_of(live.back().first), 7);
+      table.add(live.back().first, step);
+    } else {
+      std::swap(live[random.below(live.size())], live.back());
+      table.remove(gone.emplace_back(live.back().first));
+      live.pop_back();
+    }
+    ASSERT_EQ(table.size(), live.size());
+    if (step % 100 != 0) continue;
+    for (const auto& [id, route] : live) ASSERT_TRUE(table.find(id) && *table.find(id) == route);
+    for (const ConnectionId id : gone) ASSERT_EQ(table.find(id), nullptr);
   }
 }
 

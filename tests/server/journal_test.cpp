@@ -1,9 +1,12 @@
 // What a server keeps on its disk, and what it makes of that when something has gone wrong.
 
+#include "server/journal.hpp"
+
+#include <future>
+
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "server/archive.hpp"
 #include "server/match_tape.hpp"
 #include "sim/timeline.hpp"
 #include "tests/server/hosting.hpp"
@@ -182,32 +185,74 @@ TEST(Journal, AFullRingSkipsTicksAndGoesOnFromASnapshot) {
   }
 }
 
-TEST(Journal, AMatchThatBeginsOrEndsIsWrittenWithoutAllTheOthers) {
-  const ScratchFolder scratch;
-  const DataFolder folder = *DataFolder::open(scratch.path());
-  const GameHandle game = *LoadedGame::open(game_table<Trial>());
-  EventLog log(LogFormat::text, [](std::string_view /*line*/) {});
-  Archive archive(folder, *game, log);
-  Match match = *Match::create(game, {}, "");
-  ASSERT_TRUE(match.start({}));
-  const MatchId ending{1};
-  const MatchId going_on{2};
-  const auto last_written = [&](MatchId id) {
-    return ReplayFile::open(folder.replay(id))->last_tick();
-  };
+/// The journal's parts without a server, and a match for them to record.
+struct Archiving : ::testing::Test {
+  void SetUp() override { ASSERT_TRUE(match.start({})); }
 
-  for (const MatchId id : {ending, going_on}) {
-    archive.add(id, journal_entry::Begin{.setup = {.id = id}, .snapshot = match.snapshot()});
+  [[nodiscard]] journal_entry::Begin begin(MatchId id) const {
+    return {.setup = {.id = id}, .snapshot = match.snapshot()};
   }
-  ASSERT_TRUE(archive.flush(Archive::Scope::news));
-  for (const MatchId id : {ending, going_on}) archive.add(id, journal_entry::Sealed{Tick{1}});
-  archive.add(ending, MatchResult{.match = std::uint64_t(ending), .end = {.tick = Tick{1}}});
-  ASSERT_TRUE(archive.flush(Archive::Scope::news));
-  EXPECT_TRUE(fs::exists(folder.result(ending)));
-  EXPECT_EQ(last_written(ending), Tick{1});
-  EXPECT_EQ(last_written(going_on), Tick{0});
+  [[nodiscard]] Tick last_written(MatchId id) const {
+    return ReplayFile::open(folder.replay(id))->last_tick();
+  }
+
+  ScratchFolder scratch;
+  DataFolder folder = *DataFolder::open(scratch.path());
+  GameHandle game = *LoadedGame::open(game_table<Trial>());
+  EventLog log{LogFormat::text, [](std::string_view /*line*/) {}};
+  Archive archive{folder, *game, log};
+  Match match = *Match::create(game, {}, "");
+};
+
+TEST_F(Archiving, AMatchThatBeginsIsWrittenWithoutAllTheOthers) {
+  const MatchId older{1};
+  const MatchId newer{2};
+  archive.add(older, begin(older));
   ASSERT_TRUE(archive.flush());
-  EXPECT_EQ(last_written(going_on), Tick{1});
+  archive.add(newer, begin(newer));
+  for (const MatchId id : {older, newer}) archive.add(id, journal_entry::Sealed{Tick{1}});
+  archive.add(older, MatchResult{.match = std::uint64_t(older), .end = {.tick = Tick{1}}});
+
+  ASSERT_TRUE(archive.flush(Archive::Scope::begun));
+  EXPECT_EQ(last_written(newer), Tick{1});
+  EXPECT_EQ(last_written(older), Tick{0});
+  // Until the ring lets go of it, a result would be written again after a kill.
+  EXPECT_FALSE(fs::exists(folder.result(older)));
+  ASSERT_TRUE(archive.flush());
+  EXPECT_EQ(last_written(older), Tick{1});
+  EXPECT_TRUE(fs::exists(folder.result(older)));
+}
+
+TEST_F(Archiving, AmongManyMatchesEachTickIsWrittenOnceAndTheRingIsFreed) {
+  Journal journal(*Ring::create(scratch / "ring", 1, 1, 64 << 10), std::move(archive), folder, log,
+                  {});
+  RingLane lane = journal.lane(0);
+  const auto await_flush = [&] {
+    const auto flushed = std::make_shared<std::promise<void>>();
+    std::future<void> done = flushed->get_future();
+    journal.after_flush([flushed] { flushed->set_value(); });
+    ASSERT_EQ(done.wait_for(patience), std::future_status::ready);
+  };
+  constexpr std::uint64_t crowd = 40;
+  for (std::uint64_t id = 1; id <= crowd; ++id)
+    ASSERT_TRUE(push_entry(lane, MatchId{id}, begin(MatchId{id})));
+  await_flush();
+
+  // Each newcomer makes the journal take the ring's entries, and leave them there.
+  constexpr Tick last{3};
+  for (Tick tick{1}; tick <= last; ++tick) {
+    const MatchId newcomer{crowd + tick.number};
+    ASSERT_TRUE(push_entry(lane, MatchId{1}, journal_entry::Sealed{tick}));
+    ASSERT_TRUE(push_entry(lane, newcomer, begin(newcomer)));
+    journal.hasten();
+    for (auto waited = 0ms; !fs::exists(folder.replay(newcomer)); ++waited) {
+      ASSERT_LT(waited, patience);
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+  await_flush();
+  EXPECT_EQ(last_written(MatchId{1}), last);
+  EXPECT_EQ(lane.backlog(), 0U);
 }
 
 }  // namespace

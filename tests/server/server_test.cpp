@@ -178,6 +178,11 @@ TEST_F(Hosting, AdmitsTheReferenceTokenAtAnAdvertisedAddress) {
   EXPECT_EQ(joined.at("room"), "default");
 }
 
+// A server without a key may listen on one, and names it in the tokens that it makes.
+TEST(Tokens, MayNameAWildcardAddress) {
+  EXPECT_TRUE(make_token(generate_key(), {.servers = {"0.0.0.0:7777"}}));
+}
+
 TEST_F(Hosting, RefusesTokensThatAreNotGoodForIt) {
   options.key = generate_key();
   options.backend_rooms_only = true;

@@ -66,15 +66,13 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Crowd& cro
   allow_many_files();
   Random seeds(play.seed);
   for (std::size_t i = 0; i < flags.count; ++i) {
-    ClientOptions options{
-
-        .room = flags.room,
-        .match_options = play.match_options,
-        .spectate = flags.spectate,
-        .protocol_id = flags.protocol_id,
-        .token = *token,
-        .data_folder = play.game_data,
-        .impairment = (*links)[i]};
+    ClientOptions options{.room = flags.room,
+                          .match_options = play.match_options,
+                          .spectate = flags.spectate,
+                          .protocol_id = flags.protocol_id,
+                          .token = *token,
+                          .data_folder = play.game_data,
+                          .impairment = (*links)[i]};
     options.transport = crowd.transport_for(i);
     if (!options.transport) options.server = server_of(flags);
     if (flags.rooms > 1) {
