@@ -14,7 +14,7 @@ backstep_library(protocol
   link.cpp
   messages.cpp
   outbox.cpp
-  pacer.cpp rate_ceiling.cpp
+  pacer.cpp
   tick_packets.cpp
   tick_stream.cpp
   ticket.cpp

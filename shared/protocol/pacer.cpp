@@ -18,6 +18,9 @@ constexpr double pacing_gain = 1.25;
 /// How far a sender may catch up at once: a client is flushed only once a frame.
 constexpr Duration max_burst = 17ms;
 
+/// Loss is heavy past a third of this many fragments, which 20% random loss seldom reaches.
+constexpr std::size_t loss_sample = 64;
+
 }  // namespace
 
 Instant Pacer::next_send(std::size_t bytes_in_flight) const {
@@ -25,9 +28,7 @@ Instant Pacer::next_send(std::size_t bytes_in_flight) const {
 }
 
 void Pacer::on_sent(std::size_t size, Duration round_trip, Instant now) {
-  const double windows_a_second = pacing_gain / Seconds{round_trip + 1us}.count();
-  const double ceiling = std::max(ceiling_.rate(), min_window * windows_a_second);
-  const double rate = std::min({window_ * windows_a_second, ceiling, max_rate});
+  const double rate = std::min(pacing_gain * window_ / Seconds{round_trip + 1us}.count(), max_rate);
   const auto gap = std::chrono::duration_cast<Duration>(Seconds{static_cast<double>(size) / rate});
   next_send_ = std::max(next_send_, now - max_burst) + gap;
 }
@@ -35,7 +36,6 @@ void Pacer::on_sent(std::size_t size, Duration round_trip, Instant now) {
 void Pacer::on_idle() {
   window_ = std::min(window_, initial_window);
   delivery_ = {};
-  ceiling_ = {};
 }
 
 void Pacer::on_ack(const Outbox::Progress& progress, std::size_t bytes_in_flight,
@@ -48,7 +48,7 @@ void Pacer::on_ack(const Outbox::Progress& progress, std::size_t bytes_in_flight
   const auto in_flight = static_cast<double>(bytes_in_flight);
 
   delivery_.record(progress.delivered_bytes, target / 2, now);
-  ceiling_.on_ack(progress, round_trip.mean(), now);
+  react_to_loss(progress, now);
   if (queue > allowance / 2) calm_since_ = now;
   if (queue > allowance && doubling_) stop_doubling(target, now);
   if (now > calm_since_ + 4 * target) doubling_ = true;
@@ -79,6 +79,18 @@ void Pacer::stop_doubling(Duration target, Instant now) {
   doubling_ = false;
   window_ = std::clamp(delivery_.bytes_in(target, now).value_or(window_), min_window, window_);
   hold_until_ = now + 2 * target;
+}
+
+void Pacer::react_to_loss(const Outbox::Progress& progress, Instant now) {
+  judged_ += progress.delivered + progress.lost;
+  lost_ += progress.lost;
+  if (judged_ < loss_sample) return;
+  if (3 * lost_ > judged_) {
+    window_ = std::max(window_ / 2, min_window);
+    doubling_ = false;
+    calm_since_ = now;
+  }
+  judged_ = lost_ = 0;
 }
 
 }  // namespace backstep::transport

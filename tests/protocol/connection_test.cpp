@@ -394,26 +394,26 @@ void expect_a_full_link_with_a_short_queue(bool uploads) {
   EXPECT_LT(percentile(added, 90), 60);
 }
 
-TEST(Bulk, FindsTheRateOfALinkWhoseQueueIsTooShortToShowAsDelay) {
-  constexpr std::size_t size = 4 * kib * kib;
-  Impairment shallow = links::typical;
-  shallow.bits_per_second = 10'000'000;
-  shallow.queue_bytes = 16 * kib;
-  for (const bool uploads : {false, true}) {
-    Wire wire{shallow};
-    ASSERT_TRUE(wire.connect());
-    const Transfer done = uploads ? transfer(wire, wire.client, wire.server, size)
-                                  : transfer(wire, wire.server, wire.client, size);
-    EXPECT_GT(8.0 * size / done.milliseconds * 1000, 0.55 * 10'000'000);
-    EXPECT_LT(done.bytes_per_byte, 1.15);
-  }
-}
-
 TEST(Bulk, FillsANarrowDownlinkAndKeepsItsQueueShort) {
   expect_a_full_link_with_a_short_queue(false);
 }
 
 TEST(Bulk, FillsANarrowUplinkAndKeepsItsQueueShort) { expect_a_full_link_with_a_short_queue(true); }
+
+TEST(Bulk, LosesLittleMoreThanAnOutageLasts) {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    Wire wire{links::typical, seed};
+    ASSERT_TRUE(wire.connect());
+    const Instant cut = wire.now + 400ms;
+    wire.on_frame = [&] {
+      const bool is_out = wire.now >= cut && wire.now < cut + 1s;
+      for (Wire::End* end : {&wire.client, &wire.server}) {
+        end->link.set(is_out ? outage : links::typical);
+      }
+    };
+    EXPECT_LT(transfer(wire, wire.server, wire.client, 4 * kib * kib).milliseconds, 3500);
+  }
+}
 
 TEST(Bulk, RecoversWhenThePathGetsLonger) {
   Wire wire{links::good};
