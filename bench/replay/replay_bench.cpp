@@ -32,12 +32,23 @@ struct Workload {
   }
 };
 
-/// Plays with no file, hashing each tick as a replay must.
-bench::Work play(std::string name, const Workload& workload, std::int64_t ticks) {
-  return work(std::move(name), [&workload, ticks] {
-    testing::ScriptedMatch match = workload.new_match();
-    while (match.match().tick() < Tick{ticks}) match.step();
-  });
+/// Goes from a snapshot through ticks that lie ready in memory, hashing each as a replay must.
+bench::Work play(std::string name, const Workload& workload, Tick first, Tick last) {
+  testing::ScriptedMatch script = workload.new_match();
+  while (script.match().tick() < first) script.step();
+  Buffer snapshot(script.match().snapshot().begin(), script.match().snapshot().end());
+  std::vector<Buffer> records;
+  while (script.match().tick() < last) {
+    const Bytes record = script.step();
+    records.emplace_back(record.begin(), record.end());
+  }
+  auto match = std::make_shared<Match>(
+      require(Match::create(script.game(), {}, script.header().setup.options)));
+  return work(std::move(name),
+              [match, snapshot = std::move(snapshot), records = std::move(records)] {
+                require(match->restore(snapshot));
+                for (const Buffer& record : records) require(match->advance(record));
+              });
 }
 
 bench::Figure run(const std::string& name, const std::string& arguments) {
@@ -78,12 +89,12 @@ void compare_replay(const Workload& workload) {
 
   const std::vector<bench::Figure> whole =
       bench::measure({work("open and verify", open_and_verify),
-                      play("playing with no file", workload, workload.ticks)});
+                      play("playing with no file", workload, Tick{0}, Tick{workload.ticks})});
   print({whole[0], run("replay verify", "replay verify " + path)}, whole[1]);
 
   const std::vector<bench::Figure> part =
       bench::measure({work("seek to the end of an open file", seek),
-                      play("playing from the snapshot", workload, late - snapshot)});
+                      play("playing from the snapshot", workload, snapshot, late)});
   const std::string show = "replay show --tick " + std::to_string(late.number) + " " + path;
   print({part[0], run("replay show", show)}, part[1]);
 

@@ -312,7 +312,7 @@ BackstepResult backstep_client_set_playback(BackstepClient* client,
     if (!given) return result_of(given.error());
     if (session.playback() == nullptr) return there_is_no(no_replay);
     session.playback()->set_paused(given->paused);
-    session.playback()->set_speed(given->speed != 0 ? given->speed : 1);
+    session.playback()->set_speed(given->speed);
     return BACKSTEP_OK;
   });
 }

@@ -23,10 +23,10 @@ std::uint8_t* SnapshotHistory::prepare() {
       --count_;
       continue;
     }
-    // Wrapping once the front has room for the states to grow by an eighth keeps those that are far
-    // below their capacity within few pages. Faster growth shortens the history for a while.
+    // Wrapping once the front has room for all that is kept, and for it to grow, keeps states that
+    // are far below their capacity within few pages.
     const std::size_t wanted =
-        (cursor_ - oldest_offset) / 8 + HistoryBudget::least_ticks * max_snapshot_size_;
+        cursor_ - oldest_offset + HistoryBudget::least_ticks * max_snapshot_size_;
     if (oldest_offset < wanted && cursor_ + max_snapshot_size_ <= block_size_)
       return &block_[cursor_];
     cursor_ = 0;

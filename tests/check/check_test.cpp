@@ -200,7 +200,8 @@ TEST(Rendering, ThatChangesTheStateIsBlamedByTickAndField) {
     ASSERT_TRUE(scene.run_until([&] { return !scene.record().events_of<Desync>().empty(); }, 5s));
 
     const Desync desync = scene.record().events_of<Desync>().front();
-    EXPECT_EQ(desync.tick, first_touched);
+    // A tick is copied as its step leaves it, so the first to differ is the one stepped next.
+    EXPECT_EQ(desync.tick, first_touched.value() + 1);
     EXPECT_EQ(desync.cause, DesyncCause::transient);
     const std::vector<FieldDiff> blamed{{"units[0].x", "0", "0.25", 16384, "lsb"}};
     EXPECT_EQ(diagnose(game->identity(), game->schema(Part::state), desync).diff.fields, blamed);

@@ -196,14 +196,15 @@ TEST(SnapshotHistory, KeepsTheNewestIntactWhateverTheirSizes) {
   }
 }
 
-TEST(SnapshotHistory, KeepsAllItsTicksInLittleMoreMemoryThanTheyTake) {
-  constexpr std::size_t ticks = 240;
-  SnapshotHistory history(1000, {ticks, SIZE_MAX});
-  const std::uint8_t* const first = history.prepare();
-  for (Tick tick; tick < Tick{2000}; ++tick) {
-    ASSERT_LT(history.prepare() - first, 100 * ticks * 9 / 8 + 4 * 1000);
-    history.commit(tick, 100);
-    ASSERT_EQ(history.oldest(), std::max(tick - (ticks - 1), Tick{0}));
+TEST(SnapshotHistory, KeepsAllItsTicksWhenTheyDouble) {
+  constexpr std::int64_t ticks = 240;
+  for (Tick growth{300}; growth < Tick{900}; growth = growth + 37) {
+    SnapshotHistory history(1000, {ticks, SIZE_MAX});
+    for (Tick tick; tick < Tick{1500}; ++tick) {
+      history.prepare();
+      history.commit(tick, tick < growth ? 100 : 200);
+      ASSERT_EQ(history.oldest(), std::max(tick - (ticks - 1), Tick{0}));
+    }
   }
 }
 

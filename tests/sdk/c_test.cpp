@@ -147,7 +147,7 @@ TEST_F(CInterface, PlaysAMatchAndThenItsReplay) {
   playback = {.size = sizeof playback};
   ASSERT_EQ(backstep_client_set_playback(client, &playback), 0);
   ASSERT_EQ(backstep_client_playback(client, &playback), 0);
-  EXPECT_TRUE(!playback.paused && playback.speed == 1);
+  EXPECT_TRUE(!playback.paused && playback.speed == 0);
   ASSERT_EQ(backstep_client_seek(client, end.tick), 0);
   ASSERT_TRUE(until([&] { return view.status == BACKSTEP_STATUS_FINISHED; }));
   EXPECT_EQ(view.confirmed_hash, hash);

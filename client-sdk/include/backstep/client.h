@@ -208,7 +208,7 @@ typedef struct BackstepPlayback {
   uint32_t size;
   bool paused;
   bool cut_short;
-  double speed; /* 1 is the pace of the match, and 0 means 1. */
+  double speed; /* 1 is the pace of the match, and 0 stands still. */
   int64_t first_tick;
   int64_t last_tick;
 } BackstepPlayback;

@@ -53,6 +53,7 @@ struct PlayOptions {
   /// Called from within `update`. It must not call the client.
   std::function<void(const ConfirmedTick&)> on_confirmed;
 
+  /// What Session::corrupt() sets. It is spent once it has happened.
   std::optional<PlannedCorruption> corruption;
 };
 

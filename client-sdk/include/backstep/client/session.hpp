@@ -21,7 +21,7 @@ namespace backstep {
 /// thread at a time, but see keep_alive(). Views last until the next update.
 class Session {
  public:
-  /// Begins to connect, or reads through a replay file. What `game` points to must outlive the
+  /// Begins to connect, or opens a replay file. What `game` points to must outlive the
   /// session.
   Session(const BackstepGame& game, ClientOptions options);
   Session(Session&&) noexcept;
