@@ -84,7 +84,7 @@ void print_memory() {
   constexpr std::size_t rooms = 50;
   const auto memory_of_rooms = [](std::size_t count, std::size_t size) {
     const double before = resident_kib();
-    const LoadedServer loaded({.players = count * size, .room_size = size, .warm_up = 6s});
+    const LoadedServer loaded({.players = count * size, .room_size = size});
     return resident_kib() - before;
   };
   const double small_rooms = memory_of_rooms(rooms, 8);
