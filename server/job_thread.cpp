@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include <pthread.h>
+#include <unistd.h>
 
 namespace backstep {
 
@@ -34,7 +35,7 @@ struct JobThread::Queue {
 JobThread::JobThread(const char* name, std::size_t capacity) : queue_(std::make_shared<Queue>()) {
   queue_->capacity = capacity;
   thread_ = std::thread([name, queue = queue_] {
-    name_thread(name);
+    become_background_thread(name);
     while (const std::function<void()> job = queue->next()) job();
   });
 }
@@ -61,5 +62,11 @@ void JobThread::finish(Instant give_up_at) {
 }
 
 void name_thread(const char* name) { ::pthread_setname_np(::pthread_self(), name); }
+
+void become_background_thread(const char* name) {
+  name_thread(name);
+  // On Linux each thread has a niceness of its own, and anyone may raise it.
+  [[maybe_unused]] const int niceness = ::nice(10);
+}
 
 }  // namespace backstep

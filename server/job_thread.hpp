@@ -8,7 +8,7 @@
 
 namespace backstep {
 
-/// A thread that runs jobs in order. Whoever posts one never waits for another to run.
+/// A background thread that runs jobs in order. Whoever posts one never waits for another to run.
 class JobThread {
  public:
   /// `name` is what `top` shows: at most 15 characters.
@@ -33,5 +33,9 @@ class JobThread {
 
 /// Names the calling thread.
 void name_thread(const char* name);
+
+/// Names the calling thread, and has it give way to a worker that wants the same core. It still
+/// gets a tenth of that core, so it never starves.
+void become_background_thread(const char* name);
 
 }  // namespace backstep

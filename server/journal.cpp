@@ -61,7 +61,7 @@ void Journal::finish() {
 }
 
 void Journal::run() {
-  name_thread("backstep-disk");
+  become_background_thread("backstep-disk");
   for (Instant began = steady_now(), all_due = began + flush_interval;;) {
     delete_old_replays();
     std::unique_lock lock(mutex_);

@@ -1,10 +1,7 @@
 // The real server under bots, over UDP on loopback, with everything on: encryption, a hash on every
 // tick, and the journal. The game is `synthetic`.
 
-#include <fstream>
-
 #include <malloc.h>
-#include <unistd.h>
 
 #include "bench/server/echo.hpp"
 #include "bench/server/http_rows.hpp"
@@ -38,11 +35,9 @@ void print_cost(const Load& load, const Reading& reading) {
             {"bare echo of its datagrams", echo}, seconds);
 }
 
-double resident_kib() {
-  malloc_trim(0);
-  double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * getpagesize() / 1024;
+double heap_kib() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd) / 1024;
 }
 
 /// Returns the reading, whose cost can be printed once the cores are free for the echo.
@@ -80,12 +75,12 @@ void print_costs(const Reading& at_full_load) {
 
 /// Rooms of 8 and of 16 differ only by their players.
 void print_memory() {
-  heading("The server's resident memory");
+  heading("The server's heap");
   constexpr std::size_t rooms = 50;
   const auto memory_of_rooms = [](std::size_t count, std::size_t size) {
-    const double before = resident_kib();
-    const LoadedServer loaded({.players = count * size, .room_size = size});
-    return resident_kib() - before;
+    const double before = heap_kib();
+    const LoadedServer loaded({.players = count * size, .room_size = size, .warm_up = 2s});
+    return heap_kib() - before;
   };
   const double small_rooms = memory_of_rooms(rooms, 8);
   const double player = (memory_of_rooms(rooms, 16) - small_rooms) / (8 * rooms);
