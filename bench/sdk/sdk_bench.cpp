@@ -221,9 +221,11 @@ void print_frames() {
   heading("A frame that rolls back, typed, 64 KiB");
   match = typed<64 * kib>();
   match.opponents = InputStyle::analog;
-  match.options.play.max_prediction = 1s;
-  for (const Duration delay : {17ms, 40ms, 70ms, 135ms, 250ms}) {
+  // Whole frames pass both ways, so only a limit on prediction makes a rollback of one tick.
+  for (const auto& [delay, reach] : std::initializer_list<std::pair<Duration, Duration>>{
+           {17ms, 17ms}, {17ms, 1s}, {70ms, 1s}, {250ms, 1s}}) {
     match.link = {.delay = delay};
+    match.options.play.max_prediction = reach;
     const Frames frames = play(match, 1200);
     const auto ticks = std::reduce(frames.depths.begin(), frames.depths.end()) + 600;
     rows.print("by " + std::to_string(ticks / 1200) + " ticks", match, frames);
