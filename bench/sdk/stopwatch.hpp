@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <ctime>
+
+#include "bench/clock.hpp"
 
 namespace backstep::bench {
 
@@ -20,11 +21,7 @@ class Stopwatch {
   [[nodiscard]] double total() const { return total_; }
 
  private:
-  static double read() noexcept {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-  }
+  static double read() noexcept { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
 
   static inline const double overhead = []() noexcept {
     double least = 1;

@@ -21,10 +21,4 @@ void run_on(Cores cores) {
   sched_setaffinity(0, sizeof chosen, &chosen);
 }
 
-double seconds_on(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
 }  // namespace backstep::bench

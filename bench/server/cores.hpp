@@ -1,7 +1,5 @@
 #pragma once
 
-#include <ctime>
-
 // What is measured gets one core, and what loads it another.
 
 namespace backstep::bench {
@@ -10,7 +8,5 @@ enum class Cores : unsigned char { measured, loading, all };
 
 /// Confines this thread, and the threads and processes that it starts from now on.
 void run_on(Cores cores);
-
-double seconds_on(clockid_t clock);
 
 }  // namespace backstep::bench

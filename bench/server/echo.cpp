@@ -10,8 +10,9 @@
 
 #include <backstep/server/options.hpp>
 
+#include "bench/clock.hpp"
+#include "bench/require.hpp"
 #include "bench/server/cores.hpp"
-#include "bench/table.hpp"
 #include "client-sdk/carrier.hpp"
 #include "server/port.hpp"
 #include "tools/cli/crowd.hpp"
@@ -51,18 +52,14 @@ double echo_until(const std::atomic<bool>& done, int socket) {
 }  // namespace
 
 double measure_echo(std::size_t clients, std::size_t datagram_size, Duration length) {
-  const Expected<std::vector<Port>> ports = Port::open(*Address::parse("127.0.0.1:0"), 1);
-  if (!ports) fail(ports.error().message);
-  const Port& port = ports->front();
+  const std::vector<Port> ports = require(Port::open(*Address::parse("127.0.0.1:0"), 1));
+  const Port& port = ports.front();
   const std::string server = to_string(port.address());
-  Expected<cli::Crowd> crowd = cli::Crowd::gather(clients, server, period);
-  if (!crowd) fail(crowd.error().message);
+  cli::Crowd crowd = require(cli::Crowd::gather(clients, server, period));
   std::vector<std::unique_ptr<Carrier>> carriers;
   for (std::size_t i = 0; i < clients; ++i) {
-    const std::shared_ptr<Transport> line = crowd->transport_for(i);
-    auto carrier = line ? make_carrier(line) : make_udp_carrier(server);
-    if (!carrier) fail(carrier.error().message);
-    carriers.push_back(*std::move(carrier));
+    const std::shared_ptr<Transport> line = crowd.transport_for(i);
+    carriers.push_back(line ? make_carrier(line) : require(make_udp_carrier(server)));
   }
 
   std::atomic<bool> done = false;
@@ -71,7 +68,7 @@ double measure_echo(std::size_t clients, std::size_t datagram_size, Duration len
   run_on(Cores::loading);
   const Buffer datagram(datagram_size);
   for (std::int64_t frame = 0; frame < length / period; ++frame) {
-    crowd->run_frames([&](std::size_t client, Instant /*now*/) {
+    crowd.run_frames([&](std::size_t client, Instant /*now*/) {
       while (carriers[client]->receive()) continue;
       carriers[client]->send(port.address(), datagram);
     });

@@ -4,7 +4,7 @@
 
 #include <httplib.h>
 
-#include "bench/server/cores.hpp"
+#include "bench/clock.hpp"
 #include "bench/table.hpp"
 
 namespace backstep::bench {

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <thread>
 
+#include "bench/clock.hpp"
 #include "bench/require.hpp"
 #include "tests/server/metrics_page.hpp"
 
@@ -28,14 +29,12 @@ struct Moment {
 
 LoadedServer::LoadedServer(const Load& load) {
   run_on(load.cores);
-  Expected<Server> started = Server::start(*load.game, {.listen = "127.0.0.1:0",
-                                                        .http = "127.0.0.1:0",
-                                                        .data_dir = folder_.path(),
-                                                        .match_options = load.match_options,
-                                                        .threads = load.workers,
-                                                        .log = [](std::string_view /*line*/) {}});
-  if (!started) fail(started.error().message);
-  server_ = *std::move(started);
+  server_ = require(Server::start(*load.game, {.listen = "127.0.0.1:0",
+                                               .http = "127.0.0.1:0",
+                                               .data_dir = folder_.path(),
+                                               .match_options = load.match_options,
+                                               .threads = load.workers,
+                                               .log = [](std::string_view /*line*/) {}}));
   run_on(Cores::loading);
 
   std::vector<std::string> command{testing::built_program("backstep"),

@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 
+#include "bench/clock.hpp"
 #include "bench/server/echo.hpp"
 #include "bench/server/http_rows.hpp"
 #include "bench/server/loaded_server.hpp"
