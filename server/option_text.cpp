@@ -52,7 +52,7 @@ std::string plain_toml(std::istream& file) {
   std::istringstream lines(whole);
   for (std::string line; std::getline(lines, line);) {
     text += without_comment(line);
-    text.erase(text.find_last_not_of(" \t\r") + 1);
+    text.erase(text.find_last_not_of(" \t") + 1);
     if (!text.ends_with('[')) text += '\n';
   }
   return text;

@@ -178,7 +178,7 @@ Bytes Sealer::seal(Instant now) {
     // A tick sealed during a hold was never due, so no input can be late for it.
     if (running() || inbox.has(open_tick())) {
       const bool on_time = inbox.take(open_tick(), actual_.input(seat), due_at, now);
-      actual_.set(seat, actual_.input(seat), !on_time);
+      actual_.set_missing(seat, !on_time);
     }
   }
   const Bytes record = write_record(expected_, actual_, messages_, record_);
