@@ -1,14 +1,10 @@
-# ClientCore, which does no I/O. The fuzzers build it without the rest.
-set(logic_sources
-  client_core.cpp client_network.cpp destination.cpp desync_reporter.cpp event_tracker.cpp
-  follower.cpp input_clock.cpp link_estimate.cpp local_seats.cpp playout_clock.cpp predictor.cpp
-  server_link.cpp)
-backstep_library(client ${logic_sources}
-  carrier.cpp live_driver.cpp narrator.cpp offline_room.cpp recorder.cpp recording_writer.cpp
-  replay_driver.cpp session.cpp)
-set_target_properties(backstep_client PROPERTIES BACKSTEP_LOGIC_SOURCES "${logic_sources}")
-target_link_libraries(backstep_client PUBLIC backstep::sim
-  PRIVATE backstep::protocol backstep::replay backstep::room Threads::Threads backstep::udp)
+add_subdirectory(core)
+add_subdirectory(recording)
+add_subdirectory(drivers)
+
+backstep_library(client session.cpp)
+target_link_libraries(backstep_client PUBLIC backstep::impairment backstep::sim
+  PRIVATE backstep::client_drivers)
 
 # The C interface is part of backstep::client. backstep::c is the same as a shared library that holds
 # the whole client, and exports nothing else.
@@ -27,7 +23,7 @@ target_include_directories(backstep_c INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/sim/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(backstep_c PRIVATE backstep::client)
+target_link_libraries(backstep_c PRIVATE backstep::client backstep::transport)
 # Hidden visibility does not reach the standard library's templates.
 if(APPLE)
   target_link_options(backstep_c PRIVATE LINKER:-exported_symbol,_backstep_client_*)

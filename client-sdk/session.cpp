@@ -2,9 +2,9 @@
 
 #include <backstep/client/session.hpp>
 
-#include "client-sdk/live_driver.hpp"
-#include "client-sdk/narrator.hpp"
-#include "client-sdk/replay_driver.hpp"
+#include "client-sdk/drivers/live_driver.hpp"
+#include "client-sdk/drivers/replay_driver.hpp"
+#include "client-sdk/drivers/session_logger.hpp"
 
 namespace backstep {
 namespace {
@@ -15,12 +15,12 @@ std::unique_ptr<SessionDriver> make_driver(const BackstepGame& game, ClientOptio
 }
 
 /// Holds a flag up for a scope, however that is left.
-class Raised {
+class ScopedFlag {
  public:
-  explicit Raised(bool& flag) : flag_(&flag) { flag = true; }
-  Raised(const Raised&) = delete;
-  Raised& operator=(const Raised&) = delete;
-  ~Raised() { *flag_ = false; }
+  explicit ScopedFlag(bool& flag) : flag_(&flag) { flag = true; }
+  ScopedFlag(const ScopedFlag&) = delete;
+  ScopedFlag& operator=(const ScopedFlag&) = delete;
+  ~ScopedFlag() { *flag_ = false; }
 
  private:
   bool* flag_;
@@ -41,16 +41,16 @@ class Session::Engine {
   };
 
   Engine(const BackstepGame& game, ClientOptions options)
-      : driver_(make_driver(game, options)), narrator_(std::move(options.log)) {}
+      : driver_(make_driver(game, options)), logger_(std::move(options.log)) {}
 
   Access driver() { return {std::unique_lock(mutex_), driver_.get()}; }
 
   void update(InputSource* inputs) {
     const std::scoped_lock lock(mutex_);
     if (updating_) return;
-    const Raised updating(updating_);
+    const ScopedFlag updating(updating_);
     driver_->update(std::chrono::steady_clock::now(), inputs);
-    narrator_.look_at(*driver_);
+    logger_.log_changes(*driver_);
   }
 
   void keep_alive() {
@@ -62,7 +62,7 @@ class Session::Engine {
   std::recursive_mutex mutex_;
   bool updating_ = false;
   std::unique_ptr<SessionDriver> driver_;
-  Narrator narrator_;
+  SessionLogger logger_;
 };
 
 Session::Session(const BackstepGame& game, ClientOptions options)
@@ -117,9 +117,7 @@ bool Session::playing() const {
 
 const Error* Session::error() const { return engine_->driver()->error(); }
 
-std::optional<Corruption> Session::corruption() const {
-  return ask(ask(engine_->driver()->core(), &ClientCore::follower), &Follower::corruption);
-}
+std::optional<Corruption> Session::corruption() const { return engine_->driver()->corruption(); }
 
 std::span<const Seat> Session::seats() const {
   return ask(engine_->driver()->core(), &ClientCore::seats);
@@ -149,9 +147,7 @@ Tick Session::confirmed_tick() const { return ask(engine_->driver()->match(), &M
 std::uint64_t Session::confirmed_hash() const {
   return ask(engine_->driver()->match(), &Match::hash);
 }
-Buffer Session::saved_game() const {
-  return ask(engine_->driver()->core(), &ClientCore::saved_game);
-}
+Buffer Session::saved_game() const { return engine_->driver()->saved_game(); }
 
 const void* Session::instance() const {
   return ask(engine_->driver()->match(),

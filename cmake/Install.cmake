@@ -2,41 +2,45 @@
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/backstep)
 
-# Installs libraries, with their public headers, as the package's file backstep-PART.cmake.
+# backstep_install(PART LIBRARIES... [INNER LIBRARIES...]) installs libraries, with their public
+# headers, as the package's file backstep-PART.cmake. A shared library contains the inner ones.
 function(backstep_install part)
-  foreach(name ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" INNER)
+  foreach(name ${arg_UNPARSED_ARGUMENTS} ${arg_INNER})
     set(target backstep_${name})
+    get_target_property(folder ${target} SOURCE_DIR)
+    if(IS_DIRECTORY ${folder}/include)
+      install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT sdk)
+    endif()
+    if(BUILD_SHARED_LIBS AND name IN_LIST arg_INNER)
+      continue()
+    endif()
     if(TARGET ${target}_shared)
       set(target ${target}_shared)
     endif()
     set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
     install(TARGETS ${target} EXPORT backstep-${part} COMPONENT sdk)
-    get_target_property(folder ${target} SOURCE_DIR)
-    if(IS_DIRECTORY ${folder}/include)
-      install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT sdk)
-    endif()
   endforeach()
   install(EXPORT backstep-${part} NAMESPACE backstep:: DESTINATION ${package_folder} COMPONENT sdk)
 endfunction()
 
-# A shared library contains the inner ones.
 if(BUILD_SHARED_LIBS)
   set(links_libraries FALSE)
-  set(inner_libraries)
-  set(inner_server_libraries)
 else()
   set(links_libraries TRUE)
-  set(inner_libraries asio protocol replay room schemas udp)
-  set(inner_server_libraries text)
 endif()
 
-backstep_install(core math sim)
+backstep_install(core base loader math sim)
 if(BACKSTEP_CLIENT)
   backstep_install(c c)
-  backstep_install(client client testing ${inner_libraries})
+  backstep_install(client client testing
+    INNER asio bots client_core client_drivers client_recording compression impairment protocol
+          replay room schemas transport udp)
 endif()
 if(BACKSTEP_SERVER)
-  backstep_install(server server ${inner_server_libraries})
+  backstep_install(server server
+    INNER posix server_fleet server_http server_net server_platform server_runtime server_storage
+          server_telemetry text)
   install(TARGETS backstep backstep-server COMPONENT programs)
 endif()
 

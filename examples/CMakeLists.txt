@@ -2,7 +2,7 @@
 backstep_library(examples
   catalog.cpp
   synthetic/synthetic.cpp)
-target_link_libraries(backstep_examples PUBLIC backstep::sim PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(backstep_examples PUBLIC backstep::loader)
 
 # Takes the arguments of backstep_add_game(), and links the game into the catalog.
 function(backstep_example name)

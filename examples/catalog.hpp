@@ -7,9 +7,8 @@
 
 namespace backstep {
 
-/// The game that `--game` means: an example by its name, or else a shared library by its path. A
-/// library stays loaded for the rest of the process.
-Expected<const BackstepGame*> find_game(const std::string& name_or_path);
+/// The game that `--game` means: an example by its name, or else a module by its path.
+Expected<BackstepGame> find_game(const std::string& name_or_path);
 
 /// Null if no example has the name.
 const BackstepGame* find_example(const std::string& name);

@@ -9,7 +9,8 @@ foreach(schema ${schemas})
   list(APPEND headers ${header})
 endforeach()
 
-add_library(backstep_schemas INTERFACE ${headers})
-add_library(backstep::schemas ALIAS backstep_schemas)
+backstep_library(schemas)
+target_sources(backstep_schemas PRIVATE ${headers})
 target_include_directories(backstep_schemas SYSTEM INTERFACE $<BUILD_INTERFACE:${generated}>)
-target_link_libraries(backstep_schemas INTERFACE $<BUILD_INTERFACE:backstep::flatbuffers>)
+target_link_libraries(backstep_schemas
+  INTERFACE backstep::sim $<BUILD_INTERFACE:backstep::flatbuffers>)

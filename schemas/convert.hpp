@@ -1,13 +1,30 @@
 #pragma once
 
-#include "schemas/game_generated.h"
-#include "sim/game_identity.hpp"
+#include <backstep/match_end.hpp>
+
+#include "schemas/common_generated.h"
+#include "sim/game/game_identity.hpp"
+#include "sim/match/timeline.hpp"
 
 // Between the tables that messages and files share, and the plain types that the logic uses.
 
 namespace backstep::fb {
 
 using Builder = flatbuffers::FlatBufferBuilder;
+
+template <class Table>
+Buffer finish(Builder& builder, flatbuffers::Offset<Table> root) {
+  builder.Finish(root);
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
+}
+
+/// The root of an untrusted buffer, which must be aligned to 8 bytes; null if it is malformed.
+template <class Table>
+const Table* verified(Bytes buffer) {
+  flatbuffers::Verifier verifier(buffer.data(), buffer.size());
+  if (!verifier.VerifyBuffer<Table>(nullptr)) return nullptr;
+  return flatbuffers::GetRoot<Table>(buffer.data());
+}
 
 inline auto write_bytes(Builder& builder, Bytes bytes) {
   return builder.CreateVector(bytes.data(), bytes.size());
@@ -49,6 +66,22 @@ inline backstep::GameIdentity read_identity(const GameIdentity& stored) {
     game.schemas[part] = read_bytes(stored.schemas()->Get(part)->bytes());
   }
   return game;
+}
+
+inline auto write_end(Builder& builder, const backstep::MatchEnd& end) {
+  return CreateMatchEnd(builder, end.tick.number, end.digest, std::uint8_t(end.reason),
+                        write_bytes(builder, end.result));
+}
+
+/// From a verified buffer. Nothing if a number is out of bounds.
+inline std::optional<backstep::MatchEnd> read_end(const MatchEnd& stored) {
+  const Tick tick{stored.tick()};
+  if (!is_plausible(tick) || stored.reason() > std::uint8_t(EndReason::stopped) ||
+      view(stored.result()).size() > BACKSTEP_MAX_RESULT_SIZE) {
+    return std::nullopt;
+  }
+  return backstep::MatchEnd{tick, stored.digest(), EndReason{stored.reason()},
+                            read_bytes(stored.result())};
 }
 
 }  // namespace backstep::fb

@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   ccache cmake g++ make ninja-build pkg-config
   flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
-  libcli11-dev libcpp-httplib-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
+  libcli11-dev libcpp-httplib-dev libspdlog-dev libtomlplusplus-dev nlohmann-json3-dev
+  prometheus-cpp-dev rapidjson-dev
 )
 test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime)
 play_packages=(fonts-dejavu-core libimgui-dev libsdl2-dev)

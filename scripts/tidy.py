@@ -24,7 +24,8 @@ def output_of(*command):
 
 @functools.cache
 def digest_of(path):
-    return hashlib.sha256((BUILD / path).read_bytes()).hexdigest()
+    # The forwarding headers name the checkout, and a stamp should serve any.
+    return hashlib.sha256((BUILD / path).read_bytes().replace(bytes(ROOT), b"")).hexdigest()
 
 
 def dependencies_by_object():

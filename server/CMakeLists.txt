@@ -1,15 +1,17 @@
-backstep_library(server
-  agones.cpp archive.cpp core.cpp core_backend.cpp data_folder.cpp desync_desk.cpp files.cpp
-  http_api.cpp http_bodies.cpp job_thread.cpp journal.cpp journal_entry.cpp log.cpp match_tape.cpp
-  metrics.cpp port.cpp recovery.cpp results.cpp ring.cpp room_reporter.cpp server.cpp settings.cpp
-  tokens.cpp worker.cpp)
-target_link_libraries(backstep_server PUBLIC backstep::sim
-  PRIVATE backstep::room backstep::replay backstep::asio backstep::sodium backstep::prometheus
-          backstep::text $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> spdlog::spdlog httplib::httplib)
+# Unlike the SDK, the server is not written to compile as one file.
+set(CMAKE_UNITY_BUILD OFF)
 
-# Unlike the SDK, it is not written to compile as one file.
-set_target_properties(backstep_server PROPERTIES UNITY_BUILD OFF)
+# From the bottom up.
+add_subdirectory(platform)
+add_subdirectory(telemetry)
+add_subdirectory(net)
+add_subdirectory(storage)
+add_subdirectory(runtime)
+add_subdirectory(http)
+add_subdirectory(fleet)
 
-backstep_program(backstep-server main.cpp option_text.cpp
-  LINK backstep::server backstep::examples backstep::text CLI11::CLI11)
-target_compile_definitions(backstep-server PRIVATE BACKSTEP_VERSION="${PROJECT_VERSION}")
+backstep_library(server server.cpp tokens.cpp)
+target_link_libraries(backstep_server PUBLIC backstep::loader backstep::room
+  PRIVATE backstep::server_fleet backstep::server_http backstep::server_runtime)
+
+add_subdirectory(app)

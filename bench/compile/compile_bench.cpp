@@ -13,9 +13,10 @@ bench::Figure compile(const std::string& name, std::initializer_list<const char*
                       const std::string& code = "") {
   std::string command = "cd '" SOURCE_FOLDER "' && echo '" + code + "' | '" COMPILER "'";
   for (const char* header : includes) command.append(" -include ").append(header);
-  return bench::measure_command(
-      name, command + " -std=c++20 -O2 -DNDEBUG -Ishared/math/include -Ishared/sim/include" +
-                " -Iclient-sdk/include -x c++ -c - -o /dev/null");
+  return bench::measure_command(name, command +
+                                          " -std=c++20 -O2 -DNDEBUG -Ishared/base/include"
+                                          " -Ishared/math/include -Ishared/sim/include" +
+                                          " -Iclient-sdk/include -x c++ -c - -o /dev/null");
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "bench/sdk/stopwatch.hpp"
+#include "bench/stopwatch.hpp"
 #include "bench/table.hpp"
 #include "examples/arena/arena.hpp"
 #include "examples/duel/duel.hpp"

@@ -2,7 +2,7 @@
 // grow.
 
 #include "bench/table.hpp"
-#include "tests/examples/long_match.hpp"
+#include "tools/harness/long_match.hpp"
 
 int main() {
   using namespace backstep;

@@ -1,1 +1,1 @@
-backstep_bench(play play_bench.cpp LINK backstep::testing backstep::examples)
+backstep_bench(play play_bench.cpp LINK backstep::examples backstep::simulator)

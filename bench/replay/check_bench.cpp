@@ -5,8 +5,8 @@
 #include "bench/require.hpp"
 #include "bench/table.hpp"
 #include "examples/catalog.hpp"
-#include "tests/support/process.hpp"
-#include "tools/check/stand_ins.hpp"
+#include "tools/check/tick_generator.hpp"
+#include "tools/harness/process.hpp"
 
 namespace backstep {
 namespace {
@@ -19,9 +19,10 @@ constexpr std::uint32_t players = 4;
 void play(const GameHandle& game, const std::string& options, std::int64_t ticks) {
   Match match = require(Match::create(game, require(game->load_data(options)), options));
   require(match.start({.seed = 1, .options = options}));
-  StandIns stand_ins(match, {.seed = 1, .players = players, .leaves_from = {ticks - ticks / 4}});
+  TickGenerator generator(match,
+                          {.seed = 1, .players = players, .leaves_from = {ticks - ticks / 4}});
   while (match.tick() < Tick{ticks} && !match.timeline().flags().finished) {
-    require(match.advance(require(stand_ins.next()).value()));
+    require(match.advance(require(generator.next()).value()));
   }
 }
 

@@ -8,8 +8,8 @@
 #include "bench/table.hpp"
 #include "examples/synthetic/synthetic.hpp"
 #include "replay/replay_player.hpp"
-#include "tests/replay/scripted_match.hpp"
-#include "tests/support/process.hpp"
+#include "tools/harness/process.hpp"
+#include "tools/harness/scripted_match.hpp"
 
 namespace backstep {
 namespace {

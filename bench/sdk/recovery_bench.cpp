@@ -6,7 +6,7 @@
 
 #include <climits>
 
-#include "bench/sdk/stopwatch.hpp"
+#include "bench/stopwatch.hpp"
 #include "bench/table.hpp"
 #include "examples/synthetic/synthetic.hpp"
 #include "tools/simulator/simulator.hpp"

@@ -12,7 +12,7 @@
 #include <backstep/client.hpp>
 
 #include "bench/sdk/stage.hpp"
-#include "bench/sdk/stopwatch.hpp"
+#include "bench/stopwatch.hpp"
 #include "bench/table.hpp"
 #include "examples/synthetic/synthetic.hpp"
 #include "replay/replay_player.hpp"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "bench/sdk/stopwatch.hpp"
+#include "base/copy_bytes.hpp"
+#include "bench/stopwatch.hpp"
 #include "bench/table.hpp"
-#include "sim/copy_bytes.hpp"
-#include "tests/support/heap.hpp"
+#include "tools/harness/heap/heap.hpp"
 
 namespace {
 
@@ -41,8 +41,8 @@ class Stage::Tunnel final : public Transport {
 };
 
 struct Stage::Player {
-  Link up;
-  Link down;
+  ImpairedLink up;
+  ImpairedLink down;
   Random random;
   GameLoop loop;
   std::array<std::uint8_t, sizeof(std::uint64_t)> controls{};
@@ -60,7 +60,7 @@ Stage::Stage(const BackstepGame& game, std::string match_options)
     players_.at(to)->down.push({}, datagram, simulator_.now());
   };
   // The tray grows now, so as not to count among a frame's allocations.
-  for (Link* const link : {&tray_.in, &tray_.out}) {
+  for (ImpairedLink* const link : {&tray_.in, &tray_.out}) {
     for (int i = 0; i < 64; ++i) link->push({}, {}, {});
     while (link->pop({})) continue;
   }

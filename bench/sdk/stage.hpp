@@ -44,8 +44,8 @@ class Stage {
 
   /// The datagrams of the frame that is being timed, which so pays nothing for the modelled link.
   struct Tray {
-    Link in{{}, 0};
-    Link out{{}, 0};
+    ImpairedLink in{{}, 0};
+    ImpairedLink out{{}, 0};
   };
 
   GameHandle game_;

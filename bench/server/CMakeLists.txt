@@ -1,4 +1,4 @@
 backstep_bench(server server_bench.cpp cores.cpp echo.cpp http_rows.cpp loaded_server.cpp
-  ${PROJECT_SOURCE_DIR}/tests/support/process.cpp
-  LINK backstep::server backstep::examples backstep::crowd httplib::httplib)
+  LINK backstep::client_drivers backstep::examples backstep::harness backstep::load backstep::server
+       backstep::server_net httplib::httplib)
 add_dependencies(server_bench backstep)

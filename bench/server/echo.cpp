@@ -13,9 +13,9 @@
 #include "bench/clock.hpp"
 #include "bench/require.hpp"
 #include "bench/server/cores.hpp"
-#include "client-sdk/carrier.hpp"
-#include "server/port.hpp"
-#include "tools/cli/crowd.hpp"
+#include "client-sdk/drivers/endpoint.hpp"
+#include "server/net/batch_socket.hpp"
+#include "tools/load/frame_scheduler.hpp"
 
 namespace backstep::bench {
 namespace {
@@ -23,7 +23,7 @@ namespace {
 constexpr Duration period = Duration{std::chrono::seconds{1}} / 60;
 
 double echo_until(const std::atomic<bool>& done, int socket) {
-  constexpr int batch = Port::batch_size;
+  constexpr int batch = BatchSocket::batch_size;
   std::vector<mmsghdr> headers(batch);
   std::vector<iovec> spans(batch);
   std::vector<sockaddr_in> names(batch);
@@ -52,14 +52,15 @@ double echo_until(const std::atomic<bool>& done, int socket) {
 }  // namespace
 
 double measure_echo(std::size_t clients, std::size_t datagram_size, Duration length) {
-  const std::vector<Port> ports = require(Port::open(*Address::parse("127.0.0.1:0"), 1));
-  const Port& port = ports.front();
+  const std::vector<BatchSocket> sockets =
+      require(BatchSocket::open(*Address::parse("127.0.0.1:0"), 1));
+  const BatchSocket& port = sockets.front();
   const std::string server = to_string(port.address());
-  cli::Crowd crowd = require(cli::Crowd::gather(clients, server, period));
-  std::vector<std::unique_ptr<Carrier>> carriers;
+  cli::FrameScheduler scheduler = require(cli::FrameScheduler::create(clients, server, period));
+  std::vector<std::unique_ptr<Endpoint>> carriers;
   for (std::size_t i = 0; i < clients; ++i) {
-    const std::shared_ptr<Transport> line = crowd.transport_for(i);
-    carriers.push_back(line ? make_carrier(line) : require(make_udp_carrier(server)));
+    const std::shared_ptr<Transport> line = scheduler.transport_for(i);
+    carriers.push_back(line ? make_transport_endpoint(line) : require(make_udp_endpoint(server)));
   }
 
   std::atomic<bool> done = false;
@@ -68,7 +69,7 @@ double measure_echo(std::size_t clients, std::size_t datagram_size, Duration len
   run_on(Cores::loading);
   const Buffer datagram(datagram_size);
   for (std::int64_t frame = 0; frame < length / period; ++frame) {
-    crowd.run_frames([&](std::size_t client, Instant /*now*/) {
+    scheduler.run_frames([&](std::size_t client, Instant /*now*/) {
       while (carriers[client]->receive()) continue;
       carriers[client]->send(port.address(), datagram);
     });

@@ -5,7 +5,7 @@
 
 #include "bench/clock.hpp"
 #include "bench/require.hpp"
-#include "tests/server/metrics_page.hpp"
+#include "tools/harness/metrics_page.hpp"
 
 namespace backstep::bench {
 namespace {

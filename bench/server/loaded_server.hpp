@@ -7,7 +7,7 @@
 
 #include "bench/server/cores.hpp"
 #include "examples/synthetic/synthetic.hpp"
-#include "tests/support/process.hpp"
+#include "tools/harness/process.hpp"
 
 namespace backstep::bench {
 

@@ -11,8 +11,8 @@
 
 #include "bench/sim/shapes.hpp"
 #include "bench/table.hpp"
-#include "sim/diff.hpp"
-#include "sim/game_instance.hpp"
+#include "sim/game/game_instance.hpp"
+#include "sim/state/diff.hpp"
 
 namespace backstep {
 namespace {

@@ -1,8 +1,8 @@
 #include "client-sdk/c/convert.hpp"
 
 #include "client-sdk/c/tagged.hpp"
-#include "protocol/ticket.hpp"
-#include "sim/tick_inputs.hpp"
+#include "sim/match/tick_inputs.hpp"
+#include "transport/handshake/ticket.hpp"
 
 namespace backstep::c {
 namespace {

@@ -1,9 +1,9 @@
 #include <exception>
 
+#include "base/utf8.hpp"
 #include "client-sdk/c/convert.hpp"
 #include "client-sdk/c/tagged.hpp"
-#include "protocol/utf8.hpp"
-#include "sim/tick_inputs.hpp"
+#include "sim/match/tick_inputs.hpp"
 
 struct BackstepClient {
   backstep::Session session;
@@ -25,7 +25,7 @@ thread_local std::array<char, 1024> last_message;
 /// `start` is short. What is cut from `rest` leaves no half of a character.
 BackstepResult fail(BackstepResult code, std::string_view start, std::string_view rest) noexcept {
   const std::size_t room = last_message.size() - 1 - start.size();
-  if (rest.size() > room) rest = transport::utf8_prefix(rest.substr(0, room));
+  if (rest.size() > room) rest = utf8_prefix(rest.substr(0, room));
   *std::ranges::copy(rest, std::ranges::copy(start, last_message.begin()).out).out = '\0';
   return code;
 }

@@ -6,6 +6,8 @@
 #include <backstep/error.hpp>
 #include <backstep/types.hpp>
 
+#include "base/growing_struct.hpp"
+
 // Structs that begin with their own size, which is that of the caller's version of the header.
 
 namespace backstep::c {
@@ -35,9 +37,7 @@ Expected<Struct> read_tagged(const Struct* given) {
     return Error{ErrorCode::incompatible,
                  "a struct sets a member that this library does not know; use a newer library"};
   }
-  Struct value{};
-  std::memcpy(&value, bytes.data(), known);
-  return value;
+  return read_growing_struct(given, *size);
 }
 
 /// Writes no more than the caller has room for, and zeros into what this library does not know.

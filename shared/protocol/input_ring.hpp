@@ -7,8 +7,8 @@
 
 #include <backstep/types.hpp>
 
-#include "protocol/prefetch.hpp"
-#include "sim/copy_bytes.hpp"
+#include "base/copy_bytes.hpp"
+#include "base/prefetch.hpp"
 
 namespace backstep {
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "sim/copy_bytes.hpp"
-#include "sim/input_delta.hpp"
+#include "base/copy_bytes.hpp"
+#include "sim/match/input_delta.hpp"
 
 namespace backstep {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <backstep/game.h>
 
-#include "protocol/ticket.hpp"
 #include "schemas/convert.hpp"
 #include "schemas/messages_generated.h"
-#include "sim/timeline.hpp"
+#include "sim/match/timeline.hpp"
+#include "transport/handshake/ticket.hpp"
 
 namespace backstep {
 namespace {
@@ -65,10 +65,7 @@ auto write(Builder& out, const StateRequest& request) {
   return fb::CreateStateRequest(out, request.tick.value_or(Tick{-1}).number);
 }
 
-auto write(Builder& out, const MatchEnd& end) {
-  return fb::CreateMatchOver(out, end.tick.number, end.digest, std::uint8_t(end.reason),
-                             fb::write_bytes(out, end.result));
-}
+auto write(Builder& out, const MatchEnd& end) { return fb::write_end(out, end); }
 
 /// Whether sums and differences of such offsets or nanoseconds are safe from overflow.
 bool sane(std::int64_t number) {
@@ -155,35 +152,27 @@ std::optional<Message> read(const fb::StateRequest& stored) {
   return is_plausible(tick) ? StateRequest{tick} : StateRequest{};
 }
 
-std::optional<Message> read(const fb::MatchOver& stored) {
-  if (!is_plausible(Tick{stored.tick()}) || stored.reason() > std::uint8_t(EndReason::stopped)) {
-    return std::nullopt;
-  }
-  return MatchEnd{Tick{stored.tick()}, stored.digest(), EndReason{stored.reason()},
-                  fb::read_bytes(stored.result())};
-}
+std::optional<Message> read(const fb::MatchEnd& stored) { return fb::read_end(stored); }
 
-template <class... Tables>
+template <class Table, class... Others>
 std::optional<Message> read_any(const fb::Message& stored) {
-  std::optional<Message> message;
-  ((stored.body_type() == fb::BodyTraits<Tables>::enum_value
-        ? void(message = read(*static_cast<const Tables*>(stored.body())))
-        : void()),
-   ...);
-  return message;
+  if (stored.body_type() == fb::BodyTraits<Table>::enum_value) {
+    return read(*static_cast<const Table*>(stored.body()));
+  }
+  if constexpr (sizeof...(Others) > 0) return read_any<Others...>(stored);
+  return std::nullopt;
 }
 
 template <class Table>
-void finish(Builder& out, flatbuffers::Offset<Table> body) {
-  out.Finish(fb::CreateMessage(out, fb::BodyTraits<Table>::enum_value, body.Union()));
+Buffer wrap(Builder& out, flatbuffers::Offset<Table> body) {
+  return fb::finish(out, fb::CreateMessage(out, fb::BodyTraits<Table>::enum_value, body.Union()));
 }
 
 }  // namespace
 
 Buffer encode(const Message& message) {
   Builder out;
-  std::visit([&out](const auto& body) { finish(out, write(out, body)); }, message);
-  return {out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize()};
+  return std::visit([&out](const auto& body) { return wrap(out, write(out, body)); }, message);
 }
 
 std::optional<Message> decode_message(const Buffer& bytes) {
@@ -192,7 +181,7 @@ std::optional<Message> decode_message(const Buffer& bytes) {
   flatbuffers::Verifier verifier(bytes.data(), bytes.size(), max_depth, max_tables);
   if (!fb::VerifyMessageBuffer(verifier)) return std::nullopt;
   return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,
-                  fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchOver>(
+                  fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchEnd>(
       *fb::GetMessage(bytes.data()));
 }
 

@@ -7,15 +7,15 @@
 
 #include <backstep/match_end.hpp>
 
-#include "sim/game_identity.hpp"
-#include "sim/match_setup.hpp"
+#include "sim/game/game_identity.hpp"
+#include "sim/match/match_setup.hpp"
 
 // What rooms and clients tell each other reliably. docs/wire.md says when.
 
 namespace backstep {
 
 /// Rises with any change to these messages or to the tick packets.
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 /// A position in a match's stream of sealed ticks, in bytes.
 using StreamOffset = std::int64_t;

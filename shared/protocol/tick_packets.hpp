@@ -3,9 +3,9 @@
 #include <array>
 #include <optional>
 
-#include "protocol/connection.hpp"
+#include "base/bits.hpp"
 #include "protocol/messages.hpp"
-#include "sim/bits.hpp"
+#include "transport/connection/connection.hpp"
 
 // The headers of the unreliable datagrams, one each way for every tick. Their counters are cut to
 // their low bits; whoever reads one widens it against a value that it knows to be near.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "protocol/byte_io.hpp"
-#include "sim/copy_bytes.hpp"
+#include "base/byte_io.hpp"
+#include "base/copy_bytes.hpp"
 
 namespace backstep {
 namespace {
@@ -30,7 +30,7 @@ StreamBuffer::StreamBuffer() { bytes_.reserve(initial_capacity); }
 std::optional<StreamEntry> StreamBuffer::entry_at(StreamOffset offset, StreamOffset limit) const {
   if (offset < begin_ || offset >= limit) return std::nullopt;
   const Bytes rest = view({offset, limit});
-  transport::Reader reader(rest);
+  ByteReader reader(rest);
   reader.bytes(check_size);
   StreamEntry entry{.record = reader.bytes(reader.varint())};
   if (!reader.ok()) return std::nullopt;
@@ -45,8 +45,8 @@ void StreamBuffer::restart(StreamOffset offset) {
 }
 
 void StreamBuffer::append_entry(std::uint64_t digest, Bytes record) {
-  std::array<std::uint8_t, check_size + transport::max_varint_size> header{};
-  transport::Writer writer(header);
+  std::array<std::uint8_t, check_size + max_varint_size> header{};
+  ByteWriter writer(header);
   std::memcpy(writer.skip(check_size).data(), &digest, check_size);
   writer.varint(record.size());
   write(end(), writer.written());
@@ -70,7 +70,7 @@ StreamSender::StreamSender(StreamOffset start) : received_(start), sent_(start) 
   piece_starts_.fill(start);
 }
 
-void StreamSender::hear(const ClientHeader& header) {
+void StreamSender::on_header(const ClientHeader& header) {
   if (header.status) {
     received_ = std::clamp(widen(header.status->received, offset_bits, sent_), received_, sent_);
     copies_ = std::max<std::uint32_t>(header.status->copies, 1);

@@ -64,7 +64,7 @@ class StreamSender {
   [[nodiscard]] StreamOffset sent() const { return sent_; }
 
   /// Takes what the client says about the stream.
-  void hear(const ClientHeader& header);
+  void on_header(const ClientHeader& header);
 
   /// The next piece to send, of the part of the stream that is `available`: what the client asked
   /// for again, then what is new. Nothing if there is neither.

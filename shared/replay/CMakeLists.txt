@@ -4,6 +4,7 @@ backstep_library(replay
   replay_encoder.cpp
   replay_file.cpp
   replay_player.cpp
+  saved_game.cpp
   tables.cpp)
 target_link_libraries(backstep_replay PUBLIC backstep::sim
-  PRIVATE backstep::protocol backstep::schemas)
+  PRIVATE backstep::compression backstep::schemas)

@@ -5,8 +5,8 @@
 
 #include <backstep/state_hash.hpp>
 
-#include "protocol/byte_io.hpp"
-#include "protocol/compression.hpp"
+#include "base/byte_io.hpp"
+#include "base/compression/compression.hpp"
 
 namespace backstep {
 namespace {
@@ -33,7 +33,7 @@ std::uint64_t sign(const GameIdentity& game, const Desync& desync, const StateDi
   }
   std::uint64_t signature = chain_digest(initial_digest, game.version);
   const auto add = [&](std::string_view text) {
-    signature = chain_digest(signature, state_hash(transport::bytes_of(text)));
+    signature = chain_digest(signature, state_hash(bytes_of(text)));
   };
   add(game.name);
   add(game.build);

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "replay/replay_player.hpp"
-#include "sim/desync.hpp"
-#include "sim/diff.hpp"
+#include "sim/match/desync.hpp"
+#include "sim/state/diff.hpp"
 
 namespace backstep {
 

@@ -6,7 +6,7 @@
 
 #include <backstep/state_hash.hpp>
 
-#include "protocol/byte_io.hpp"
+#include "base/byte_io.hpp"
 
 namespace backstep {
 namespace {
@@ -24,21 +24,21 @@ std::uint32_t checksum(Bytes bytes) {
   return static_cast<std::uint32_t>(chain_digest(initial_digest, state_hash(bytes)));
 }
 
-transport::Writer extend(Buffer& out, std::size_t size) {
+ByteWriter extend(Buffer& out, std::size_t size) {
   out.resize(out.size() + size);
-  return transport::Writer(MutableBytes(out).last(size));
+  return ByteWriter(MutableBytes(out).last(size));
 }
 
 }  // namespace
 
 void append_preamble(Buffer& out, const FileFormat& format) {
-  transport::Writer writer = extend(out, RecordReader::first_offset);
-  writer.bytes(transport::bytes_of(format.signature));
+  ByteWriter writer = extend(out, RecordReader::first_offset);
+  writer.bytes(bytes_of(format.signature));
   writer.put(format.version);
 }
 
 void append_record(Buffer& out, RecordKind kind, Bytes body) {
-  transport::Writer writer = extend(out, head_size + body.size());
+  ByteWriter writer = extend(out, head_size + body.size());
   writer.put(kind);
   writer.put(static_cast<std::uint32_t>(body.size()));
   writer.put(checksum(body));
@@ -64,8 +64,7 @@ Expected<RecordReader> RecordReader::open(const std::filesystem::path& path,
 }
 
 Expected<RecordReader> RecordReader::from_bytes(Bytes bytes, const FileFormat& format) {
-  return begin(std::make_unique<std::istringstream>(std::string(transport::text_of(bytes))),
-               format);
+  return begin(std::make_unique<std::istringstream>(std::string(text_of(bytes))), format);
 }
 
 Expected<RecordReader> RecordReader::begin(std::unique_ptr<std::istream> stream,
@@ -73,13 +72,13 @@ Expected<RecordReader> RecordReader::begin(std::unique_ptr<std::istream> stream,
   RecordReader reader(std::move(stream), format);
   const std::string name(format.name);
   if (!reader.fetch(0, std::min(first_offset, reader.size_))) return reader.unreadable();
-  const std::string_view start = transport::text_of(reader.fetched_);
+  const std::string_view start = text_of(reader.fetched_);
   if (!format.signature.starts_with(start.substr(0, format.signature.size()))) {
     return Error{ErrorCode::damaged, "this is not a Backstep " + name};
   }
   // The first read() finds a file with no whole preamble to be cut short.
   if (start.size() < first_offset) return reader;
-  const auto version = transport::Reader(Bytes(reader.fetched_).last(4)).get<std::uint32_t>();
+  const auto version = ByteReader(Bytes(reader.fetched_).last(4)).get<std::uint32_t>();
   if (version == format.version) return reader;
   return Error{ErrorCode::incompatible,
                "the " + name + " has format version " + std::to_string(version) +
@@ -91,7 +90,7 @@ Expected<std::optional<Record>> RecordReader::read(std::uint64_t offset,
   const std::optional<Record> cut_short;
   if (offset + head_size > size_) return cut_short;
   if (!fetch(offset, head_size)) return unreadable();
-  transport::Reader head(fetched_);
+  ByteReader head(fetched_);
   const auto kind = head.get<RecordKind>();
   const auto size = head.get<std::uint32_t>();
   const auto body_checksum = head.get<std::uint32_t>();

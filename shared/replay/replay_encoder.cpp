@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "protocol/byte_io.hpp"
-#include "protocol/compression.hpp"
+#include "base/byte_io.hpp"
+#include "base/compression/compression.hpp"
 #include "replay/records.hpp"
 #include "replay/tables.hpp"
-#include "sim/timeline.hpp"
+#include "sim/match/timeline.hpp"
 
 namespace backstep {
 namespace {
@@ -17,8 +17,8 @@ constexpr std::size_t full_run_size = 64 << 10;
 /// Appends what `write` writes, which is at most two numbers and `payload_size` bytes.
 void append(Buffer& out, std::size_t payload_size, const auto& write) {
   const std::size_t start = out.size();
-  out.resize(start + 2 * transport::max_varint_size + payload_size);
-  transport::Writer writer(MutableBytes(out).subspan(start));
+  out.resize(start + 2 * max_varint_size + payload_size);
+  ByteWriter writer(MutableBytes(out).subspan(start));
   write(writer);
   out.resize(start + writer.size());
 }
@@ -41,8 +41,8 @@ ReplayEncoder ReplayEncoder::start(const ReplayHeader& header, Bytes snapshot) {
 
 bool ReplayEncoder::tick(Tick tick, Bytes record, std::uint64_t digest) {
   if (tick != last_tick_ + 1) return false;
-  if (run_.empty()) append(run_, 0, [&](transport::Writer& out) { out.varint(tick.number); });
-  append(run_, record.size(), [&](transport::Writer& out) {
+  if (run_.empty()) append(run_, 0, [&](ByteWriter& out) { out.varint(tick.number); });
+  append(run_, record.size(), [&](ByteWriter& out) {
     out.varint(record.size());
     out.bytes(record);
     out.put(static_cast<std::uint32_t>(digest));
@@ -58,7 +58,7 @@ void ReplayEncoder::snapshot(Bytes snapshot) {
   close_run();
   const Buffer frame = compress(snapshot);
   Buffer body;
-  append(body, frame.size(), [&](transport::Writer& out) {
+  append(body, frame.size(), [&](ByteWriter& out) {
     out.varint(view->tick.number);
     out.put(static_cast<std::uint32_t>(view->digest));
     out.bytes(frame);
@@ -70,7 +70,7 @@ void ReplayEncoder::snapshot(Bytes snapshot) {
 void ReplayEncoder::epoch(std::uint32_t epoch) {
   close_run();
   Buffer body;
-  append(body, 0, [&](transport::Writer& out) { out.put(epoch); });
+  append(body, 0, [&](ByteWriter& out) { out.put(epoch); });
   append_record(out_, RecordKind::epoch, body);
 }
 

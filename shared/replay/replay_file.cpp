@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "protocol/byte_io.hpp"
-#include "protocol/compression.hpp"
+#include "base/byte_io.hpp"
+#include "base/compression/compression.hpp"
 #include "replay/tables.hpp"
-#include "sim/tick_record.hpp"
-#include "sim/timeline.hpp"
+#include "sim/match/tick_record.hpp"
+#include "sim/match/timeline.hpp"
 
 namespace backstep {
 namespace {
@@ -17,10 +17,10 @@ struct SnapshotBody {
   Bytes frame;
 };
 
-Tick read_tick_number(transport::Reader& in) { return {static_cast<std::int64_t>(in.varint())}; }
+Tick read_tick_number(ByteReader& in) { return {static_cast<std::int64_t>(in.varint())}; }
 
 std::optional<SnapshotBody> parse_snapshot(Bytes body) {
-  transport::Reader in(body);
+  ByteReader in(body);
   const SnapshotBody parsed{read_tick_number(in), in.get<std::uint32_t>(), in.rest()};
   if (!in.ok() || !is_plausible(parsed.tick)) return std::nullopt;
   return parsed;
@@ -28,7 +28,7 @@ std::optional<SnapshotBody> parse_snapshot(Bytes body) {
 
 /// Calls `visit` for each tick of a run, and returns the first one's number if all are sound.
 std::optional<Tick> parse_ticks(Bytes body, const auto& visit) {
-  transport::Reader in(body);
+  ByteReader in(body);
   const Tick first = read_tick_number(in);
   do {
     const StoredTick tick{in.bytes(in.varint()), in.get<std::uint32_t>()};
@@ -118,7 +118,7 @@ bool ReplayFile::index_record(const Record& record) {
   if (chapters_.empty()) return false;
   if (record.kind == RecordKind::ticks) return index_ticks(record.body);
   if (record.kind == RecordKind::epoch && record.body.size() == sizeof header_.setup.epoch) {
-    header_.setup.epoch = transport::Reader(record.body).get<std::uint32_t>();
+    header_.setup.epoch = ByteReader(record.body).get<std::uint32_t>();
     return true;
   }
   if (record.kind != RecordKind::end) return false;

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "sim/game_identity.hpp"
-#include "sim/match_setup.hpp"
+#include "sim/game/game_identity.hpp"
+#include "sim/match/match_setup.hpp"
 
 namespace backstep {
 

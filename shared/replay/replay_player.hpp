@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "replay/replay_file.hpp"
-#include "sim/match.hpp"
+#include "sim/match/match.hpp"
 
 namespace backstep {
 

@@ -5,7 +5,7 @@
 #include <backstep/error.hpp>
 
 #include "replay/replay_header.hpp"
-#include "sim/desync.hpp"
+#include "sim/match/desync.hpp"
 
 namespace backstep {
 

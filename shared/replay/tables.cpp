@@ -1,26 +1,14 @@
 #include "replay/tables.hpp"
 
-#include "protocol/compression.hpp"
+#include "base/compression/compression.hpp"
 #include "replay/records.hpp"
 #include "replay/report.hpp"
 #include "schemas/convert.hpp"
 #include "schemas/report_generated.h"
-#include "sim/timeline.hpp"
+#include "sim/match/timeline.hpp"
 
 namespace backstep {
 namespace {
-
-template <class Table>
-Buffer finish(fb::Builder& builder, flatbuffers::Offset<Table> root) {
-  builder.Finish(root);
-  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
-}
-
-template <class Table>
-const Table* verified(Bytes body) {
-  flatbuffers::Verifier verifier(body.data(), body.size());
-  return verifier.VerifyBuffer<Table>(nullptr) ? flatbuffers::GetRoot<Table>(body.data()) : nullptr;
-}
 
 auto write_header(fb::Builder& builder, const ReplayHeader& header) {
   const MatchSetup& setup = header.setup;
@@ -90,7 +78,7 @@ std::optional<DesyncReportFile> read_report_table(const fb::ReportFile& stored) 
                 .client_build = stored.client_build()->str(),
                 .server_digest = stored.server_digest(),
                 .client_digest = stored.client_digest(),
-                .witnesses = {stored.with_server(), stored.with_client(), stored.with_neither()},
+                .votes = {stored.with_server(), stored.with_client(), stored.with_neither()},
                 .record = fb::read_bytes(stored.record()),
                 .agreed_snapshot = *std::move(agreed),
                 .server_snapshot = *std::move(server),
@@ -107,7 +95,7 @@ Expected<DesyncReportFile> read_report_record(Expected<RecordReader> reader) {
   const std::optional<Record>& record = *read;
   if (!record) return Error{ErrorCode::damaged, "the desync report is cut short"};
   const auto* stored =
-      record->kind == RecordKind::report ? verified<fb::ReportFile>(record->body) : nullptr;
+      record->kind == RecordKind::report ? fb::verified<fb::ReportFile>(record->body) : nullptr;
   auto report = stored != nullptr ? read_report_table(*stored) : std::nullopt;
   if (!report) return reader->damaged(RecordReader::first_offset, "its contents make no sense");
   return *std::move(report);
@@ -117,30 +105,22 @@ Expected<DesyncReportFile> read_report_record(Expected<RecordReader> reader) {
 
 Buffer encode_header(const ReplayHeader& header) {
   fb::Builder builder;
-  return finish(builder, write_header(builder, header));
+  return fb::finish(builder, write_header(builder, header));
 }
 
 std::optional<ReplayHeader> decode_header(Bytes body) {
-  const auto* stored = verified<fb::ReplayHeader>(body);
+  const auto* stored = fb::verified<fb::ReplayHeader>(body);
   return stored != nullptr ? read_header(*stored) : std::nullopt;
 }
 
 Buffer encode_end(const MatchEnd& end) {
   fb::Builder builder;
-  return finish(builder,
-                fb::CreateReplayEnd(builder, end.tick.number, end.digest, std::uint8_t(end.reason),
-                                    fb::write_bytes(builder, end.result)));
+  return fb::finish(builder, fb::write_end(builder, end));
 }
 
 std::optional<MatchEnd> decode_end(Bytes body) {
-  const auto* stored = verified<fb::ReplayEnd>(body);
-  if (stored == nullptr || !is_plausible(Tick{stored->tick()}) ||
-      stored->reason() > std::uint8_t(EndReason::stopped) ||
-      fb::view(stored->result()).size() > BACKSTEP_MAX_RESULT_SIZE) {
-    return std::nullopt;
-  }
-  return MatchEnd{Tick{stored->tick()}, stored->digest(), EndReason{stored->reason()},
-                  fb::read_bytes(stored->result())};
+  const auto* stored = fb::verified<fb::MatchEnd>(body);
+  return stored != nullptr ? fb::read_end(*stored) : std::nullopt;
 }
 
 Buffer encode_report(const DesyncReportFile& report) {
@@ -153,15 +133,14 @@ Buffer encode_report(const DesyncReportFile& report) {
   const auto server = write_snapshot(builder, desync.server_snapshot);
   const auto upload = fb::write_bytes(builder, desync.client_upload);
   const auto seat = static_cast<std::int16_t>(desync.seat ? desync.seat->index : -1);
-  const Witnesses& witnesses = desync.witnesses;
-  const auto root =
-      fb::CreateReportFile(builder, header, std::uint64_t(desync.player), seat, desync.tick.number,
-                           std::uint8_t(desync.cause), client_build, desync.server_digest,
-                           desync.client_digest, witnesses.with_server, witnesses.with_client,
-                           witnesses.with_neither, record, agreed, server, upload);
+  const Votes& votes = desync.votes;
+  const auto root = fb::CreateReportFile(
+      builder, header, std::uint64_t(desync.player), seat, desync.tick.number,
+      std::uint8_t(desync.cause), client_build, desync.server_digest, desync.client_digest,
+      votes.with_server, votes.with_client, votes.with_neither, record, agreed, server, upload);
   Buffer file;
   append_preamble(file, report_format);
-  append_record(file, RecordKind::report, finish(builder, root));
+  append_record(file, RecordKind::report, fb::finish(builder, root));
   return file;
 }
 

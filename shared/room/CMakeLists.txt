@@ -1,5 +1,16 @@
+# All of a server's logic. It has no socket, thread, clock or file.
 backstep_library(room
-  command_queue.cpp desync_watch.cpp host.cpp hosted_match.cpp input_inbox.cpp member.cpp
-  member_hearing.cpp room.cpp room_membership.cpp saved_game.cpp sealer.cpp seating.cpp
-  tick_log.cpp)
-target_link_libraries(backstep_room PUBLIC backstep::protocol backstep::replay)
+  desync/desync_detector.cpp
+  desync/desync_votes.cpp
+  host/host.cpp
+  host/hosted_match.cpp
+  host/room.cpp
+  membership/member.cpp
+  membership/membership.cpp
+  membership/seating.cpp
+  membership/tick_exchange.cpp
+  sealing/command_queue.cpp
+  sealing/input_inbox.cpp
+  sealing/sealer.cpp
+  sealing/tick_log.cpp)
+target_link_libraries(backstep_room PUBLIC backstep::protocol PRIVATE backstep::compression)

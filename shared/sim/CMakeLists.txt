@@ -1,21 +1,22 @@
 backstep_library(sim
-  data_source.cpp
-  diff.cpp
-  game_identity.cpp
-  game_instance.cpp
-  input_delta.cpp
-  loaded_game.cpp
-  match.cpp
-  options.cpp
-  schema.cpp
-  schema_mismatch.cpp
-  snapshot_history.cpp
-  state_hash.cpp
-  state_reader.cpp
-  state_visitor.cpp
-  tick_inputs.cpp
-  tick_record.cpp
-  timeline.cpp)
-target_link_libraries(backstep_sim PUBLIC backstep::math)
+  game/data_source.cpp
+  game/game_identity.cpp
+  game/game_instance.cpp
+  game/game_table.cpp
+  game/loaded_game.cpp
+  game/options.cpp
+  match/input_delta.cpp
+  match/match.cpp
+  match/snapshot_history.cpp
+  match/tick_inputs.cpp
+  match/tick_record.cpp
+  match/timeline.cpp
+  state/diff.cpp
+  state/schema.cpp
+  state/schema_mismatch.cpp
+  state/state_hash.cpp
+  state/state_reader.cpp
+  state/state_visitor.cpp)
+target_link_libraries(backstep_sim PUBLIC backstep::base backstep::math)
 # BACKSTEP_FIELDS needs __VA_OPT__.
 target_compile_options(backstep_sim PUBLIC $<$<CXX_COMPILER_ID:MSVC>:/Zc:preprocessor>)

@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <utility>
 
-#include "protocol/byte_io.hpp"
-#include "protocol/utf8.hpp"
-#include "sim/state_visitor.hpp"
+#include "base/byte_io.hpp"
+#include "base/utf8.hpp"
+#include "sim/state/state_visitor.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
@@ -28,8 +28,8 @@ std::string leaf_json(const SchemaType& type, Bytes leaf) {
   if (type.kind == BACKSTEP_KIND_BYTES) return quoted_hex(leaf);
   if (type.kind == BACKSTEP_KIND_STRING) {
     const Bytes characters = leaf.subspan(type.size);
-    const std::string_view text = transport::text_of(characters);
-    if (transport::utf8_prefix(text) == text) return quote(text);
+    const std::string_view text = text_of(characters);
+    if (utf8_prefix(text) == text) return quote(text);
     return "{\"bytes\": " + quoted_hex(characters) + "}";
   }
   const std::string text = leaf_text(type, leaf);

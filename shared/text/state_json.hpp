@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/schema.hpp"
+#include "sim/state/schema.hpp"
 
 namespace backstep {
 

@@ -8,7 +8,7 @@
 #include <backstep/error.hpp>
 #include <backstep/types.hpp>
 
-#include "protocol/address.hpp"
+#include "transport/address.hpp"
 
 // How the server and the tools write and read values in logs, JSON, options and file names.
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "examples/catalog.hpp"
-#include "tests/examples/stage.hpp"
+#include "tests/support/stage.hpp"
 #include "tools/simulator/simulator.hpp"
 
 namespace arena {
@@ -263,8 +263,8 @@ TEST(Arena, TwoBotsNeverLoseEachOtherForLong) {
 TEST(Arena, BotsFinishAMatchOnTheLoadedModuleInAgreementWithIt) {
   const auto module = find_game(ARENA_MODULE);
   ASSERT_TRUE(module) << module.error().message;
-  const GameHandle linked = *LoadedGame::open(**find_game("arena"));
-  Simulator simulator({.game = *LoadedGame::open(**module), .default_options = "seconds=20"}, 1);
+  const GameHandle linked = *LoadedGame::open(*find_game("arena"));
+  Simulator simulator({.game = *LoadedGame::open(*module), .default_options = "seconds=20"}, 1);
   for (int bot = 0; bot < 6; ++bot) {
     simulator.add_client({.options = {.impairment = links::bad}, .game = linked});
     simulator.run_for(500ms);

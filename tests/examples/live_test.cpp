@@ -14,7 +14,7 @@
 #include "examples/ported/dogfight.h"
 #include "examples/ported/ported.h"
 #include "examples/rts/rts.hpp"
-#include "tests/support/process.hpp"
+#include "tools/harness/process.hpp"
 
 namespace backstep::testing {
 namespace {

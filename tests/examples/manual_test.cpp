@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "tests/examples/bot_play.hpp"
-#include "tests/support/process.hpp"
+#include "tools/harness/process.hpp"
 
 namespace backstep {
 namespace {

@@ -7,8 +7,8 @@
 #include <backstep/math/random.hpp>
 #include <backstep/serialize.hpp>
 
-#include "sim/diff.hpp"
-#include "sim/game_instance.hpp"
+#include "sim/game/game_instance.hpp"
+#include "sim/state/diff.hpp"
 
 namespace backstep {
 namespace {

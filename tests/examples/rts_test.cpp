@@ -2,10 +2,10 @@
 
 #include <fstream>
 
-#include "room/saved_game.hpp"
+#include "replay/saved_game.hpp"
 #include "tests/examples/bot_play.hpp"
-#include "tests/examples/long_match.hpp"
-#include "tests/support/process.hpp"
+#include "tools/harness/long_match.hpp"
+#include "tools/harness/process.hpp"
 
 namespace backstep {
 namespace {
@@ -161,7 +161,7 @@ TEST(Rts, AFlippedBitIsRepairedWhereverItFalls) {
   Simulator simulator(host_of<Rts>("units=16"), 1);
   SimulatedClient& player = simulator.add_client();
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
-    player.core().corrupt(player.confirmed() + 5, seed);
+    player.corrupt(player.confirmed() + 5, seed);
     simulator.run_for(1s);
   }
   EXPECT_EQ(player.core().stats().repaired_by_rollback, 200U);
@@ -184,11 +184,14 @@ class RtsSavedGame : public ::testing::Test {
     ASSERT_EQ(saver.confirmed(), paused_at);
     expect_all_at_servers_hash(simulator);
     paused = confirmed_state<Rts>(saver);
-    file = saver.core().saved_game();
+    file = encode_saved_game(saver.core().game().identity(), *saver.core().match(),
+                             saver.core().follower()->predictor().match().snapshot());
   }
 
   static Expected<MatchPlan> read(const GameHandle& game, Bytes bytes) {
-    return plan_from_saved_game(game, ReplayFile::from_bytes(bytes));
+    const Expected<SavedGame> saved = load_saved_game(game, ReplayFile::from_bytes(bytes));
+    if (!saved) return saved.error();
+    return MatchPlan{.options = saved->options, .saved_snapshot = saved->snapshot};
   }
 
   Tick paused_at;

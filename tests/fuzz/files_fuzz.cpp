@@ -3,13 +3,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "protocol/compression.hpp"
+#include "base/compression/compression.hpp"
 #include "replay/diagnosis.hpp"
 #include "replay/report.hpp"
-#include "server/journal_entry.hpp"
+#include "server/storage/journal_entry.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/fuzz/sampler.hpp"
-#include "tests/replay/scripted_match.hpp"
+#include "tools/harness/scripted_match.hpp"
 
 namespace backstep::fuzz {
 namespace {
@@ -70,7 +70,7 @@ void inspect_report(Bytes bytes) {
 }
 
 /// A ring's file in memory: a block for the header, and one for the lane.
-class RingFile {
+class MemoryFile {
  public:
   static constexpr std::size_t block = 64 << 10;
 
@@ -92,9 +92,9 @@ class RingFile {
 };
 
 void salvage_ring(std::span<const Step> parts) {
-  const RingFile file;
-  for (const auto& [kind, body] : parts) file.write(kind == 0 ? 0 : RingFile::block, body);
-  for (const Buffer& lane : Ring::salvage(file.path(), 0).lanes) {
+  const MemoryFile file;
+  for (const auto& [kind, body] : parts) file.write(kind == 0 ? 0 : MemoryFile::block, body);
+  for (const Buffer& lane : RingFile::salvage(file.path(), 0).lanes) {
     read_entries(lane, [](MatchId /*match*/, const JournalEntry& entry) {
       if (const auto* begin = std::get_if<journal_entry::Begin>(&entry)) {
         static_cast<void>(view_snapshot(begin->snapshot));
@@ -132,8 +132,8 @@ Buffer sample_report() {
 }
 
 Script sample_ring() {
-  const RingFile file;
-  const Ring ring = *Ring::create(file.path(), 0, 1, RingFile::block);
+  const MemoryFile file;
+  const RingFile ring = *RingFile::create(file.path(), 0, 1, MemoryFile::block);
   const Buffer bytes(40, 1);
   const MatchSetup setup{.options = "a=1", .roster = {{PlayerId{7}, Seat{0}, {1, 2}}}};
   for (const JournalEntry& entry : std::initializer_list<JournalEntry>{
@@ -143,8 +143,8 @@ Script sample_ring() {
     require(push_entry(ring.lane(0), MatchId{1}, entry));
   }
   return {step(File::ring),
-          {0, file.read(0, 3 * sizeof(RingLane::Marks))},
-          {1, file.read(RingFile::block, ring.lane(0).backlog())}};
+          {0, file.read(0, 3 * sizeof(RingBuffer::Marks))},
+          {1, file.read(MemoryFile::block, ring.lane(0).backlog())}};
 }
 
 }  // namespace

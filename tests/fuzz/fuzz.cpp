@@ -16,7 +16,7 @@ namespace {
 /// Any bytes are a script. A step is its kind, a 16-bit size, and as much of that as there is.
 Script parse(Bytes bytes) {
   Script script;
-  for (transport::Reader in(bytes); !in.at_end();) {
+  for (ByteReader in(bytes); !in.at_end();) {
     const auto kind = in.get<std::uint8_t>();
     const std::size_t size = in.get<std::uint16_t>();
     script.push_back({kind, copy_of(in.bytes(std::min(size, in.rest().size())))});
@@ -62,7 +62,7 @@ void write_seeds(const std::string& folder) {
   std::size_t count = 0;
   for (const Script& script : seeds()) {
     std::ofstream file(folder + "/seed-" + std::to_string(count++), std::ios::binary);
-    require(bool(file << transport::text_of(store(script)) << std::flush));
+    require(bool(file << text_of(store(script)) << std::flush));
   }
 }
 

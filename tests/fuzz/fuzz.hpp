@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "protocol/byte_io.hpp"
-#include "protocol/datagram.hpp"
+#include "base/byte_io.hpp"
+#include "transport/datagram.hpp"
 
 // An input is a script: a list of steps, each a kind and some bytes. A target puts the checksum or
 // the cipher around a step's bytes itself, so that mutations reach the code behind them.

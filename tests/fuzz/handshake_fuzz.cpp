@@ -1,9 +1,9 @@
 // What anyone can send or hand over: datagrams before decryption, tokens, keys and addresses.
 
-#include "protocol/dialer.hpp"
-#include "room/host.hpp"
+#include "room/host/host.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/fuzz/sampler.hpp"
+#include "transport/handshake/dialer.hpp"
 
 namespace backstep::fuzz {
 namespace {
@@ -31,23 +31,24 @@ Buffer mint(const Ticket& ticket) {
 }
 
 /// What the standard authenticates along with a token's secret part.
-Buffer context_of(const SealedToken& sealed) {
+Buffer context_of(const EncryptedToken& encrypted) {
   Buffer context(token_version.size() + 16);
-  transport::Writer out(context);
+  ByteWriter out(context);
   out.put(token_version);
-  out.put(sealed.protocol_id);
-  out.put(sealed.expires);
+  out.put(encrypted.protocol_id);
+  out.put(encrypted.expires);
   return context;
 }
 
 Token token_with_secret(Bytes secret) {
   static const Token genuine = *parse_token(mint({}));
   Token token = genuine;
-  SealedToken& sealed = token.sealed;
-  sealed.secret = {};
-  std::copy_n(secret.begin(), std::min(secret.size(), sealed.secret.size()), sealed.secret.begin());
-  seal_box(sealed.secret, context_of(sealed), sealed.nonce, development_key);
-  if (const auto opened = open_token(sealed, development_key)) {
+  EncryptedToken& encrypted = token.encrypted;
+  encrypted.secret = {};
+  std::copy_n(secret.begin(), std::min(secret.size(), encrypted.secret.size()),
+              encrypted.secret.begin());
+  encrypt(encrypted.secret, context_of(encrypted), encrypted.nonce, development_key);
+  if (const auto opened = decrypt_token(encrypted, development_key)) {
     if (const auto ticket = decode_ticket(opened->user_data)) {
       require(*decode_ticket(*encode_ticket(*ticket)) == *ticket);
     }
@@ -77,7 +78,7 @@ class Scene {
         to_client(step.body);
         break;
       case Kind::exchange:
-        return exchange(transport::Reader(step.body).get<std::uint8_t>() * 50ms);
+        return exchange(ByteReader(step.body).get<std::uint8_t>() * 50ms);
       case Kind::token:
         if (const auto token = parse_token(step.body)) dial(*token);
         break;
@@ -85,7 +86,7 @@ class Scene {
         dial(token_with_secret(step.body));
         break;
       default:
-        read_text(transport::text_of(step.body));
+        read_text(text_of(step.body));
     }
     return {};
   }
@@ -162,11 +163,11 @@ Script handshake_after(const Step& dial) {
 
 std::vector<Script> seeds() {
   const Buffer token = mint({.room = "caf\xc3\xa9", .seat = Seat{1}, .options = "a=1,b=2"});
-  SealedToken sealed = parse_token(token)->sealed;
-  require(open_box(sealed.secret, context_of(sealed), sealed.nonce, development_key));
-  const Step secret = step(Kind::secret, Bytes(sealed.secret).first(512));
+  EncryptedToken encrypted = parse_token(token)->encrypted;
+  require(decrypt(encrypted.secret, context_of(encrypted), encrypted.nonce, development_key));
+  const Step secret = step(Kind::secret, Bytes(encrypted.secret).first(512));
   const Step exchange = step(Kind::exchange, Buffer{2});
-  const auto text = [](const std::string& it) { return step(Kind::text, transport::bytes_of(it)); };
+  const auto text = [](const std::string& it) { return step(Kind::text, bytes_of(it)); };
   return {handshake_after(step(Kind::token, token)),
           {secret, exchange, exchange, exchange},
           {text("\xef\xbb\xbf" + key_text(development_key) + "\r\n"), text("192.0.2.1:7777"),

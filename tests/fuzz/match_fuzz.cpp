@@ -1,13 +1,13 @@
 // Snapshots and tick records, for a typed game and a C one; and the coding of inputs.
 
-#include "examples/ported/ported.h"
+#include "ported/ported.h"
 #include "protocol/input_window.hpp"
-#include "sim/input_delta.hpp"
-#include "sim/match.hpp"
-#include "sim/tick_record.hpp"
+#include "sim/match/input_delta.hpp"
+#include "sim/match/match.hpp"
+#include "sim/match/tick_record.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/fuzz/sampler.hpp"
-#include "tests/replay/scripted_match.hpp"
+#include "tools/harness/scripted_match.hpp"
 
 namespace backstep::fuzz {
 namespace {
@@ -93,7 +93,7 @@ Script match_seed(const GameHandle& game) {
 }
 
 Script input_seed() {
-  Script script{step(Kind::delta, transport::bytes_of("left stick, left stock,"))};
+  Script script{step(Kind::delta, bytes_of("left stick, left stock,"))};
   InputSender sender(window_input_size, 64);
   sender.restart(Tick{69'990});
   for (Tick tick{69'990}; tick < Tick{69'996}; ++tick) {

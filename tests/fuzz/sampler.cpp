@@ -4,7 +4,7 @@
 
 #include <backstep/game.hpp>
 
-#include "tests/sim/sample_world.hpp"
+#include "tests/support/sample_world.hpp"
 
 namespace backstep::fuzz {
 namespace {

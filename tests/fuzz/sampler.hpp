@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/loaded_game.hpp"
+#include "sim/game/loaded_game.hpp"
 
 namespace backstep::fuzz {
 

@@ -1,12 +1,12 @@
 // Schemas as files and peers carry them, and the diffs and walks of any two states under them.
 
-#include "examples/ported/ported.h"
-#include "sim/diff.hpp"
-#include "sim/state_visitor.hpp"
+#include "ported/ported.h"
+#include "sim/state/diff.hpp"
+#include "sim/state/state_visitor.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/fuzz/sampler.hpp"
-#include "tests/replay/scripted_match.hpp"
-#include "tests/sim/sample_world.hpp"
+#include "tests/support/sample_world.hpp"
+#include "tools/harness/scripted_match.hpp"
 
 namespace backstep::fuzz {
 namespace {

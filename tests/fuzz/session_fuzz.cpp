@@ -2,8 +2,9 @@
 // stream. A script is played by a puppet client to a real room, or by a puppet server to a real
 // client. The seeds are what the two say when the puppets relay between them.
 
-#include "client-sdk/client_core.hpp"
-#include "room/host.hpp"
+#include "client-sdk/core/client_core.hpp"
+#include "client-sdk/core/corruptor.hpp"
+#include "room/host/host.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/fuzz/sampler.hpp"
 
@@ -28,7 +29,7 @@ enum class Kind : std::uint8_t {
 constexpr Duration longest_session = 12s;
 
 ClientOptions options_of(Bytes dial) {
-  transport::Reader in(dial);
+  ByteReader in(dial);
   const PlayerId player{in.get<std::uint8_t>() % 8U};
   const auto seats = static_cast<std::uint8_t>(in.get<std::uint8_t>() % 5);
   return {.spectate = seats == 0,
@@ -66,7 +67,7 @@ struct Puppet {
       const MutableBytes box = MutableBytes(datagram).last(frames.size() + tag_size);
       std::ranges::copy(frames, box.begin());
       datagram[0] |= std::uint8_t(DatagramKind::frames);
-      seal_box(box, Bytes(datagram).first(datagram.size() - box.size()), sequence, send_key);
+      encrypt(box, Bytes(datagram).first(datagram.size() - box.size()), sequence, send_key);
       sent.send({}, datagram);
     }
   }
@@ -96,7 +97,7 @@ class Stage {
     if (kind == Kind::act) act(step.body);
     if (kind == Kind::upset) upset();
     if (kind == Kind::wait) {
-      const Duration wait = transport::Reader(step.body).get<std::uint8_t>() * 10ms;
+      const Duration wait = ByteReader(step.body).get<std::uint8_t>() * 10ms;
       now_ = std::min(now_ + wait, start_time + longest_session);
     }
     puppet_.say(step, now_);
@@ -179,7 +180,8 @@ class ClientStage final : public Stage, InputSource {
     if (!client_) return;
     if (command.empty()) {
       client_->rematch();
-      client_->corrupt(Tick{0}, 1);
+      corruptor_.plan(Tick{0}, 1);
+      client_->set_editor(&corruptor_);
     } else if (!client_->seats().empty()) {
       static_cast<void>(client_->send(client_->seats().front(), command));
     }
@@ -191,6 +193,9 @@ class ClientStage final : public Stage, InputSource {
     if (!client_) return;
     for (Buffer& datagram : puppet_.sent.take()) client_->receive(server_address, datagram, now_);
     if (works) {
+      if (const std::string* const options = client_->wanted_data()) {
+        client_->provide_data(*options, sampler()->load_data(*options));
+      }
       client_->update(now_, this);
       require(client_->blend() >= 0 && client_->blend() <= 1);
       require(client_->status() == ClientStatus::closed || client_->stats().prediction >= 0);
@@ -211,7 +216,8 @@ class ClientStage final : public Stage, InputSource {
     input[tick.number % input.size()] = tick.number % 3 == 0 ? 1 : 0;
   }
 
-  Gatekeeper gate_{{.check_servers = false}, entropy_};
+  Acceptor gate_{{.check_servers = false}, entropy_};
+  Corruptor corruptor_;
   std::optional<ClientCore> client_;
 };
 

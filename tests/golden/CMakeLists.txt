@@ -3,7 +3,8 @@
 file(STRINGS sources.txt sources)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sources.txt)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
-backstep_program(golden ${sources} LINK backstep::sim)
+backstep_program(golden ${sources} LINK backstep::sim backstep::test_support)
+target_include_directories(golden PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(golden PRIVATE $<$<CXX_COMPILER_ID:MSVC>:/bigobj /utf-8>)
 target_compile_definitions(golden PRIVATE $<$<CXX_COMPILER_ID:MSVC>:_CRT_SECURE_NO_WARNINGS>)
 add_test(NAME golden.RunsAgreeWithTheirPinnedDigests

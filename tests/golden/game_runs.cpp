@@ -1,9 +1,9 @@
 #include <backstep/geometry.hpp>
 
-#include "examples/arena/arena.hpp"
-#include "examples/ballistics/ballistics.hpp"
-#include "tests/examples/stage.hpp"
+#include "arena/arena.hpp"
+#include "ballistics/ballistics.hpp"
 #include "tests/golden/runs.hpp"
+#include "tests/support/stage.hpp"
 
 namespace backstep::golden {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <gtest/gtest.h>
 
-#include "examples/ballistics/ballistics.hpp"
-#include "tests/examples/stage.hpp"
+#include "ballistics/ballistics.hpp"
 #include "tests/golden/trace.hpp"
+#include "tests/support/stage.hpp"
 
 namespace backstep::golden {
 namespace {

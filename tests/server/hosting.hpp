@@ -11,10 +11,10 @@
 #include <backstep/server.hpp>
 
 #include "replay/replay_player.hpp"
-#include "tests/server/metrics_page.hpp"
 #include "tests/server/trial.hpp"
-#include "tests/support/process.hpp"
 #include "text/values.hpp"
+#include "tools/harness/metrics_page.hpp"
+#include "tools/harness/process.hpp"
 
 namespace backstep::testing {
 

@@ -1,7 +1,7 @@
 #include <array>
 #include <random>
 
-#include "tools/check/lab.hpp"
+#include "tools/check/experiment_runner.hpp"
 
 namespace backstep {
 namespace {
@@ -58,10 +58,10 @@ class TemporaryFolder {
 };
 
 /// Keeps the earliest deviation, and every experiment that had one on that tick.
-Expected<> note(Lab& lab, Experiment experiment, const Deviation& deviation,
+Expected<> note(ExperimentRunner& runner, Experiment experiment, const Deviation& deviation,
                 std::optional<Nondeterminism>& finding) {
   if (!finding || deviation.tick < finding->tick) {
-    Expected<StateDiff> diff = lab.diff(deviation, fields_listed);
+    Expected<StateDiff> diff = runner.diff(deviation, fields_listed);
     if (!diff) return diff.error();
     finding = {.tick = deviation.tick, .diff = *std::move(diff), .failure = deviation.failure};
   }
@@ -103,8 +103,9 @@ Expected<CheckReport> check(const BackstepGame& game, CheckOptions options,
   if (coverage->ticks == 0) {
     return Error{ErrorCode::invalid_argument, "the match has no tick to check"};
   }
-  Expected<Lab> lab = Lab::open(game, options.data_folder, options.trace);
-  if (!lab) return lab.error();
+  Expected<ExperimentRunner> runner =
+      ExperimentRunner::open(game, options.data_folder, options.trace);
+  if (!runner) return runner.error();
 
   CheckReport report{.coverage = *coverage};
   for (const Experiment experiment :
@@ -112,12 +113,12 @@ Expected<CheckReport> check(const BackstepGame& game, CheckOptions options,
         Experiment::fresh_instance, Experiment::fresh_process}) {
     const bool in_process = experiment != Experiment::fresh_process;
     if (!in_process && !fresh_processes) continue;
-    const Tick last = report.finding ? report.finding->tick : lab->last_tick();
+    const Tick last = report.finding ? report.finding->tick : runner->last_tick();
     const Outcome outcome =
-        in_process ? lab->run(experiment, last) : fresh_processes(options.trace, last, *scratch);
+        in_process ? runner->run(experiment, last) : fresh_processes(options.trace, last, *scratch);
     if (!outcome) return outcome.error();
     if (!*outcome) continue;
-    if (auto noted = note(*lab, experiment, **outcome, report.finding); !noted)
+    if (auto noted = note(*runner, experiment, **outcome, report.finding); !noted)
       return noted.error();
   }
   return report;

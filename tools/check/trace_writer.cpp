@@ -11,7 +11,7 @@
 
 #include "replay/replay_encoder.hpp"
 #include "replay/replay_player.hpp"
-#include "tools/check/stand_ins.hpp"
+#include "tools/check/tick_generator.hpp"
 #include "tools/check/traces.hpp"
 
 namespace backstep {
@@ -100,11 +100,11 @@ Expected<Coverage> play_generated(const GameHandle& game, const CheckOptions& op
   if (const Expected<> started = match->start(setup); !started) return started.error();
 
   const std::int64_t ticks = options.ticks.value_or(default_seconds * table.tick_rate);
-  StandIns stand_ins(*match, {.seed = options.seed,
-                              .players = players,
-                              .leaves_from = Tick{ticks - ticks / 4},
-                              .use_bot = !options.random_inputs});
-  return play(*match, setup, [&] { return stand_ins.next(); }, ticks, options.trace);
+  TickGenerator generator(*match, {.seed = options.seed,
+                                   .players = players,
+                                   .leaves_from = Tick{ticks - ticks / 4},
+                                   .use_bot = !options.random_inputs});
+  return play(*match, setup, [&] { return generator.next(); }, ticks, options.trace);
 }
 
 Expected<Coverage> play_recorded(const GameHandle& game, const CheckOptions& options) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/diff.hpp"
-#include "sim/timeline.hpp"
+#include "sim/match/timeline.hpp"
+#include "sim/state/diff.hpp"
 
 namespace backstep {
 namespace {

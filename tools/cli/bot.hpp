@@ -6,7 +6,7 @@
 
 #include <backstep/client/session.hpp>
 
-#include "tools/bot_inputs.hpp"
+#include "tools/bots/bot_inputs.hpp"
 #include "tools/cli/table.hpp"
 #include "tools/simulator/play_measures.hpp"
 

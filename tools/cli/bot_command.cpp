@@ -10,7 +10,7 @@
 
 #include "examples/catalog.hpp"
 #include "tools/cli/bot.hpp"
-#include "tools/cli/crowd.hpp"
+#include "tools/load/frame_scheduler.hpp"
 
 namespace backstep::cli {
 namespace {
@@ -46,7 +46,8 @@ std::string server_of(const BotFlags& flags) {
   return flags.server.empty() && flags.token_file.empty() ? "127.0.0.1:7777" : flags.server;
 }
 
-Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Crowd& crowd, Bots& bots) {
+Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, FrameScheduler& scheduler,
+                     Bots& bots) {
   const PlayFlags& play = flags.play;
   const auto links = parse_links(play.links, flags.count);
   if (!links) return links.error();
@@ -73,7 +74,7 @@ Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, Crowd& cro
                           .token = *token,
                           .data_folder = play.game_data,
                           .impairment = (*links)[i]};
-    options.transport = crowd.transport_for(i);
+    options.transport = scheduler.transport_for(i);
     if (!options.transport) options.server = server_of(flags);
     if (flags.rooms > 1) {
       options.room =
@@ -124,7 +125,7 @@ class Commentary {
   bool told_repair_ = false;
 };
 
-void play(Crowd& crowd, Bots& bots, bool quiet) {
+void play(FrameScheduler& scheduler, Bots& bots, bool quiet) {
   Commentary commentary;
   bool any_failed = false;
   // One that is waiting for players may be waiting for one that has failed.
@@ -132,7 +133,7 @@ void play(Crowd& crowd, Bots& bots, bool quiet) {
     return !bot.outcome() && (!any_failed || bot.session().status() != ClientStatus::waiting);
   };
   while (stop_requested == 0 && std::ranges::any_of(bots, on_its_way)) {
-    crowd.run_frames([&](std::size_t index, Instant now) {
+    scheduler.run_frames([&](std::size_t index, Instant now) {
       RunningBot& bot = bots[index];
       bot.run_frame(now);
       any_failed |= bot.outcome() && !*bot.outcome();
@@ -144,19 +145,20 @@ void play(Crowd& crowd, Bots& bots, bool quiet) {
 }  // namespace
 
 Expected<> run_bots(const BotFlags& flags) {
-  const Expected<const BackstepGame*> table = find_game(flags.play.game);
+  const Expected<BackstepGame> table = find_game(flags.play.game);
   if (!table) return table.error();
-  const Expected<GameHandle> game = LoadedGame::open(**table);
+  const Expected<GameHandle> game = LoadedGame::open(*table);
   if (!game) return game.error();
-  Expected<Crowd> crowd = Crowd::gather(flags.count, server_of(flags), (*game)->duration_of(1));
-  if (!crowd) return crowd.error();
+  Expected<FrameScheduler> scheduler =
+      FrameScheduler::create(flags.count, server_of(flags), (*game)->duration_of(1));
+  if (!scheduler) return scheduler.error();
   Bots bots;
-  if (auto made = make_bots(flags, **table, *crowd, bots); !made) return made;
+  if (auto made = make_bots(flags, *table, *scheduler, bots); !made) return made;
 
   for (const int number : {SIGINT, SIGTERM}) {
     static_cast<void>(std::signal(number, [](int) { stop_requested = 1; }));
   }
-  play(*crowd, bots, flags.play.json);
+  play(*scheduler, bots, flags.play.json);
 
   std::vector<Row> rows;
   std::vector<Error> failures;

@@ -33,14 +33,14 @@ Row describe(const BackstepGame& game, const CheckReport& report) {
 }  // namespace
 
 Expected<> run_check(const CheckFlags& flags) {
-  const Expected<const BackstepGame*> game = find_game(flags.game);
+  const Expected<BackstepGame> game = find_game(flags.game);
   if (!game) return game.error();
   const Expected<CheckReport> report =
-      check(**game, flags.options,
+      check(*game, flags.options,
             flags.in_process ? nullptr : fresh_processes({flags.game, flags.options.data_folder}));
   if (!report) return about(flags.game, report.error());
 
-  print_record(describe(**game, *report), flags.json);
+  print_record(describe(*game, *report), flags.json);
   if (!report->finding) return {};
   const Nondeterminism& finding = *report->finding;
   const Experiment experiment = finding.found_by.front();

@@ -22,7 +22,7 @@ std::string explain(const Desync& desync, Finding finding) {
     case Finding::fields_differ:
       break;
   }
-  if (desync.witnesses.server_is_odd_one_out()) {
+  if (desync.votes.server_is_odd_one_out()) {
     return "The server is the odd one out: other clients agree with this one, and none with it.";
   }
   return std::array{
@@ -44,9 +44,9 @@ Row describe(const DesyncReportFile& report, const Diagnosis& diagnosis) {
                          {"client_build", desync.client_build},
                          {"server_digest", hash_text(desync.server_digest)},
                          {"client_digest", hash_text(desync.client_digest)},
-                         {"with_server", std::uint64_t{desync.witnesses.with_server}},
-                         {"with_client", std::uint64_t{desync.witnesses.with_client}},
-                         {"with_neither", std::uint64_t{desync.witnesses.with_neither}},
+                         {"with_server", std::uint64_t{desync.votes.with_server}},
+                         {"with_client", std::uint64_t{desync.votes.with_client}},
+                         {"with_neither", std::uint64_t{desync.votes.with_neither}},
                          {"signature", hash_text(diagnosis.signature)},
                          {"finding", std::string(to_string(diagnosis.finding))},
                          {"differing_fields", std::uint64_t{diagnosis.diff.total}}});

@@ -75,10 +75,11 @@ std::optional<Deviation> read_deviation(const fs::path& path) {
 /// One tick, being stepped in a process of its own.
 class FreshTick {
  public:
-  FreshTick(const Lab& lab, const Lab::Sample& sample, const std::string& file_stem)
+  FreshTick(const ExperimentRunner& runner, const ExperimentRunner::Sample& sample,
+            const std::string& file_stem)
       : tick_(sample.tick), out_(file_stem + std::to_string(tick_.number)), child_([&] {
           alarm(tick_patience_seconds);
-          const std::optional<Deviation> deviation = lab.step_alone(sample);
+          const std::optional<Deviation> deviation = runner.step_alone(sample);
           return !deviation || write_deviation(out_, *deviation);
         }) {}
 
@@ -96,7 +97,7 @@ class FreshTick {
 };
 
 /// Several ticks run at once, but are judged in order, so the first to deviate is the one found.
-Outcome step_each_afresh(Lab& lab, const FreshProcessFlags& flags) {
+Outcome step_each_afresh(ExperimentRunner& runner, const FreshProcessFlags& flags) {
   const unsigned at_once = std::clamp(std::thread::hardware_concurrency(), 1U, most_ticks_at_once);
   std::deque<FreshTick> running;
   const auto wait_until_fewer_than = [&](std::size_t count) -> Outcome {
@@ -105,10 +106,11 @@ Outcome step_each_afresh(Lab& lab, const FreshProcessFlags& flags) {
     }
     return std::optional<Deviation>();
   };
-  const Outcome outcome = lab.each_sample(Tick{flags.last_tick}, [&](const Lab::Sample& sample) {
-    running.emplace_back(lab, sample, flags.out);
-    return wait_until_fewer_than(at_once);
-  });
+  const Outcome outcome =
+      runner.each_sample(Tick{flags.last_tick}, [&](const ExperimentRunner::Sample& sample) {
+        running.emplace_back(runner, sample, flags.out);
+        return wait_until_fewer_than(at_once);
+      });
   return !outcome || *outcome ? outcome : wait_until_fewer_than(1);
 }
 
@@ -133,12 +135,13 @@ FreshProcesses fresh_processes(const GameFlags& game) {
 }
 
 Expected<> run_fresh_process(const FreshProcessFlags& flags) {
-  const Expected<const BackstepGame*> game = find_game(flags.game.game);
+  const Expected<BackstepGame> game = find_game(flags.game.game);
   if (!game) return game.error();
-  Expected<Lab> lab = Lab::open(**game, flags.game.game_data, flags.trace);
-  if (!lab) return lab.error();
+  Expected<ExperimentRunner> runner =
+      ExperimentRunner::open(*game, flags.game.game_data, flags.trace);
+  if (!runner) return runner.error();
 
-  const Outcome outcome = step_each_afresh(*lab, flags);
+  const Outcome outcome = step_each_afresh(*runner, flags);
   if (!outcome) return outcome.error();
   if (!*outcome || write_deviation(flags.out, **outcome)) return {};
   return Error{ErrorCode::io, "cannot write '" + flags.out + "'"};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/check/lab.hpp"
+#include "tools/check/experiment_runner.hpp"
 #include "tools/cli/recorded.hpp"
 
 // The experiment that steps every tick in a process which has never stepped the game. This program

@@ -1,11 +1,13 @@
 #include "tools/cli/key_commands.hpp"
 
+#include <filesystem>
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "protocol/byte_io.hpp"
-#include "server/files.hpp"
+#include "base/byte_io.hpp"
+#include "base/posix/descriptor.hpp"
 #include "text/values.hpp"
 
 namespace backstep::cli {
@@ -59,7 +61,7 @@ Expected<> run_token(const TokenFlags& flags) {
   const Expected<Buffer> token = make_token(*key, request);
   if (!token) return token.error();
   return write_secret(flags.out, O_TRUNC,
-                      flags.base64 ? base64_text(*token) + '\n' : transport::text_of(*token));
+                      flags.base64 ? base64_text(*token) + '\n' : text_of(*token));
 }
 
 Expected<> run_secret(const SecretFlags& flags) {

@@ -6,7 +6,7 @@
 #include <backstep/error.hpp>
 #include <backstep/impairment.hpp>
 
-#include "tools/bot_inputs.hpp"
+#include "tools/bots/bot_inputs.hpp"
 #include "tools/simulator/play_measures.hpp"
 
 namespace backstep::cli {

@@ -24,7 +24,7 @@ Expected<GameHandle> open_recorded_game(const GameFlags& flags, const GameIdenti
   }
   const auto table = find_game(flags.game.empty() ? recorded.name : flags.game);
   if (!table) return table.error();
-  return LoadedGame::open(**table, flags.game_data);
+  return LoadedGame::open(*table, flags.game_data);
 }
 
 Expected<ReplayPlayer> open_replay(const std::string& path, const GameFlags& flags) {

@@ -10,9 +10,9 @@ namespace {
 
 Expected<Scenario> make_scenario(const SimFlags& flags) {
   const PlayFlags& play = flags.play;
-  const Expected<const BackstepGame*> table = find_game(play.game);
+  const Expected<BackstepGame> table = find_game(play.game);
   if (!table) return table.error();
-  const Expected<GameHandle> game = LoadedGame::open(**table, play.game_data);
+  const Expected<GameHandle> game = LoadedGame::open(*table, play.game_data);
   if (!game) return game.error();
   const auto links = parse_links(
       play.links.empty() ? std::vector<std::string>{"typical"} : play.links, flags.players);

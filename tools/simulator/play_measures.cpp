@@ -25,7 +25,7 @@ class FreezeTimer {
 
 Expected<> await_start(Simulator& simulator) {
   const auto& clients = simulator.clients();
-  const auto failed = [](const auto& client) { return client->core().error().has_value(); };
+  const auto failed = [](const auto& client) { return client->core().error() != nullptr; };
   const auto begun = [](const auto& client) { return client->confirmed() > Tick{0}; };
   const bool in_time = simulator.run_until(
       [&] { return std::ranges::any_of(clients, failed) || std::ranges::all_of(clients, begun); },

@@ -2,7 +2,7 @@
 
 #include <backstep/state_hash.hpp>
 
-#include "sim/timeline.hpp"
+#include "sim/match/timeline.hpp"
 
 namespace backstep {
 namespace {

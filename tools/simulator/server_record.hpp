@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "room/room_events.hpp"
+#include "room/host/room_events.hpp"
 
 namespace backstep {
 

@@ -39,6 +39,11 @@ Instant SimulatedClient::local_time() const {
   return now_ + clock_offset_ + Duration{std::llround(gained)};
 }
 
+void SimulatedClient::corrupt(Tick tick, std::uint64_t seed) {
+  corruptor_.plan(tick, seed);
+  core_->set_editor(&corruptor_);
+}
+
 void SimulatedClient::set_link(const Impairment& up, const Impairment& down) {
   up_.set(up);
   down_.set(down);
@@ -74,6 +79,9 @@ void SimulatedClient::run_frame_if_due() {
   receive_all();
   if (before_frame) before_frame(*core_);
   if (inputs_ == &*bot_) bot_->attend_hold(confirmed());
+  if (const std::string* const options = core_->wanted_data()) {
+    core_->provide_data(*options, spec_.game->load_data(*options));
+  }
   core_->update(local_time(), inputs_);
   const Duration taken = spec_.step_time * core_->steps_in_last_update();
   core_->note_update_time(taken);

@@ -3,10 +3,11 @@
 #include <functional>
 #include <optional>
 
-#include "client-sdk/client_core.hpp"
-#include "protocol/link.hpp"
-#include "tools/bot_inputs.hpp"
+#include "client-sdk/core/client_core.hpp"
+#include "client-sdk/core/corruptor.hpp"
+#include "tools/bots/bot_inputs.hpp"
 #include "tools/simulator/server_record.hpp"
+#include "transport/impairment/impaired_link.hpp"
 
 namespace backstep {
 
@@ -56,6 +57,12 @@ class SimulatedClient final : private DatagramSink {
   /// Sees each datagram that the client sends, before the link does.
   std::function<void(Bytes)> on_sent;
 
+  /// As Session's.
+  void corrupt(Tick tick, std::uint64_t seed);
+  [[nodiscard]] const std::optional<Corruption>& corruption() const {
+    return corruptor_.corruption();
+  }
+
   void set_link(const Impairment& up, const Impairment& down);
   /// Loses everything in both directions for a while.
   void cut_link(Duration duration) { cut_until_ = now_ + duration; }
@@ -88,13 +95,14 @@ class SimulatedClient final : private DatagramSink {
   Address address_;
   const ServerRecord* truth_;
   SeededEntropy entropy_;
-  Link up_;
-  Link down_;
+  ImpairedLink up_;
+  ImpairedLink down_;
   Instant now_;
   Duration clock_offset_;
   Duration frame_period_;
   Instant next_frame_;
   Instant cut_until_;
+  Corruptor corruptor_;
   std::optional<ClientCore> core_;
   std::optional<BotInputs<ClientCore>> bot_;
   InputSource* inputs_ = nullptr;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "room/host.hpp"
+#include "room/host/host.hpp"
 #include "tools/simulator/simulated_client.hpp"
 
 namespace backstep {

@@ -6,7 +6,7 @@
 
 #include <backstep/client.hpp>
 
-#include "examples/arena/arena.hpp"
+#include "arena/arena.hpp"
 
 namespace {
 

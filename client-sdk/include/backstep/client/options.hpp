@@ -25,12 +25,6 @@ struct ConfirmedTick {
   Bytes snapshot;
 };
 
-/// A bit to flip, for trying out desync repair. See Session::corrupt().
-struct PlannedCorruption {
-  Tick tick;
-  std::uint64_t seed = 0;
-};
-
 /// How a client plays. The defaults suit most games.
 struct PlayOptions {
   /// Fixes the input delay, in ticks, within the game's bounds. Otherwise it adapts to the link.
@@ -52,9 +46,6 @@ struct PlayOptions {
 
   /// Called from within `update`. It must not call the client.
   std::function<void(const ConfirmedTick&)> on_confirmed;
-
-  /// What Session::corrupt() sets. It is spent once it has happened.
-  std::optional<PlannedCorruption> corruption;
 };
 
 /// A match without a server: the room runs inside the client's update, and no socket is opened.

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <backstep/room_defaults.hpp>
 #include <backstep/types.hpp>
 
 namespace backstep {
@@ -16,7 +17,8 @@ enum class LogFormat : std::uint8_t { text, json };
 
 /// How a server is set up. Each member is a flag of `backstep-server`; see docs/operations.md.
 struct ServerOptions {
-  /// "192.0.2.1:7777" or "[::]:7777". Port 0 picks a free one, which Server::address() tells.
+  /// "192.0.2.1:7777" or "[::]:7777". BatchSocket 0 picks a free one, which Server::address()
+  /// tells.
   std::string listen = "127.0.0.1:7777";
   /// Where clients reach the server: a token must list one of these. By default, `listen`.
   std::vector<std::string> advertise;
@@ -45,17 +47,18 @@ struct ServerOptions {
 
   std::optional<std::uint32_t> min_players;  ///< Replaces the game's own.
   /// How long a seat waits for a player who has lost the connection, or whom a roster expects.
-  Duration seat_grace = std::chrono::seconds{60};
-  Duration spectator_delay{};        ///< At most ten minutes.
-  std::size_t max_spectators = 256;  ///< In each room.
+  Duration seat_grace = room_defaults::seat_grace;
+  Duration spectator_delay{};                                  ///< At most ten minutes.
+  std::size_t max_spectators = room_defaults::max_spectators;  ///< In each room.
   /// In each room, for the recent states that explain a desync.
-  std::size_t history_bytes = 16 << 20;
-  std::size_t command_bytes_per_second = 16 << 10;  ///< For each seat.
+  std::size_t history_bytes = room_defaults::history_bytes;
+  /// For each seat.
+  std::size_t command_bytes_per_second = room_defaults::command_bytes_per_second;
 
   std::uint32_t threads = 1;  ///< From 1 to 256 workers.
   // The next three are divided evenly among the workers.
-  std::size_t max_rooms = 4096;
-  std::size_t max_connections = 16384;
+  std::size_t max_rooms = room_defaults::max_rooms;
+  std::size_t max_connections = room_defaults::max_connections;
   std::size_t max_handshakes_per_second = 20000;
   /// A worker reads its socket at most this often: longer costs less CPU, and adds more delay.
   Duration batch_window = std::chrono::microseconds{500};

@@ -3,7 +3,12 @@
  * <backstep/game.hpp> fills the table in for a typed C++ game. A game with its own serialization
  * fills it in directly; only create, destroy, start, step, state_capacity, save and load are
  * required. An instance is used by one thread at a time, and is never re-entered. Every pointer
- * that Backstep passes in is valid for that call only, unless its comment says otherwise. */
+ * that Backstep passes in is valid for that call only, unless its comment says otherwise.
+ *
+ * The table only grows, so a module built against any release loads in every later one. Members are
+ * added at the end, and those that an older table lacks read as zero. BackstepSetup, BackstepFrame,
+ * BackstepBot and BackstepEvent grow in the same way, and only together with the table, whose `abi`
+ * then tells their sizes too. The other structs lie in arrays or inside these, and never change. */
 #ifndef BACKSTEP_GAME_H
 #define BACKSTEP_GAME_H
 
@@ -18,8 +23,6 @@ extern "C" {
 #endif
 
 enum {
-  BACKSTEP_GAME_ABI = 1, /* Changes whenever a struct in this file does. */
-
   BACKSTEP_MAX_PLAYERS = 128,
   BACKSTEP_MIN_TICK_RATE = 10,
   BACKSTEP_MAX_TICK_RATE = 240,
@@ -195,6 +198,12 @@ typedef struct BackstepGame {
   /* Plays a seat from the instance's current state. Without it, tools play random inputs. */
   void (*bot)(const void* instance, BackstepBot*);
 } BackstepGame;
+
+enum {
+  /* How far the table reaches, in pointer-sized words from `bot` on. It rises as the table grows.
+   */
+  BACKSTEP_GAME_ABI = (sizeof(BackstepGame) - offsetof(BackstepGame, bot)) / sizeof(void*)
+};
 
 #ifdef _WIN32
 #define BACKSTEP_GAME_VISIBLE __declspec(dllexport)

@@ -1,1 +1,0 @@
-backstep_bench(transport transport_bench.cpp LINK backstep::protocol)

@@ -1,0 +1,1 @@
+backstep_bench(transport transport_bench.cpp LINK backstep::harness backstep::impairment)

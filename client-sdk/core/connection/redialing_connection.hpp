@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <backstep/client/options.hpp>
+
+#include "client-sdk/core/connection/destination.hpp"
+#include "transport/handshake/dialer.hpp"
+
+namespace backstep {
+
+/// Keeps a connection to the server up. When the server falls silent it dials again alongside the
+/// old connection, and goes on with whichever answers first: a link that was only interrupted
+/// costs no handshake, and a server that has restarted is found without waiting for a timeout.
+class RedialingConnection {
+ public:
+  struct Arrival {
+    Bytes packet;            ///< An unreliable payload, inside the datagram.
+    bool connected = false;  ///< There is a new connection, which knows nothing yet.
+  };
+
+  /// `entropy` and `sink` must outlive it.
+  RedialingConnection(Destination destination, const PlayOptions& options, Entropy& entropy,
+                      DatagramSink& sink, Instant now);
+
+  Arrival receive(const Address& from, MutableBytes datagram, Instant now);
+  void flush(Instant now);
+
+  /// Null while there is none.
+  Connection* current() { return connection_ ? &*connection_ : nullptr; }
+  [[nodiscard]] const Connection* current() const { return connection_ ? &*connection_ : nullptr; }
+  DatagramSink& sink() { return *sink_; }
+
+  /// The server has let this connection in, so the client's patience starts afresh.
+  void note_welcome();
+  [[nodiscard]] bool dialing() const { return dialer_ != nullptr; }
+
+  /// Stops for good. Whatever the reason, the server is told that the player has left.
+  void close(CloseReason reason, Instant now);
+  [[nodiscard]] const std::optional<CloseReason>& closed() const { return closed_; }
+
+  /// Over all connections so far.
+  [[nodiscard]] Traffic traffic() const;
+  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
+
+ private:
+  void dial(Instant now);
+  void drop_connection();
+  [[nodiscard]] Error give_up() const;
+
+  // The large and seldom used are kept out of line, so that what a frame touches lies together.
+  std::unique_ptr<const Destination> destination_;
+  Duration reconnect_timeout_;
+  Entropy* entropy_;
+  DatagramSink* sink_;
+  std::optional<Connection> connection_;
+  std::unique_ptr<Dialer> dialer_;
+  bool welcomed_ = false;       ///< This connection.
+  bool ever_welcomed_ = false;  ///< Any.
+  Instant last_flush_;
+  Instant give_up_at_;
+  std::optional<CloseReason> closed_;
+  Traffic past_traffic_;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace backstep

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include <backstep/error.hpp>
+
+#include "server/runtime/room_service.hpp"
+
+namespace backstep {
+
+/// The HTTP interface that docs/operations.md describes, on threads of its own.
+class HttpApi {
+ public:
+  /// What it answers from. All of it must outlive it.
+  struct Sources {
+    const Settings& settings;
+    const DataFolder& folder;
+    RoomService& rooms;
+    std::function<Expected<ServerStatus>()> status;
+    std::function<Expected<std::string>()> metrics;
+  };
+
+  explicit HttpApi(Sources sources);
+  ~HttpApi();
+
+  /// Returns the address with its real port.
+  Expected<Address> bind(Address address);
+  void start();
+
+ private:
+  class Routes;
+
+  std::unique_ptr<Routes> routes_;
+};
+
+/// Asks a server on this machine for /healthz. `address` is the one that it serves HTTP on.
+Expected<> probe_health(Address address);
+
+}  // namespace backstep

@@ -1,0 +1,177 @@
+#include "server/http/http_bodies.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <nlohmann/json.hpp>
+
+#include "text/values.hpp"
+
+namespace backstep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int max_depth = 4;
+/// Several times what a full roster takes. The parser's time grows with the square of this.
+constexpr int max_parse_events = 4096;
+
+/// An object of a request. Whatever is wrong with it is thrown, by name.
+class Members {
+ public:
+  Members(const Json& object, std::initializer_list<std::string_view> names) : object_(object) {
+    if (!object.is_object()) throw std::invalid_argument("expected a JSON object");
+    for (const auto& member : object.items()) {
+      if (std::ranges::count(names, member.key()) == 0) refuse(member.key(), "is not a member");
+    }
+  }
+
+  [[nodiscard]] const Json* find(const char* name) const {
+    const auto found = object_.find(name);
+    return found != object_.end() && !found->is_null() ? &*found : nullptr;
+  }
+
+  [[nodiscard]] std::string text(const char* name) const {
+    const Json* const value = find(name);
+    if (value != nullptr && !value->is_string()) refuse(name, "must be a string");
+    return value != nullptr ? value->get<std::string>() : "";
+  }
+
+  [[nodiscard]] Buffer bytes(const char* name) const {
+    const std::optional<Buffer> bytes = parse_base64(text(name));
+    if (!bytes) refuse(name, "must be in base64");
+    return *bytes;
+  }
+
+  [[nodiscard]] bool flag(const char* name) const {
+    const Json* const value = find(name);
+    if (value != nullptr && !value->is_boolean()) refuse(name, "must be true or false");
+    return value != nullptr && value->get<bool>();
+  }
+
+  /// A number, or its decimal digits as a string.
+  template <class T>
+  [[nodiscard]] std::optional<T> number(const char* name) const {
+    const Json* const value = find(name);
+    if (value == nullptr) return std::nullopt;
+    const std::optional<std::uint64_t> number = value->is_number_unsigned()
+                                                    ? value->get<std::uint64_t>()
+                                                : value->is_string() ? parse_number(text(name), 10)
+                                                                     : std::nullopt;
+    constexpr std::uint64_t most = std::numeric_limits<T>::max();
+    if (!number || *number > most) {
+      refuse(name, "must be a whole number from 0 to " + std::to_string(most));
+    }
+    return static_cast<T>(*number);
+  }
+
+  [[nodiscard]] PlayerId player() const {
+    if (find("player") == nullptr) refuse("player", "is missing");
+    return PlayerId{*number<std::uint64_t>("player")};
+  }
+
+  [[nodiscard]] std::chrono::seconds seconds(const char* name, std::chrono::seconds usual) const {
+    const auto given = number<std::uint32_t>(name);
+    return given ? std::chrono::seconds{*given} : usual;
+  }
+
+  [[noreturn]] static void refuse(const std::string& name, const std::string& why) {
+    throw std::invalid_argument('"' + name + "\" " + why);
+  }
+
+ private:
+  const Json& object_;
+};
+
+template <class Read>
+Expected<std::invoke_result_t<Read, Json>> parse(const std::string& body, Read read) try {
+  int events = 0;
+  return read(Json::parse(body, [&](int depth, Json::parse_event_t, const Json&) {
+    if (depth > max_depth) throw std::invalid_argument("the JSON is nested too deep");
+    if (++events > max_parse_events) throw std::invalid_argument("the JSON has too many values");
+    return true;
+  }));
+} catch (const std::exception& error) {
+  return Error{ErrorCode::invalid_argument, error.what()};
+}
+
+std::vector<RoomRequest::Place> roster_of(const Json& list) {
+  if (!list.is_array()) Members::refuse("roster", "must be an array");
+  std::vector<RoomRequest::Place> roster;
+  for (const Json& item : list) {
+    const Members place(item, {"player", "seat", "trusted"});
+    const auto next_seat = static_cast<std::uint8_t>(roster.size());
+    roster.push_back({place.player(), Seat{place.number<std::uint8_t>("seat").value_or(next_seat)},
+                      place.bytes("trusted")});
+  }
+  return roster;
+}
+
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+Expected<RoomRequest> parse_room_request(const std::string& body) {
+  return parse(body, [](const Json& json) {
+    const Members given(json, {"name", "options", "roster", "seed", "saved_game", "token_seconds"});
+    RoomRequest request{.name = given.text("name"),
+                        .options = given.text("options"),
+                        .seed = given.number<std::uint64_t>("seed"),
+                        .saved_game = given.bytes("saved_game")};
+    request.token_lifetime = given.seconds("token_seconds", request.token_lifetime);
+    if (const Json* const roster = given.find("roster")) request.roster = roster_of(*roster);
+    return request;
+  });
+}
+
+Expected<TokenRequest> parse_token_request(const std::string& body) {
+  return parse(body, [](const Json& json) {
+    const Members given(json, {"room", "player", "seat", "seats", "spectate", "token_seconds"});
+    TokenRequest request{.player = given.player(),
+                         .room = given.text("room"),
+                         .seats = given.number<std::uint8_t>("seats").value_or(1),
+                         .spectate = given.flag("spectate")};
+    if (const auto seat = given.number<std::uint8_t>("seat")) request.seat = Seat{*seat};
+    request.lifetime = given.seconds("token_seconds", request.lifetime);
+    return request;
+  });
+}
+
+Expected<PlayerId> parse_kick_request(const std::string& body) {
+  return parse(body, [](const Json& json) { return Members(json, {"player"}).player(); });
+}
+
+std::string json_text(const std::string& room, const OpenedRoom& opened) {
+  Json tokens = Json::array();
+  for (const auto& [player, token] : opened.invitations) {
+    tokens.push_back({{"player", player_text(player)}, {"token", base64_text(token)}});
+  }
+  return text_of({{"name", room}, {"match", hash_text(opened.match)}, {"tokens", tokens}});
+}
+
+std::string json_text(const std::vector<RoomInfo>& rooms) {
+  constexpr std::array phases{"loading", "waiting", "playing", "ended"};
+  Json list = Json::array();
+  for (const RoomInfo& room : rooms) {
+    Json players = Json::array();
+    for (const auto& [player, seat, connected] : room.players) {
+      players.push_back(
+          {{"player", player_text(player)}, {"seat", seat.index}, {"connected", connected}});
+    }
+    list.push_back({{"name", room.name},
+                    {"phase", phases[std::size_t(room.phase)]},
+                    {"match", hash_text(room.match)},
+                    {"tick", room.tick.number},
+                    {"players", std::move(players)},
+                    {"spectators", room.spectators}});
+  }
+  return text_of({{"rooms", std::move(list)}});
+}
+
+std::string token_json_text(Bytes token) { return text_of({{"token", base64_text(token)}}); }
+
+std::string json_text(const Error& error) { return text_of({{"error", error.message}}); }
+
+}  // namespace backstep

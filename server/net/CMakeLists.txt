@@ -1,0 +1,2 @@
+backstep_library(server_net batch_socket.cpp)
+target_link_libraries(backstep_server_net PUBLIC backstep::server_telemetry)

@@ -1,0 +1,115 @@
+#include "server/runtime/settings.hpp"
+
+#include <initializer_list>
+
+#include "text/values.hpp"
+
+namespace backstep {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Range {
+  const char* flag;
+  std::uint64_t value;
+  std::uint64_t least;
+  std::uint64_t most;
+};
+
+/// In whole `unit`s, rounded up. A negative duration comes out as huge.
+std::uint64_t count_of(Duration duration, Duration unit) {
+  return duration < Duration{} ? UINT64_MAX : duration / unit + (duration % unit > Duration{});
+}
+
+Expected<> check_ranges(const ServerOptions& options, const LoadedGame& game) {
+  constexpr std::uint64_t day = 24h / 1s;
+  for (const auto& [flag, value, least, most] : std::initializer_list<Range>{
+           {"--threads", options.threads, 1, 256},
+           {"--min-players", options.min_players.value_or(1), 1, game.table().max_players},
+           {"--seat-grace", count_of(options.seat_grace, 1s), 0, 7 * day},
+           {"--spectator-delay", count_of(options.spectator_delay, 1s), 0,
+            RoomSettings::max_spectator_delay / 1s},
+           {"--drain-time", count_of(options.drain_time, 1s), 0, day},
+           {"--batch-window", count_of(options.batch_window, 1us), 0, 5000},
+           {"--keep-replays", count_of(options.keep_replays.value_or(1h), 24h), 1, 36500},
+           {"--max-rooms", options.max_rooms, 1, 1 << 20},
+           {"--max-connections", options.max_connections, 1, 1 << 22},
+           {"--max-spectators", options.max_spectators, 0, 1 << 20},
+           {"--max-handshakes", options.max_handshakes_per_second, 1, 1 << 24},
+           {"--command-bytes", options.command_bytes_per_second, 1, 1 << 24},
+           {"--history-bytes", options.history_bytes, 0, 1ULL << 36},
+           {"--journal-bytes", options.journal_bytes, 64 << 10, 1ULL << 32}}) {
+    if (value >= least && value <= most) continue;
+    return Error{ErrorCode::invalid_argument, std::string(flag) + " must be from " +
+                                                  std::to_string(least) + " to " +
+                                                  std::to_string(most)};
+  }
+  if (options.data_dir.empty()) return Error{ErrorCode::invalid_argument, "--data-dir is empty"};
+  return {};
+}
+
+Expected<> check_exposure(const Settings& settings, const ServerOptions& options) {
+  if (!settings.has_key() && !settings.listen.is_loopback() && !options.insecure) {
+    return Error{ErrorCode::invalid_argument,
+                 "without a key anyone could join on " + options.listen +
+                     ": give a --key-file (from `backstep keygen`), or say --insecure"};
+  }
+  if (settings.has_key() && settings.advertised.empty() && settings.listen.is_unspecified()) {
+    return Error{ErrorCode::invalid_argument,
+                 "no token can name " + options.listen +
+                     ": --advertise the address at which clients reach this server"};
+  }
+  for (const Address& address : settings.advertised) {
+    if (address.port != 0 && !address.is_unspecified()) continue;
+    return Error{ErrorCode::invalid_argument,
+                 "no client can reach the advertised address " + to_string(address)};
+  }
+  return {};
+}
+
+}  // namespace
+
+Expected<Settings> Settings::from(const ServerOptions& options, const LoadedGame& game) {
+  if (auto checked = check_ranges(options, game); !checked) return checked.error();
+  const Expected<Address> listen = parse_address(options.listen, "--listen");
+  if (!listen) return listen.error();
+  Settings settings{.listen = *listen};
+  if (!options.http.empty()) {
+    const Expected<Address> http = parse_address(options.http, "--http");
+    if (!http) return http.error();
+    settings.http = *http;
+  }
+  for (const std::string& text : options.advertise) {
+    const Expected<Address> address = parse_address(text, "--advertise");
+    if (!address) return address.error();
+    settings.advertised.push_back(*address);
+  }
+  if (!options.key.empty()) {
+    const Expected<Key> key = parse_key(options.key);
+    if (!key) return key.error();
+    settings.key = *key;
+  }
+  if (auto checked = check_exposure(settings, options); !checked) return checked.error();
+  return settings;
+}
+
+std::size_t share_of(std::size_t limit, const ServerOptions& options) {
+  return (limit + options.threads - 1) / options.threads;
+}
+
+HostConfig host_config(const ServerOptions& options, const Settings& settings, GameHandle game) {
+  return {.game = std::move(game),
+          .admission = {settings.key, options.protocol_id, settings.advertised, settings.has_key()},
+          .rooms = {.min_players = options.min_players,
+                    .seat_grace = options.seat_grace,
+                    .spectator_delay = options.spectator_delay,
+                    .max_spectators = options.max_spectators,
+                    .history_bytes = options.history_bytes,
+                    .command_bytes_per_second = options.command_bytes_per_second},
+          .default_options = options.match_options,
+          .tokens_open_rooms = !options.backend_rooms_only,
+          .max_rooms = share_of(options.max_rooms, options),
+          .max_connections = share_of(options.max_connections, options)};
+}
+
+}  // namespace backstep

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "replay/report.hpp"
+#include "server/storage/data_folder.hpp"
+#include "server/telemetry/log.hpp"
+#include "sim/game/loaded_game.hpp"
+
+namespace backstep {
+
+/// Turns the evidence of desyncs into log lines and report files, on a thread of its own. However
+/// many there are, the queue, the log and the disk stay within bounds.
+class DesyncReportWriter {
+ public:
+  /// `folder` and `log` must outlive it.
+  DesyncReportWriter(GameHandle game, const DataFolder& folder, EventLog& log,
+                     std::uint64_t report_bytes);
+
+  void submit(const std::string& room, Desync desync);
+  void finish() { thread_.finish(); }
+
+ private:
+  /// All that is remembered of one signature.
+  struct Fault {
+    std::uint64_t count = 0;
+    std::uint64_t reports = 0;
+    std::set<std::pair<MatchId, PlayerId>> told;  ///< Those who have had a full line.
+  };
+
+  void investigate(const DesyncReportFile& report);
+  Expected<std::string> file(const DesyncReportFile& report, Fault& fault);
+
+  GameHandle game_;
+  const DataFolder* folder_;
+  EventLog* log_;
+  std::uint64_t max_report_bytes_;
+  std::uint64_t report_bytes_;
+  std::map<std::uint64_t, Fault> faults_;
+  std::size_t remembered_ = 0;
+  std::atomic<std::size_t> waiting_bytes_ = 0;
+  JobThread thread_{"backstep-desync", 1024};
+};
+
+/// The fields that say whose desync it was.
+LogFields desync_subject(const std::string& room, PlayerId player, std::optional<Seat> seat);
+
+}  // namespace backstep

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include <backstep/server/rooms.hpp>
+
+#include "server/storage/data_folder.hpp"
+#include "sim/game/loaded_game.hpp"
+
+namespace backstep {
+
+/// The text of a result file. `game` is the one that played the match.
+std::string result_json(const MatchResult& result, const GameIdentity& game);
+
+/// `not_found` unless the match has ended.
+Expected<std::string> read_result_json(const DataFolder& folder, MatchId match);
+Expected<MatchResult> read_result(const DataFolder& folder, MatchId match);
+
+}  // namespace backstep

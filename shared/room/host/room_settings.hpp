@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <backstep/room_defaults.hpp>
+
+#include "sim/match/match_setup.hpp"
+
+namespace backstep {
+
+/// What an operator decides for all rooms.
+struct RoomSettings {
+  static constexpr Duration max_spectator_delay = std::chrono::minutes{10};
+
+  std::optional<std::uint32_t> min_players;  ///< Replaces the game's own.
+  /// How long a seat waits for a player who has lost the connection, or whom a roster expects.
+  Duration seat_grace = room_defaults::seat_grace;
+  Duration spectator_delay{};
+  std::size_t max_spectators = room_defaults::max_spectators;
+  /// For the recent states that explain a desync.
+  std::size_t history_bytes = room_defaults::history_bytes;
+  /// For each seat. The excess waits.
+  std::size_t command_bytes_per_second = room_defaults::command_bytes_per_second;
+};
+
+/// What one room's matches are played with.
+struct MatchPlan {
+  std::string options;
+  /// If there is one, only its players get seats, and the clock waits for all of them.
+  std::vector<RosterEntry> roster;
+  std::optional<std::uint64_t> seed;  ///< Of the first match. Otherwise random.
+  Buffer saved_snapshot;              ///< If given, the first match begins with its tick and state.
+};
+
+/// A match that an earlier run of the server left unfinished.
+struct ResumedMatch {
+  MatchSetup setup;
+  Buffer snapshot;  ///< Of its last sealed tick.
+};
+
+}  // namespace backstep

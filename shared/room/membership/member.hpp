@@ -1,0 +1,117 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/prefetch.hpp"
+#include "room/desync/desync_detector.hpp"
+#include "room/membership/tick_exchange.hpp"
+#include "transport/connection/connection.hpp"
+
+namespace backstep {
+
+/// One client's connection to a room, and the room's side of their conversation: it answers the
+/// client's messages, none of which is trusted, and keeps the client up to date with the match that
+/// it attends. Which match and which seats those are is for the Membership to say.
+class Member {
+ public:
+  /// What a client may send: half as much again as the fastest that its SDK uploads a state.
+  static constexpr std::int64_t max_bytes_per_second = 8'000'000;
+  /// A smaller datagram counts as this many bytes, as it is hardly less work.
+  static constexpr std::size_t least_datagram_cost = 500;
+
+  /// What a datagram calls for.
+  enum class FollowUp : std::uint8_t {
+    none,    ///< It held inputs at most, as four in five do.
+    serve,   ///< Something may have come due.
+    review,  ///< That too, and hello(), ready() or wants_next_match() may have changed.
+  };
+
+  /// `services` must outlive it.
+  Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now);
+
+  [[nodiscard]] PlayerId player() const { return player_; }
+  [[nodiscard]] const Ticket& ticket() const { return ticket_; }
+  [[nodiscard]] bool token_expired() const { return token_expired_; }
+  [[nodiscard]] Instant connected_at() const { return ticks_.origin(); }
+  [[nodiscard]] const Connection& connection() const { return connection_; }
+  [[nodiscard]] bool closed() const { return connection_.closed().has_value(); }
+  [[nodiscard]] Audience audience() const { return audience_; }
+
+  /// Null until the client has said hello, with the right game.
+  [[nodiscard]] const message::Hello* hello() const { return hello_ ? &*hello_ : nullptr; }
+  /// Null until attend().
+  [[nodiscard]] const HostedMatch* match() const { return match_.get(); }
+  [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
+  /// Whether the client can play in its match.
+  [[nodiscard]] bool ready() const { return ready_; }
+  /// Whether the client is done with its match, which has ended.
+  [[nodiscard]] bool wants_next_match() const { return wants_next_match_; }
+  /// Whether the client has all of its match's ticks, and the result.
+  [[nodiscard]] bool has_received_the_end() const;
+  DesyncDetector& desyncs() { return desyncs_; }
+
+  /// Starts to load what an ordinary tick needs of it.
+  void prefetch() const { backstep::prefetch(this, &ready_by_); }
+
+  FollowUp receive(const Address& from, MutableBytes datagram, Instant now);
+
+  void attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
+              Instant now);
+
+  /// Closes the connection of a client that takes too long to say hello, or to get ready while it
+  /// holds seats. Returns when to ask again.
+  Instant check_progress(Instant now);
+
+  /// Sends what is due, and returns when something next will be.
+  Instant serve(Instant now);
+
+  /// Tells the client why. The member then does nothing more.
+  void close(CloseReason reason, Instant now);
+
+ private:
+  FollowUp receive_packet(Bytes packet, Instant now);
+  void compare_digest(ClientHeader::Digest digest, Instant now);
+  FollowUp receive_messages(Instant now);
+  Expected<> handle(message::Hello hello, Instant now);
+  Expected<> handle(message::Ready ready, Instant now);
+  Expected<> handle(message::Command command, Instant now);
+  Expected<> handle(const message::DesyncReport& report, Instant now);
+  Expected<> handle(message::StateUpload upload, Instant now);
+  Expected<> handle(message::Rematch rematch, Instant now);
+
+  [[nodiscard]] bool is_live() const { return match_ && !match_->end() && !closed(); }
+  [[nodiscard]] bool sending_snapshot() const;
+  Instant send_messages(Tick newest, Instant now);
+  void welcome(Instant now);
+  void post(const Message& message, Instant now);
+
+  // What every tick reads lies together, for prefetch().
+  RoomServices* services_;
+  std::shared_ptr<HostedMatch> match_;
+  std::vector<Seat> seats_;
+  Audience audience_;
+  bool welcome_due_ = false;
+  bool end_sent_ = false;
+  std::optional<std::uint32_t> clock_version_sent_;
+  TokenBucket incoming_{Duration{std::chrono::seconds{1}} / max_bytes_per_second,
+                        max_bytes_per_second / 4};
+  std::optional<PackedSnapshot> snapshot_;  ///< To be sent once it is compressed.
+  DesyncDetector desyncs_;
+  Connection connection_;
+  TickExchange ticks_;
+
+  Instant ready_by_;
+  PlayerId player_;
+  Ticket ticket_;
+  bool token_expired_;
+  std::optional<message::Hello> hello_;
+  bool seats_kept_ = false;
+  bool ready_ = false;
+  bool wants_next_match_ = false;
+  std::uint32_t first_generation_ = 0;  ///< Of this match.
+  std::uint32_t uploads_due_ = 0;
+};
+
+}  // namespace backstep

@@ -1,0 +1,245 @@
+#include "room/membership/membership.hpp"
+
+#include <algorithm>
+
+#include "room/desync/desync_votes.hpp"
+
+namespace backstep {
+namespace {
+
+bool has_joined(const Seating::Holder& holder) {
+  const Timeline& timeline = holder.match->match().timeline();
+  const Seat seat = holder.seats.front();
+  return timeline.inputs().occupied(seat) && timeline.player(seat) == holder.player;
+}
+
+Error joins_closed() { return {ErrorCode::refused, "the match admits no more players"}; }
+Error token_expired() { return {ErrorCode::refused, "the token has expired"}; }
+
+}  // namespace
+
+Membership::Membership(RoomServices& services, RoomObserver& observer, Forget forget,
+                       std::vector<RosterEntry> roster)
+    : services_(&services),
+      observer_(&observer),
+      forget_(std::move(forget)),
+      seating_(services.game->table().max_players, std::move(roster)) {}
+
+void Membership::begin_match(std::shared_ptr<HostedMatch> match, Instant forfeit_at) {
+  match_ = std::move(match);
+  seating_.lift_bans();
+  const Timeline& timeline = match_->match().timeline();
+  for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
+    if (!timeline.inputs().occupied(seat_at(i))) continue;
+    Seating::Holder& holder = seating_.restore(timeline.player(seat_at(i)), seat_at(i));
+    holder.forfeit_at = forfeit_at;
+    holder.match = match_;
+  }
+}
+
+bool Membership::wants_next_match() const {
+  return std::ranges::any_of(members_, [this](const auto& member) {
+    if (member->closed() || member->hello() == nullptr) return false;
+    if (member->audience() == Audience::spectator) return false;
+    if (member->match() != nullptr) return member->wants_next_match();
+    const PlayerId player = member->player();
+    return seating_.find(player) == nullptr && !seating_.is_banned(player) &&
+           !member->token_expired() && seating_.choose(player, member->ticket());
+  });
+}
+
+Instant Membership::review(bool takes_new_players, Instant now) {
+  Instant next = never;
+  for (const auto& member : members_) {
+    if (member->closed()) continue;
+    if (const Expected<> placed = place(*member, takes_new_players, now); !placed) {
+      member->close(CloseReason::rejected(placed.error()), now);
+    }
+    next = std::min(next, member->check_progress(now));
+  }
+  for (std::size_t i = seating_.holders().size(); i-- > 0;) {
+    const Seating::Holder& holder = seating_.holders()[i];
+    if (now >= holder.forfeit_at) release_seats(holder.player, LeaveReason::timed_out);
+  }
+  for (const auto& member : members_) {
+    if (member->closed()) remove(*member, now);
+  }
+  std::erase_if(members_, [](const auto& member) { return member->closed(); });
+  for (const Seating::Holder& holder : seating_.holders()) next = std::min(next, holder.forfeit_at);
+  return next;
+}
+
+Expected<> Membership::place(Member& member, bool takes_new_players, Instant now) {
+  if (member.hello() == nullptr || !match_) return {};
+  const bool is_new = member.match() == nullptr;
+  if (is_new) {
+    if (seating_.is_banned(member.player())) {
+      return Error{ErrorCode::kicked, "this player was removed from the match, and cannot return"};
+    }
+    if (auto newest = replace_older_connections(member, now); !newest) return newest;
+  }
+
+  if (member.audience() == Audience::spectator) return place_spectator(member, now);
+  if (is_new || member.wants_next_match()) return place_player(member, takes_new_players, now);
+  if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
+  for (const Seat seat : member.seats()) {
+    match_->sealer().join(seat, member.player(), seating_.trusted(seat), member.hello()->profile,
+                          now);
+  }
+  return {};
+}
+
+Expected<> Membership::place_player(Member& member, bool takes_new_players, Instant now) {
+  Seating::Holder* holder = seating_.find(member.player());
+  const bool seats_kept = holder != nullptr;
+  // A new connection goes back to the player's own match, if only to see how it ended.
+  if (!seats_kept || member.wants_next_match()) {
+    if (!seats_kept && member.token_expired()) return token_expired();
+    if (!takes_new_players) return Error{ErrorCode::refused, "the server is shutting down"};
+    if (!match_->end() && match_->match().timeline().flags().joins_closed) return joins_closed();
+    if (!seats_kept) {
+      const Expected<Seating::Holder*> claimed = seating_.claim(member.player(), member.ticket());
+      if (!claimed) return claimed.error();
+      holder = *claimed;
+    }
+    holder->match = match_;
+  }
+  holder->forfeit_at = never;
+  member.attend(holder->match, holder->seats, seats_kept, now);
+  return {};
+}
+
+Expected<> Membership::place_spectator(Member& member, Instant now) {
+  if (member.match() == nullptr) {
+    const std::optional<message::Progress>& progress = member.hello()->progress;
+    const bool returns = progress && progress->match == match_->setup().id;
+    if (member.token_expired() && !returns) return token_expired();
+    const std::size_t limit = services_->settings.max_spectators;
+    const auto watching = std::ranges::count_if(members_, [](const auto& other) {
+      return other->audience() == Audience::spectator && other->match() != nullptr &&
+             !other->closed();
+    });
+    if (static_cast<std::size_t>(watching) >= limit) {
+      return Error{ErrorCode::room_full,
+                   "the room has reached its limit of " + std::to_string(limit) + " spectators"};
+    }
+  } else if (!member.wants_next_match() || member.match() == match_.get()) {
+    return {};
+  }
+  member.attend(match_, {}, false, now);
+  return {};
+}
+
+Expected<> Membership::replace_older_connections(const Member& member, Instant now) {
+  const Error replaced{ErrorCode::replaced, "the same player has connected again from elsewhere"};
+  for (const auto& other : members_) {
+    if (other->player() != member.player() || other->audience() != member.audience() ||
+        other->match() == nullptr || other->closed()) {
+      continue;
+    }
+    if (other->connected_at() > member.connected_at()) return replaced;
+    other->close(CloseReason::rejected(replaced), now);
+  }
+  return {};
+}
+
+void Membership::remove(Member& member, Instant now) {
+  const CloseReason& reason = *member.connection().closed();
+  if (member.match() != nullptr) report_desyncs(member, members_, *observer_, now, true);
+  observer_->on_event(
+      room_event::ConnectionEnded{member.player(), member.connection().address(), reason});
+  forget_(member.connection().id());
+
+  Seating::Holder* const holder = member.seats().empty() ? nullptr : seating_.find(member.player());
+  const bool has_successor = std::ranges::any_of(members_, [&](const auto& other) {
+    return other->player() == member.player() && !other->seats().empty() && !other->closed();
+  });
+  if (holder == nullptr || has_successor) return;
+  if (reason.kind != CloseReason::Kind::orderly && has_joined(*holder)) {
+    holder->forfeit_at = now + services_->settings.seat_grace;
+  } else {
+    release_seats(member.player(), LeaveReason::quit);
+  }
+}
+
+void Membership::release_seats(PlayerId player, LeaveReason reason) {
+  const Seating::Holder* const holder = seating_.find(player);
+  if (holder == nullptr) return;
+  for (const Seat seat : holder->seats) match_->sealer().leave(seat, reason);
+  seating_.release(player);
+}
+
+Membership::Served Membership::serve(Instant now) {
+  Served served;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    if (i + 1 < members_.size()) members_[i + 1]->prefetch();
+    Member& member = *members_[i];
+    report_desyncs(member, members_, *observer_, now, false);
+    served.next = std::min(served.next, member.serve(now));
+    served.lost_a_connection |= member.closed();
+  }
+  return served;
+}
+
+Expected<> Membership::kick(PlayerId player, Instant now) {
+  if (std::ranges::count(members_, player, &Member::player) == 0 &&
+      seating_.find(player) == nullptr) {
+    return Error{ErrorCode::invalid_argument, "that player is not in the room"};
+  }
+  const CloseReason kicked =
+      CloseReason::rejected({ErrorCode::kicked, "this player has been removed from the match"});
+  for (const auto& member : members_) {
+    if (member->player() == player) member->close(kicked, now);
+  }
+  seating_.ban(player);
+  release_seats(player, LeaveReason::kicked);
+  return {};
+}
+
+void Membership::turn_away_latecomers(Instant now) {
+  for (std::size_t i = seating_.holders().size(); i-- > 0;) {
+    const Seating::Holder& holder = seating_.holders()[i];
+    if (holder.match != match_ || has_joined(holder)) continue;
+    for (const auto& member : members_) {
+      if (member->player() != holder.player || member->seats().empty()) continue;
+      member->close(CloseReason::rejected(joins_closed()), now);
+    }
+    release_seats(holder.player, LeaveReason::quit);
+  }
+}
+
+void Membership::close_all(const CloseReason& reason, Instant now) {
+  for (const auto& member : members_) member->close(reason, now);
+}
+
+bool Membership::full() const {
+  // Every player may be in the middle of reconnecting, with others at the door to be told no.
+  return members_.size() >=
+         services_->settings.max_spectators + 2 * services_->game->table().max_players + 64;
+}
+
+std::size_t Membership::ready_seats() const {
+  std::size_t ready = 0;
+  for (const auto& member : members_) {
+    if (member->match() == match_.get() && member->ready()) ready += member->seats().size();
+  }
+  return ready;
+}
+
+Duration Membership::slowest_round_trip() const {
+  Duration slowest{};
+  for (const auto& member : members_) {
+    if (!member->seats().empty()) slowest = std::max(slowest, member->connection().round_trip());
+  }
+  return slowest;
+}
+
+bool Membership::in_play() const {
+  return std::ranges::any_of(members_, [](const auto& member) {
+    const HostedMatch* const match = member->match();
+    if (match == nullptr || !match->started()) return false;
+    return match->end() ? !member->has_received_the_end() : !member->seats().empty();
+  });
+}
+
+}  // namespace backstep

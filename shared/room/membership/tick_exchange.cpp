@@ -1,0 +1,80 @@
+#include "room/membership/tick_exchange.hpp"
+
+namespace backstep {
+
+void TickExchange::restart_stream(StreamOffset offset) {
+  ++generation_;
+  stream_ = StreamSender(offset);
+}
+
+void TickExchange::restart_inputs(std::size_t seat_count) {
+  ++schedules_;
+  inputs_.emplace(seat_count * services_->game->table().input_size);
+}
+
+void TickExchange::read_probe(const ClientHeader& header, Instant now) {
+  if (header.status) probe_ = {header.status->probe, now};
+}
+
+bool TickExchange::read_acknowledgement(const ClientHeader& header) {
+  if (!same_generation(header.generation, generation_)) return false;
+  stream_.on_header(header);
+  return true;
+}
+
+bool TickExchange::read_inputs(const ClientHeader& header, BitReader& in, HostedMatch& match,
+                               std::span<const Seat> seats, Instant now) {
+  if (!inputs_ || !same_generation(header.schedule, schedules_)) return true;
+  const BackstepGame& game = services_->game->table();
+  const auto fresh = inputs_->read_window(in, match.sealer().open_tick() + input_horizon(game));
+  if (!fresh) return false;
+  for (std::uint64_t mask = fresh->mask; mask != 0; mask &= mask - 1) {
+    const Tick tick = fresh->first + std::countr_zero(mask);
+    Bytes inputs = inputs_->input(tick);
+    for (const Seat seat : seats) {
+      match.offer_input(seat, tick, inputs.first(game.input_size), now);
+      inputs = inputs.subspan(game.input_size);
+    }
+  }
+  return true;
+}
+
+Instant TickExchange::send(Connection& connection, const HostedMatch* match, StreamRange available,
+                           Instant now) {
+  while (now >= packets_.available_at()) {
+    if (const std::optional<StreamRange> piece = stream_.next(available)) {
+      send_packet(connection, match, *piece, now);
+      continue;
+    }
+    if (!probe_) return never;
+    // While ticks flow, an echo can ride with the next one.
+    const bool flowing = match != nullptr && match->sealer().running();
+    const Instant echo_at = probe_->arrival + services_->game->duration_of(flowing ? 3 : 0);
+    if (now < echo_at) return echo_at;
+    send_packet(connection, match, stream_.tail(available), now);
+  }
+  return packets_.available_at();
+}
+
+void TickExchange::send_packet(Connection& connection, const HostedMatch* match, StreamRange piece,
+                               Instant now) {
+  using Echo = ServerHeader::Echo;
+  ServerHeader header{.generation = generation_, .offset = static_cast<std::uint32_t>(piece.begin)};
+  if (const std::optional<Probe> probe = std::exchange(probe_, std::nullopt)) {
+    header.echo = {
+        .probe = probe->number,
+        .arrival = static_cast<std::uint32_t>((probe->arrival - origin_) / Echo::time_unit),
+        .loss = static_cast<std::uint8_t>(connection.loss() * 255)};
+  }
+  if (inputs_ && inputs_->newest()) {
+    header.input_received = static_cast<std::uint32_t>(inputs_->newest()->number);
+  }
+  std::array<std::uint8_t, max_unreliable_size> packet;
+  BitWriter out(packet);
+  write_header(out, header);
+  if (piece.begin < piece.end) out.write_bytes(match->log().view(piece));
+  connection.send_unreliable(out.finish(), now, *services_->sink);
+  packets_.take(now);
+}
+
+}  // namespace backstep

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "base/token_bucket.hpp"
+#include "protocol/input_window.hpp"
+#include "room/host/hosted_match.hpp"
+
+namespace backstep {
+
+/// A room's unreliable traffic with one client: its inputs come in, and the stream of sealed ticks
+/// goes out, with the echoes that the client sets its clock by.
+class TickExchange {
+ public:
+  /// Times are told to the client as counted from `origin`. `services` must outlive it.
+  TickExchange(RoomServices& services, Instant origin) : services_(&services), origin_(origin) {}
+
+  /// Begins the stream anew at `offset`, in the next generation.
+  void restart_stream(StreamOffset offset);
+  /// Expects the inputs of `seat_count` seats afresh. Call it for each Schedule that is sent.
+  void restart_inputs(std::size_t seat_count);
+
+  [[nodiscard]] Instant origin() const { return origin_; }
+  [[nodiscard]] std::uint32_t generation() const { return generation_; }
+  [[nodiscard]] const StreamSender& stream() const { return stream_; }
+  /// Whether the client has asked for an echo that it has yet to be sent, and so is still there.
+  [[nodiscard]] bool owes_echo() const { return probe_.has_value(); }
+  [[nodiscard]] bool expects_inputs() const { return inputs_.has_value(); }
+  void prefetch_inputs() const { inputs_->prefetch(); }
+
+  /// Each takes its part of a packet from the client.
+  void read_probe(const ClientHeader& header, Instant now);
+  /// False if the packet belongs to an earlier generation, and so the rest of it is no use.
+  [[nodiscard]] bool read_acknowledgement(const ClientHeader& header);
+  /// Offers the new inputs to `match`. False if they are malformed.
+  [[nodiscard]] bool read_inputs(const ClientHeader& header, BitReader& in, HostedMatch& match,
+                                 std::span<const Seat> seats, Instant now);
+
+  /// Sends what is due of the `available` part of `match`'s stream, and returns when something next
+  /// will be. `match` may be null, and `available` is then empty.
+  Instant send(Connection& connection, const HostedMatch* match, StreamRange available,
+               Instant now);
+
+ private:
+  struct Probe {
+    std::uint8_t number = 0;
+    Instant arrival;
+  };
+
+  void send_packet(Connection& connection, const HostedMatch* match, StreamRange piece,
+                   Instant now);
+
+  RoomServices* services_;
+  Instant origin_;
+  std::uint32_t generation_ = 0;
+  std::uint32_t schedules_ = 0;
+  TokenBucket packets_{std::chrono::microseconds{500}, 32};
+  std::optional<InputReceiver> inputs_;  ///< Since the last Schedule.
+  std::optional<Probe> probe_;
+  StreamSender stream_;
+};
+
+}  // namespace backstep

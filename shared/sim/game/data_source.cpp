@@ -1,0 +1,33 @@
+#include <filesystem>
+#include <fstream>
+
+#include <backstep/game/options.hpp>
+
+#include "base/utf8_path.hpp"
+
+namespace backstep {
+
+Expected<std::string> DataSource::read(std::string_view name) const {
+  const std::string quoted = "the data file '" + std::string(name) + "'";
+  const std::filesystem::path relative = utf8_path(name).lexically_normal();
+  if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
+    return Error{ErrorCode::invalid_argument, quoted + " is not inside the data folder"};
+  }
+  const std::filesystem::path path = utf8_path(folder_) / relative;
+  const std::string cannot_read = "cannot read " + quoted + " in '" + std::string(folder_) + "'";
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) return Error{ErrorCode::io, cannot_read + ": " + error.message()};
+  if (size > max_file_size) {
+    return Error{ErrorCode::limit_exceeded, quoted + " is larger than the limit of " +
+                                                std::to_string(max_file_size >> 20) + " MiB"};
+  }
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) {
+    return Error{ErrorCode::io, cannot_read};
+  }
+  return bytes;
+}
+
+}  // namespace backstep

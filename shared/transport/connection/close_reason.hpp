@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <backstep/error.hpp>
+
+namespace backstep {
+
+/// Why a connection ended. Both ends learn it.
+struct CloseReason {
+  /// What each end does next. The numbers cross the wire.
+  enum class Kind : std::uint8_t {
+    /// One end is done. A player who closes so gives up the seats.
+    orderly = 0,
+    /// The conversation broke off, and may go on: the client dials again, and the seats wait.
+    interrupted = 1,
+    /// One end will not go on with the other, and dialling again would not help.
+    rejected = 2,
+  };
+
+  Kind kind = Kind::rejected;
+  Error error;  ///< What to tell the game, or the log. It decides nothing.
+
+  static CloseReason orderly(std::string message) {
+    return {Kind::orderly, {ErrorCode::closed, std::move(message)}};
+  }
+  static CloseReason interrupted(std::string message) {
+    return {Kind::interrupted, {ErrorCode::timed_out, std::move(message)}};
+  }
+  static CloseReason rejected(Error error) { return {Kind::rejected, std::move(error)}; }
+};
+
+}  // namespace backstep

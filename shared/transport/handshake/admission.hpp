@@ -1,0 +1,23 @@
+#pragma once
+
+#include <backstep/types.hpp>
+
+#include "transport/address.hpp"
+#include "transport/cipher.hpp"
+#include "transport/handshake/ticket.hpp"
+
+namespace backstep {
+
+/// A client that has shown a genuine token and proved its address. A plain value, which may move
+/// to another thread. Make at most one Connection from it: a second would repeat nonces.
+struct Admission {
+  Address address;
+  PlayerId player{};
+  Ticket ticket;
+  bool token_expired = false;  ///< Good for reclaiming a seat, but not for taking a new one.
+  Duration timeout{};
+  KeyPair keys;
+  Key path_secret{};  ///< Unknown to the client. Makes the tests of any later address unguessable.
+};
+
+}  // namespace backstep

@@ -1,2 +1,0 @@
-backstep_test(cli commands_test.cpp LINK backstep::test_support)
-add_dependencies(cli_tests backstep backstep-server)

@@ -1,1 +1,0 @@
-backstep_test(geometry geometry_test.cpp LINK backstep::math)

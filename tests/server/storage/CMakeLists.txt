@@ -1,0 +1,2 @@
+backstep_test(server_storage THREADED journal_test.cpp
+  LINK backstep::server_storage backstep::test_hosting)

@@ -1,0 +1,1 @@
+backstep_test(room route_table_test.cpp LINK backstep::room)

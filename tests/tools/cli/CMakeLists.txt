@@ -1,0 +1,7 @@
+backstep_add_game(tally TYPE backstep::tally::Tally HEADER ../../support/tally.hpp)
+backstep_configure(tally)
+backstep_configure(tally_module)
+
+backstep_test(cli commands_test.cpp replay_commands_test.cpp
+  LINK backstep::compression backstep::examples backstep::harness backstep::replay)
+add_dependencies(cli_tests backstep backstep-server tally_module)

@@ -1,1 +1,0 @@
-backstep_test(udp socket_test.cpp LINK backstep::udp)

@@ -1,0 +1,1 @@
+backstep_library(heap_count heap.cpp)
