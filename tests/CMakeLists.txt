@@ -41,4 +41,5 @@ add_subdirectory(examples)
 # These cut across it.
 add_subdirectory(golden)
 add_subdirectory(package)
+add_subdirectory(release)
 add_subdirectory(scenarios)
