@@ -1,8 +1,6 @@
 #include "server/app/near_miss.hpp"
 
-#include <algorithm>
 #include <cctype>
-#include <sstream>
 
 namespace backstep {
 namespace {
@@ -29,33 +27,10 @@ bool is_within(std::string_view a, std::string_view b, std::size_t slips) {
   return skipping(1, 0) || skipping(0, 1) || skipping(1, 1) || (swapped && skipping(2, 2));
 }
 
-std::string_view without_comment(std::string_view line) {
-  for (std::size_t at = 0; (at = line.find_first_of("#\"'", at)) != std::string_view::npos; ++at) {
-    if (line[at] == '#') return line.substr(0, at);
-    at = line.find(line[at], at + 1);
-    if (at == std::string_view::npos) break;
-  }
-  return line;
-}
-
 }  // namespace
 
 bool is_near_miss(std::string_view written, std::string_view meant) {
   return is_within(written, meant, meant.size() >= long_word ? 2 : 1);
-}
-
-std::string plain_toml(std::istream& file) {
-  if (file.peek() == 0xef) file.ignore(3);
-  std::string text;
-  std::string whole(std::istreambuf_iterator<char>(file), {});
-  std::ranges::replace(whole, '\r', '\n');
-  std::istringstream lines(whole);
-  for (std::string line; std::getline(lines, line);) {
-    text += without_comment(line);
-    text.erase(text.find_last_not_of(" \t") + 1);
-    if (!text.ends_with('[')) text += '\n';
-  }
-  return text;
 }
 
 }  // namespace backstep

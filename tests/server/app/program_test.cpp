@@ -161,6 +161,56 @@ TEST_F(Program, TakesKeysAndSettingsAsPeopleSaveThem) {
   EXPECT_EQ(logged("match_started").at("options"), "a=1, b=#2");
 }
 
+TEST_F(Program, ReadsTomlsEscapesAndNumbersAndAFlagsBareWords) {
+  const std::string config = save("config", R"(
+options = "motto=\"caf\u00e9\""
+threads = 0b11
+max_rooms = 4_096
+seat-grace = 0.5
+insecure = true
+advertise = []
+journal-bytes = 1MiB  # or "1MiB"
+protocol_id = 0xfedcba9876543210
+)");
+  launch(trial + Words{"--config", config});
+  EXPECT_EQ(logged("listening").at("threads"), 3);
+  join({.protocol_id = 0xfedcba9876543210});
+  EXPECT_EQ(logged("match_started").at("options"), "motto=\"caf\xc3\xa9\"");
+}
+
+TEST_F(Program, SaysWhereAConfigFileIsWrong) {
+  for (const auto& [text, cause] : std::map<std::string, std::string>{
+           {"threads = 2\r\n\r\ngame = \"open", "config, line 3: this is not valid TOML"},
+           {"threads = 2\nthreads = 3", "config, line 2: this is not valid TOML"},
+           {"[=", "config, line 1: this is not valid TOML"},
+           {"\n[limits]\nthreads = 2", "config, line 2: \"limits\" is no option"},
+           {"min-players = 2\nmin_players = 3", "line 2: \"min_players\" is given twice"},
+           {"options = {a = 1}", "line 1: \"options\" must be a string"},
+           {"threads = 0300", "from 1 to 256"},
+           {"threads = 1.5", "not a whole number"},
+           {"threads = []", "--threads"}}) {
+    expect_refusal(
+        server_command(trial + Words{"--listen", "127.0.0.1:0", "--config", save("config", text)}),
+        cause);
+  }
+}
+
+TEST_F(Program, NeverQuotesAFileThatIsNotToml) {
+  const std::string key = generate_key();
+  for (const std::string& text : {key, key + '\n', "key = " + key + " x", '[' + key}) {
+    Process refused(server_command({"--config", save("secret", text)}));
+    EXPECT_GT(refused.wait(), 0);
+    EXPECT_NE(refused.errors().find("secret, line 1: "), std::string::npos) << refused.errors();
+    EXPECT_EQ(refused.errors().find(key.substr(0, 8)), std::string::npos) << refused.errors();
+  }
+}
+
+TEST_F(Program, DoesNotTakeAnEmptyKeyFileVariableForNoKey) {
+  expect_refusal(server_command(trial + Words{"--listen", "127.0.0.1:0"}),
+                 "BACKSTEP_KEY_FILE is empty", {"BACKSTEP_KEY_FILE="});
+  launch(trial + Words{"--key-file", save("key", generate_key())}, {"BACKSTEP_KEY_FILE="});
+}
+
 TEST_F(Program, OnSigtermItTakesNoNewMatchDrainsFlushesAndExitsZero) {
   launch(trial + Words{"--drain-time", "600", "--http", "127.0.0.1:0"});
   const Words probe = server_command({"--health-check", "--http", logged("listening").at("http")});
