@@ -36,7 +36,7 @@ Row describe(const DesyncReportFile& report, const Diagnosis& diagnosis) {
   Cell seat{"seat"};
   if (desync.seat) seat.value = std::uint64_t{desync.seat->index};
   Row row = cli::describe(report.header());
-  row.insert(row.end(), {{"player", std::uint64_t(desync.player)},
+  row.insert(row.end(), {{"player", player_text(desync.player)},
                          seat,
                          {"tick", desync.tick.number},
                          {"cause", std::string(to_string(desync.cause))},

@@ -101,7 +101,8 @@ TEST_F(Commands, ShowPrintsEveryDigit) {
 TEST_F(Commands, DiffNamesTheFieldAndTakesASide) {
   expect({"diff", report}, 0, {"reproducible", "counters[0].total", "lsb", "odd\\n"});
   expect({"diff", report, "--game", game, "--json"}, 0,
-         {R"("tick":123)", R"("agrees_with":"server")", R"({"path":"counters[0].total")"});
+         {R"("player":"7")", R"("tick":123)", R"("agrees_with":"server")",
+          R"({"path":"counters[0].total")"});
   expect({"diff", report, "--game", "synthetic"}, 1, {"counters[0].total", "'synthetic'"});
 }
 
