@@ -43,7 +43,7 @@ void allow_many_files() {
 
 /// Empty if the token is to say.
 std::string server_of(const BotFlags& flags) {
-  return flags.server.empty() && flags.token_file.empty() ? "127.0.0.1:7777" : flags.server;
+  return flags.server.empty() && flags.token_file.empty() ? ServerOptions{}.listen : flags.server;
 }
 
 Expected<> make_bots(const BotFlags& flags, const BackstepGame& game, FrameScheduler& scheduler,

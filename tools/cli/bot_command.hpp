@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <backstep/server/options.hpp>
+
 #include "tools/cli/play_flags.hpp"
 
 namespace backstep::cli {
@@ -11,7 +13,7 @@ struct BotFlags {
   std::string server;
   std::string room;
   std::string token_file;
-  std::uint64_t protocol_id = 0;
+  std::uint64_t protocol_id = ServerOptions{}.protocol_id;
   std::optional<std::uint64_t> player;
   std::size_t count = 1;
   std::size_t rooms = 1;

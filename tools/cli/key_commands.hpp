@@ -20,7 +20,7 @@ struct TokenFlags {
   TokenRequest request;
   std::optional<std::uint64_t> player;
   std::optional<unsigned> seat;
-  unsigned seats = 1;
+  unsigned seats = request.seats;
   std::int64_t lifetime = request.lifetime.count();
   std::string out;
   bool base64 = false;

@@ -64,7 +64,7 @@ void add_bot(CLI::App& app, Action& action) {
   auto [command, flags] = add_command(app, action, "bot", "Play against a real server", run_bots);
   add_play_options(command, flags.play);
   command.add_option("--server", flags.server,
-                     "HOST:PORT; by default the token's, or 127.0.0.1:7777");
+                     "HOST:PORT; by default the token's, or " + ServerOptions{}.listen);
   CLI::Option* const token =
       command.add_option("--token", flags.token_file, "A file with a connect token");
   command.add_option("--room", flags.room, "The room's name")->excludes(token);

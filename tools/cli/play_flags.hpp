@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <backstep/client/options.hpp>
 #include <backstep/error.hpp>
 #include <backstep/impairment.hpp>
 
@@ -14,12 +15,12 @@ namespace backstep::cli {
 /// What `bot` and `sim` both take.
 struct PlayFlags {
   std::string game = "arena";
-  std::string game_data = ".";
+  std::string game_data = ClientOptions{}.data_folder;
   std::string match_options;
   std::vector<std::string> links;  ///< One for each player; the last serves the rest.
   std::vector<std::string> outages;
   InputStyle inputs = InputStyle::game;
-  std::uint64_t seed = 1;
+  std::uint64_t seed = Scenario{}.seed;
   bool json = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <backstep/client/options.hpp>
+
 #include "replay/replay_player.hpp"
 #include "tools/cli/table.hpp"
 
@@ -11,7 +13,7 @@ namespace backstep::cli {
 
 struct GameFlags {
   std::string game;  ///< If empty, the example that has the recorded name.
-  std::string game_data = ".";
+  std::string game_data = ClientOptions{}.data_folder;
 };
 
 /// A name from a file can only choose an example: it is never taken for a library to load.

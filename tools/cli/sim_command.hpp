@@ -7,8 +7,8 @@ namespace backstep::cli {
 struct SimFlags {
   PlayFlags play{.game = "synthetic"};
   std::size_t players = 4;
-  double seconds = 60;
-  double frame_rate = 0;
+  double seconds = std::chrono::duration<double>(Scenario{}.duration).count();
+  double frame_rate = ClientSpec{}.frame_rate;
 };
 
 /// Plays a match in the simulator, and prints how it went for each player. Fails if any of them
