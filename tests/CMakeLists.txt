@@ -29,7 +29,7 @@ endfunction()
 add_subdirectory(support/scene)
 
 # These mirror the source tree.
-foreach(suite math protocol replay room sim transport)
+foreach(suite math protocol replay room sim text transport)
   add_subdirectory(shared/${suite})
 endforeach()
 add_subdirectory(client-sdk)

@@ -164,7 +164,8 @@ Expected<> Archive::write_results() {
     const auto open = open_.find(id);
     const bool is_earlier = open != open_.end() && open->second.earlier_game;
     const GameIdentity& game = is_earlier ? *open->second.earlier_game : game_->identity();
-    const Expected<> wrote = write_once(folder_->result(id), bytes_of(result_json(result, game)));
+    const std::string json = result_json(result, game, game_->schema(Part::result));
+    const Expected<> wrote = write_once(folder_->result(id), bytes_of(json));
     if (!wrote && !is_past_help(wrote.error(), id)) return wrote;
     std::error_code absent;
     std::filesystem::remove(folder_->notes(id), absent);

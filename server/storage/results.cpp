@@ -2,12 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "text/json_writer.hpp"
 #include "text/state_json.hpp"
 
 namespace backstep {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr std::size_t max_result_file_size = 16 << 20;
 
@@ -23,36 +24,55 @@ EndReason reason_named(const std::string& name) {
   throw std::invalid_argument("its reason is unknown");
 }
 
+void write_players(JsonWriter& json, const std::vector<MatchResult::Player>& players) {
+  json.begin_array();
+  for (const MatchResult::Player& player : players) {
+    json.begin_object();
+    json.key("player").string(player_text(player.player));
+    json.key("seat").integer(player.seat.index);
+    json.key("joined").integer(player.joined.number);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+/// The game's own result, or null if that does not fit its schema.
+void write_fields(JsonWriter& json, const MatchResult& result, const GameIdentity& game,
+                  const Schema& live_schema) {
+  const Expected<Schema> stored = Schema::decode(game.schema(Part::result));
+  if (!stored) return json.null();
+  const Schema& schema = *stored == live_schema ? live_schema : *stored;
+
+  std::vector<PlayerId> players;
+  players.reserve(result.players.size());
+  for (const MatchResult::Player& player : result.players) players.push_back(player.player);
+  const Expected<std::string> fields = state_json(schema, result.end.result, players);
+  if (!fields) return json.null();
+  json.embed(*fields);
+}
+
 }  // namespace
 
-std::string result_json(const MatchResult& result, const GameIdentity& game) {
-  Json players = Json::array();
-  for (const MatchResult::Player& player : result.players) {
-    players.push_back({{"player", player_text(player.player)},
-                       {"seat", player.seat.index},
-                       {"joined", player.joined.number}});
+std::string result_json(const MatchResult& result, const GameIdentity& game,
+                        const Schema& live_schema) {
+  JsonWriter json;
+  json.begin_object();
+  json.key("match").string(hash_text(result.match));
+  json.key("room").string(result.room);
+  json.key("game").string(game.name);
+  json.key("version").integer(game.version);
+  json.key("reason").string(to_string(result.end.reason));
+  json.key("tick").integer(result.end.tick.number);
+  json.key("hash").string(hash_text(result.hash));
+  json.key("digest").string(hash_text(result.end.digest));
+  write_players(json.key("players"), result.players);
+  json.key("result_bytes").string(base64_text(result.end.result));
+  if (!result.failure.empty()) json.key("failure").string(result.failure);
+  if (result.end.reason == EndReason::finished) {
+    write_fields(json.key("result"), result, game, live_schema);
   }
-  Json json{{"match", hash_text(result.match)},
-            {"room", result.room},
-            {"game", game.name},
-            {"version", game.version},
-            {"reason", to_string(result.end.reason)},
-            {"tick", result.end.tick.number},
-            {"hash", hash_text(result.hash)},
-            {"digest", hash_text(result.end.digest)},
-            {"players", std::move(players)},
-            {"result_bytes", base64_text(result.end.result)}};
-  if (!result.failure.empty()) json["failure"] = result.failure;
-  std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  if (result.end.reason != EndReason::finished) return text;
-
-  // Spliced in as text, which keeps every digit of a fixed-point number.
-  const Expected<Schema> schema = Schema::decode(game.schema(Part::result));
-  const Expected<std::string> fields =
-      schema ? state_json(*schema, result.end.result) : schema.error();
-  std::string member = ",\n  \"result\": ";
-  for (const char c : fields ? *fields : "null") (member += c) += c == '\n' ? "  " : "";
-  return text.insert(text.rfind("\n}"), member);
+  json.end_object();
+  return json.text() + '\n';
 }
 
 Expected<std::string> read_result_json(const DataFolder& folder, MatchId match) {

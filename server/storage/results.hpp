@@ -9,8 +9,11 @@
 
 namespace backstep {
 
-/// The text of a result file. `game` is the one that played the match.
-std::string result_json(const MatchResult& result, const GameIdentity& game);
+/// The text of a result file. `game` is the one that played the match. `live_schema` is that
+/// of the running game's result, which alone says where the player ids are; it is used if it has
+/// the same layout as `game`'s.
+std::string result_json(const MatchResult& result, const GameIdentity& game,
+                        const Schema& live_schema);
 
 /// `not_found` unless the match has ended.
 Expected<std::string> read_result_json(const DataFolder& folder, MatchId match);

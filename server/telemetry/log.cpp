@@ -17,8 +17,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Output = std::function<void(std::string_view)>;
 
-constexpr const char* text_pattern = "%Y-%m-%dT%H:%M:%S.%eZ %-7l %v";
-constexpr const char* json_pattern = R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v)";
+constexpr const char* time_pattern = "%Y-%m-%dT%H:%M:%S.%eZ";
 
 /// Not through stdio, whose lock a stuck write would hold when the process wants to exit.
 void write_to_standard_output(std::string_view line) {
@@ -30,15 +29,23 @@ void write_to_standard_output(std::string_view line) {
   }
 }
 
+std::unique_ptr<spdlog::formatter> make_formatter(const std::string& pattern) {
+  return std::make_unique<spdlog::pattern_formatter>(pattern, spdlog::pattern_time_type::utc, "");
+}
+
+std::string formatted(spdlog::formatter& formatter, const spdlog::details::log_msg& message) {
+  spdlog::memory_buf_t text;
+  formatter.format(message, text);
+  return {text.data(), text.size()};
+}
+
 class OutputSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
   explicit OutputSink(Output output) : output_(std::move(output)) {}
 
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {
-    spdlog::memory_buf_t line;
-    formatter_->format(message, line);
-    output_({line.data(), line.size()});
+    output_(formatted(*formatter_, message));
   }
   void flush_() override {}
 
@@ -91,24 +98,32 @@ class EventLog::Printer {
  public:
   Printer(LogFormat format, Output output)
       : format_(format), logger_("backstep", std::make_shared<OutputSink>(std::move(output))) {
-    logger_.set_formatter(std::make_unique<spdlog::pattern_formatter>(
-        format == LogFormat::json ? json_pattern : text_pattern, spdlog::pattern_time_type::utc,
-        ""));
+    logger_.set_formatter(
+        make_formatter(format == LogFormat::json ? "%v" : std::string(time_pattern) + " %-7l %v"));
   }
 
   void print(spdlog::log_clock::time_point time, Severity severity, std::string_view event,
              const LogFields& fields) {
     constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-    // The JSON pattern has opened the object.
+    const spdlog::details::log_msg stamp(time, {}, {}, levels[std::size_t(severity)], {});
     const std::string message = format_ == LogFormat::json
-                                    ? escaped(json_of(fields, {{"event", event}})).substr(1)
+                                    ? json_line(stamp, event, fields)
                                     : std::string(event) + ' ' + printed(json_of(fields));
-    logger_.log(time, {}, levels[std::size_t(severity)], message);
+    logger_.log(time, {}, stamp.level, message);
   }
 
  private:
+  std::string json_line(const spdlog::details::log_msg& stamp, std::string_view event,
+                        const LogFields& fields) {
+    return escaped(json_of(fields, {{"time", formatted(*time_formatter_, stamp)},
+                                    {"level", formatted(*level_formatter_, stamp)},
+                                    {"event", event}}));
+  }
+
   LogFormat format_;
   spdlog::logger logger_;
+  std::unique_ptr<spdlog::formatter> time_formatter_ = make_formatter(time_pattern);
+  std::unique_ptr<spdlog::formatter> level_formatter_ = make_formatter("%l");
 };
 
 EventLog::EventLog(LogFormat format, Output output)
