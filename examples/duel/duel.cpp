@@ -43,7 +43,7 @@ int facing(Seat seat) { return seat.index == 0 ? 1 : -1; }
 
 Fixed32 gap(const State& state) { return state.fighters[1].x - state.fighters[0].x; }
 
-void finish(const State& state, Frame& frame, Seat winner, bool forfeit) {
+void finish(const State& state, Frame& frame, std::optional<Seat> winner, bool forfeit) {
   frame.finish({winner, {state.players[0].wins, state.players[1].wins}, forfeit});
 }
 
@@ -148,6 +148,21 @@ void fight(State& state, Frame& frame) {
   load_next_round(state);
 }
 
+/// One player has left. The other may have lost the connection too, with only the seat still kept
+/// for them, so they win once an input shows that they are there. If they leave first, it is a
+/// draw.
+void settle_forfeit(const State& state, Frame& frame) {
+  const Seat stayer = frame.occupied(seats[0]) ? seats[0] : seats[1];
+  if (!frame.occupied(stayer)) return finish(state, frame, std::nullopt, true);
+  if (!frame.missing(stayer)) finish(state, frame, stayer, true);
+}
+
+/// A held tick waits for no input, so who is missing can only be told from the next one.
+void begin_forfeit(State& state, Frame& frame) {
+  state.phase = Phase::forfeit;
+  if (!frame.occupied(seats[0]) && !frame.occupied(seats[1])) settle_forfeit(state, frame);
+}
+
 }  // namespace
 
 backstep::Expected<> Duel::start(State& state, const backstep::Setup& setup) {
@@ -163,8 +178,9 @@ backstep::Expected<> Duel::start(State& state, const backstep::Setup& setup) {
 }
 
 void Duel::step(State& state, Frame& frame) {
+  if (state.phase == Phase::forfeit) return settle_forfeit(state, frame);
   for (const backstep::Leave& leave : frame.leaves()) {
-    if (state.phase != Phase::select) return finish(state, frame, rival_of(leave.seat), true);
+    if (state.phase != Phase::select) return begin_forfeit(state, frame);
     state.players[leave.seat.index] = {};
     state.ticks_left = select_ticks;
   }

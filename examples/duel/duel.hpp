@@ -69,9 +69,10 @@ struct Fighter {
   BACKSTEP_FIELDS(x, health, swings, swing_ticks, stun_ticks, blocking);
 };
 
-enum class Phase : std::uint8_t { select, loading, fight };
+enum class Phase : std::uint8_t { select, loading, fight, forfeit };
 
-/// A ranked fight for two, best of three. Whoever leaves loses.
+/// A ranked fight for two, best of three. Whoever leaves loses, unless the other has gone too: then
+/// it is a draw.
 ///
 /// Its match options:
 ///   health=N    of each fighter in each round, from 1 to 10,000; 100 by default
@@ -79,7 +80,7 @@ enum class Phase : std::uint8_t { select, loading, fight };
 struct Duel {
   /// A ranked match would rather wait a quarter of a second for an input than guess it.
   static constexpr backstep::GameInfo info{
-      .name = "duel", .version = 1, .min_players = 2, .max_players = 2, .tolerance = 15};
+      .name = "duel", .version = 2, .min_players = 2, .max_players = 2, .tolerance = 15};
 
   struct Input {
     std::int8_t move = 0;  ///< -1 for left, 1 for right.
@@ -92,7 +93,7 @@ struct Duel {
   using Event = std::variant<Hit, RoundWon>;
 
   struct Result {
-    backstep::Seat winner;
+    std::optional<backstep::Seat> winner;  ///< Nothing for a draw.
     std::array<std::uint8_t, 2> wins{};
     bool forfeit = false;
     BACKSTEP_FIELDS(winner, wins, forfeit);

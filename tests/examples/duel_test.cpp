@@ -57,8 +57,8 @@ TEST(Duel, BotsPlayBestOfThreeOnTheBadLinkThroughOutagesAndJoins) {
     EXPECT_GT(first.core().stats().rollbacks, 20U);
     const Duel::Result result = result_of(restarted);
     EXPECT_FALSE(result.forfeit);
-    EXPECT_EQ(result.wins[result.winner.index], 2);
-    EXPECT_LT(result.wins[1 - result.winner.index], 2);
+    EXPECT_EQ(result.wins[result.winner.value().index], 2);
+    EXPECT_LT(result.wins[1 - result.winner.value().index], 2);
   }
 }
 
@@ -160,6 +160,66 @@ TEST(Duel, WhoeverLeavesLoses) {
   EXPECT_TRUE(result_of(stayer).forfeit);
   EXPECT_EQ(result_of(stayer).winner, stayer.core().seats()[0]);
 }
+
+/// Two players whose match has reached the phase of the parameter, and stays in it. A spectator
+/// hears the result.
+class Forfeit : public ::testing::TestWithParam<duel::Phase> {
+ protected:
+  void SetUp() override {
+    for (SimulatedClient* const player : {&first, &second}) player->set_inputs(nullptr);
+    const auto has_reached_phase = [&] {
+      return spectator.confirmed() > Tick{0} &&
+             confirmed_state<Duel>(spectator)->phase == GetParam();
+    };
+    ASSERT_TRUE(simulator.run_until(has_reached_phase, 60s));
+  }
+
+  static HostConfig host() {
+    HostConfig config = host_of<Duel>("seconds=3600");
+    config.rooms.seat_grace = 10s;
+    return config;
+  }
+
+  Duel::Result result() {
+    if (!simulator.run_until([&] { return spectator.core().end() != nullptr; }, 60s)) {
+      throw std::runtime_error("the match did not end");
+    }
+    EXPECT_EQ(spectator.core().end()->reason, EndReason::finished);
+    EXPECT_TRUE(result_of(spectator).forfeit);
+    return result_of(spectator);
+  }
+
+  Simulator simulator{host(), 1};
+  SimulatedClient& first = simulator.add_client();
+  SimulatedClient& second = simulator.add_client();
+  SimulatedClient& spectator = simulator.add_client({.options = {.spectate = true}});
+};
+
+TEST_P(Forfeit, IsADrawIfBothLeaveAtOnce) {
+  first.leave();
+  second.leave();
+  EXPECT_EQ(result().winner, std::nullopt);
+}
+
+TEST_P(Forfeit, IsADrawIfBothTimeOutInTurn) {
+  first.crash();
+  simulator.run_for(3s);
+  second.crash();
+  EXPECT_EQ(result().winner, std::nullopt);
+}
+
+TEST_P(Forfeit, IsWonByAPlayerWhoWasCutOffButComesBack) {
+  const Seat seat = second.core().seats()[0];
+  second.cut_link(6s);
+  simulator.run_for(1s);
+  first.leave();
+  simulator.run_for(4s);
+  EXPECT_EQ(spectator.core().end(), nullptr);
+  EXPECT_EQ(result().winner, seat);
+}
+
+INSTANTIATE_TEST_SUITE_P(Duel, Forfeit,
+                         ::testing::Values(duel::Phase::loading, duel::Phase::fight));
 
 }  // namespace
 }  // namespace backstep
