@@ -31,6 +31,7 @@ endfunction()
 
 function(backstep_find_server_libraries)
   set(backstep_missing)
+  backstep_import(http_parser libhttp-parser-dev http_parser.h http_parser)
   backstep_import(prometheus prometheus-cpp-dev prometheus/text_serializer.h prometheus-cpp-core)
 
   find_package(spdlog CONFIG QUIET)
@@ -38,19 +39,10 @@ function(backstep_find_server_libraries)
     list(APPEND backstep_missing libspdlog-dev)
   endif()
 
-  # Its classes depend on the options that it was compiled with, which only its own description
-  # tells. That is a CMake package, except in Debian.
-  find_package(httplib CONFIG QUIET)
-  if(NOT TARGET httplib::httplib)
-    find_package(PkgConfig QUIET)
-    if(PKG_CONFIG_FOUND)
-      pkg_check_modules(backstep_httplib QUIET IMPORTED_TARGET cpp-httplib)
-    endif()
-    if(backstep_httplib_FOUND)
-      add_library(httplib::httplib ALIAS PkgConfig::backstep_httplib)
-    else()
-      list(APPEND backstep_missing libcpp-httplib-dev pkg-config)
-    endif()
+  # Before 7.87, it could not abandon a DNS lookup.
+  find_package(CURL 7.87 QUIET)
+  if(NOT CURL_FOUND)
+    list(APPEND backstep_missing libcurl4-openssl-dev)
   endif()
   set(backstep_missing ${backstep_missing} PARENT_SCOPE)
 endfunction()

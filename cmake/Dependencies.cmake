@@ -44,5 +44,12 @@ if(BACKSTEP_SERVER)
   endif()
   backstep_import(rapidjson rapidjson-dev rapidjson/prettywriter.h)
   backstep_import(toml libtomlplusplus-dev toml++/toml.h)
+  # A header that only 0.6 has: 0.7 is built on another parser.
+  backstep_import(restinio librestinio-dev restinio/variant.hpp)
   backstep_require_found(server BACKSTEP_SERVER)
+
+  # RESTinio uses the Asio and the fmt that are installed beside it, since it does not compile with
+  # every version of them. They are private to the one library that links it, and renamed as above.
+  target_compile_definitions(backstep::restinio INTERFACE ASIO_STANDALONE FMT_HEADER_ONLY
+    asio=$<TARGET_PROPERTY:NAME>_asio restinio=$<TARGET_PROPERTY:NAME>_restinio)
 endif()

@@ -39,8 +39,8 @@ if(BACKSTEP_CLIENT)
 endif()
 if(BACKSTEP_SERVER)
   backstep_install(server server
-    INNER posix server_fleet server_http server_net server_platform server_runtime server_storage
-          server_telemetry text)
+    INNER http_client http_server posix server_fleet server_http server_net server_platform
+          server_runtime server_storage server_telemetry text)
   install(TARGETS backstep backstep-server COMPONENT programs)
 endif()
 
@@ -71,7 +71,7 @@ if(PROJECT_IS_TOP_LEVEL)
   if(links_libraries)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsodium-dev, libzstd-dev")
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-      "libcpp-httplib-dev, libspdlog-dev, pkg-config, prometheus-cpp-dev")
+      "libcurl4-openssl-dev, libhttp-parser-dev, libspdlog-dev, prometheus-cpp-dev")
   endif()
   include(CPack)
 endif()

@@ -6,10 +6,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   ccache cmake g++ make ninja-build pkg-config
   flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
-  libcli11-dev libcpp-httplib-dev libspdlog-dev libtomlplusplus-dev nlohmann-json3-dev
-  prometheus-cpp-dev rapidjson-dev
+  libcli11-dev libcurl4-openssl-dev libhttp-parser-dev librestinio-dev libspdlog-dev
+  libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev rapidjson-dev
 )
-test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime)
+test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime openssl)
 play_packages=(fonts-dejavu-core libimgui-dev libsdl2-dev)
 bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19)

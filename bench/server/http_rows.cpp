@@ -1,11 +1,11 @@
 #include "bench/server/http_rows.hpp"
 
 #include <algorithm>
-
-#include <httplib.h>
+#include <array>
 
 #include "bench/clock.hpp"
 #include "bench/table.hpp"
+#include "tools/harness/http/test_http_client.hpp"
 
 namespace backstep::bench {
 namespace {
@@ -28,14 +28,10 @@ Figure median_wait(std::string name, const std::function<bool(const std::string&
 }  // namespace
 
 void print_http_rows(Server& server) {
-  httplib::Client http(server.http_address());
-  const auto get = [&](const std::string& path) {
-    const httplib::Result answer = http.Get(path);
-    return answer && answer->status == 200;
-  };
+  testing::TestHttpClient http(server.http_address());
+  const auto get = [&](const std::string& path) { return http.get(path).status == 200; };
   const auto post = [&](const std::string& path, const std::string& body) {
-    const httplib::Result answer = http.Post(path, body, "application/json");
-    return answer && answer->status == 200;
+    return http.post(path, body).status == 200;
   };
   const auto row = [](const char* request, auto over_http, const char* method, auto directly) {
     print_row(median_wait(request, over_http), median_wait(method, directly), seconds);

@@ -1,11 +1,9 @@
 #include "server/fleet/agones.hpp"
 
-#include <csignal>
-
-#include <httplib.h>
 #include <nlohmann/json.hpp>
 
 #include "server/fleet/agones_policy.hpp"
+#include "server/http/client/http_client.hpp"
 #include "server/platform/clock.hpp"
 #include "server/platform/job_thread.hpp"
 #include "transport/address.hpp"
@@ -18,24 +16,20 @@ using Json = nlohmann::json;
 using State = AgonesPolicy::State;
 
 constexpr const char* counter_path = "/v1beta1/counters/rooms";
+constexpr Duration call_timeout = 2s;
 
 /// The SDK's REST interface. Whatever goes wrong, in a call or in reading its answer, is thrown.
 class Sidecar {
  public:
-  explicit Sidecar(std::uint16_t port) : http_("localhost", port) {
-    std::signal(SIGPIPE, SIG_IGN);  // httplib writes to sockets without MSG_NOSIGNAL.
-    http_.set_connection_timeout(1);
-    http_.set_read_timeout(1);
-    http_.set_write_timeout(1);
-  }
+  explicit Sidecar(std::uint16_t port) : origin_("http://localhost:" + std::to_string(port)) {}
 
   Json call(const std::string& method, const std::string& path, const Json& body = nullptr) {
-    httplib::Request request;
-    request.method = method;
-    request.path = path;
-    request.set_header("Content-Type", "application/json");
-    if (!body.is_null()) request.body = body.dump();
-    const httplib::Result answer = http_.send(request);
+    const Expected<HttpClient::Response> answer =
+        http_.send({.method = method,
+                    .url = origin_ + path,
+                    .headers = {{"Content-Type", "application/json"}},
+                    .body = body.is_null() ? "" : body.dump(),
+                    .timeout = call_timeout});
     const std::string what = method + ' ' + path;
     if (!answer) throw std::runtime_error("no answer to " + what);
     if (answer->status == 200) return Json::parse(answer->body);
@@ -52,7 +46,8 @@ class Sidecar {
   }
 
  private:
-  httplib::Client http_;
+  std::string origin_;
+  HttpClient http_{{.bypass_proxies = true}};
 };
 
 /// The port named "game", or else the first.

@@ -8,7 +8,7 @@
 
 namespace backstep {
 
-/// The HTTP interface that docs/operations.md describes, on threads of its own.
+/// The HTTP interface that docs/openapi.json describes, on threads of its own.
 class HttpApi {
  public:
   /// What it answers from. All of it must outlive it.
@@ -21,6 +21,7 @@ class HttpApi {
   };
 
   explicit HttpApi(Sources sources);
+  /// Gives the answers that are on their way up to two seconds to go out.
   ~HttpApi();
 
   /// Returns the address with its real port.
@@ -28,9 +29,9 @@ class HttpApi {
   void start();
 
  private:
-  class Routes;
+  class Dispatcher;
 
-  std::unique_ptr<Routes> routes_;
+  std::unique_ptr<Dispatcher> dispatcher_;
 };
 
 /// Asks a server on this machine for /healthz. `address` is the one that it serves HTTP on.

@@ -1,6 +1,7 @@
 #include "server/http/http_bodies.hpp"
 
 #include <algorithm>
+#include <span>
 #include <stdexcept>
 
 #include <nlohmann/json.hpp>
@@ -19,7 +20,7 @@ constexpr int max_parse_events = 4096;
 /// An object of a request. Whatever is wrong with it is thrown, by name.
 class Members {
  public:
-  Members(const Json& object, std::initializer_list<std::string_view> names) : object_(object) {
+  Members(const Json& object, std::span<const char* const> names) : object_(object) {
     if (!object.is_object()) throw std::invalid_argument("expected a JSON object");
     for (const auto& member : object.items()) {
       if (std::ranges::count(names, member.key()) == 0) refuse(member.key(), "is not a member");
@@ -99,7 +100,7 @@ std::vector<RoomRequest::Place> roster_of(const Json& list) {
   if (!list.is_array()) Members::refuse("roster", "must be an array");
   std::vector<RoomRequest::Place> roster;
   for (const Json& item : list) {
-    const Members place(item, {"player", "seat", "trusted"});
+    const Members place(item, roster_place_members);
     const auto next_seat = static_cast<std::uint8_t>(roster.size());
     roster.push_back({place.player(), Seat{place.number<std::uint8_t>("seat").value_or(next_seat)},
                       place.bytes("trusted")});
@@ -111,11 +112,28 @@ std::string text_of(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+int status_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::not_found:
+      return 404;
+    case ErrorCode::refused:
+      return 409;
+    case ErrorCode::io:
+      return 500;
+    case ErrorCode::room_full:
+    case ErrorCode::timed_out:
+    case ErrorCode::closed:
+      return 503;
+    default:
+      return 400;
+  }
+}
+
 }  // namespace
 
 Expected<RoomRequest> parse_room_request(const std::string& body) {
   return parse(body, [](const Json& json) {
-    const Members given(json, {"name", "options", "roster", "seed", "saved_game", "token_seconds"});
+    const Members given(json, room_request_members);
     RoomRequest request{.name = given.text("name"),
                         .options = given.text("options"),
                         .seed = given.number<std::uint64_t>("seed"),
@@ -128,7 +146,7 @@ Expected<RoomRequest> parse_room_request(const std::string& body) {
 
 Expected<TokenRequest> parse_token_request(const std::string& body) {
   return parse(body, [](const Json& json) {
-    const Members given(json, {"room", "player", "seat", "seats", "spectate", "token_seconds"});
+    const Members given(json, token_request_members);
     TokenRequest request{.player = given.player(),
                          .room = given.text("room"),
                          .seats = given.number<std::uint8_t>("seats").value_or(1),
@@ -140,7 +158,7 @@ Expected<TokenRequest> parse_token_request(const std::string& body) {
 }
 
 Expected<PlayerId> parse_kick_request(const std::string& body) {
-  return parse(body, [](const Json& json) { return Members(json, {"player"}).player(); });
+  return parse(body, [](const Json& json) { return Members(json, kick_request_members).player(); });
 }
 
 std::string json_text(const std::string& room, const OpenedRoom& opened) {
@@ -172,6 +190,10 @@ std::string json_text(const std::vector<RoomInfo>& rooms) {
 
 std::string token_json_text(Bytes token) { return text_of({{"token", base64_text(token)}}); }
 
-std::string json_text(const Error& error) { return text_of({{"error", error.message}}); }
+HttpResponse failure(int status, const std::string& why) {
+  return {.status = status, .body = text_of({{"error", why}})};
+}
+
+HttpResponse failure(const Error& error) { return failure(status_of(error.code), error.message); }
 
 }  // namespace backstep

@@ -1,14 +1,25 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <backstep/server.hpp>
 
+#include "server/http/server/http_message.hpp"
+
 // The JSON of the HTTP interface. A request with a member of an unknown name is refused.
 
 namespace backstep {
+
+// The members that each object of a request may have. A test holds docs/openapi.json to these.
+inline constexpr std::array room_request_members{"name", "options",    "roster",
+                                                 "seed", "saved_game", "token_seconds"};
+inline constexpr std::array roster_place_members{"player", "seat", "trusted"};
+inline constexpr std::array token_request_members{"room",  "player",   "seat",
+                                                  "seats", "spectate", "token_seconds"};
+inline constexpr std::array kick_request_members{"player"};
 
 Expected<RoomRequest> parse_room_request(const std::string& body);
 Expected<TokenRequest> parse_token_request(const std::string& body);
@@ -17,6 +28,10 @@ Expected<PlayerId> parse_kick_request(const std::string& body);
 std::string json_text(const std::string& room, const OpenedRoom& opened);
 std::string json_text(const std::vector<RoomInfo>& rooms);
 std::string token_json_text(Bytes token);
-std::string json_text(const Error& error);
+
+/// A response whose JSON has the one member `error`.
+HttpResponse failure(int status, const std::string& why);
+/// The same, with the status that the error's code calls for.
+HttpResponse failure(const Error& error);
 
 }  // namespace backstep

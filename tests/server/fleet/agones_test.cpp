@@ -3,10 +3,9 @@
 #include <atomic>
 #include <csignal>
 
-#include <httplib.h>
-
 #include "server/fleet/agones_policy.hpp"
 #include "tests/server/hosting.hpp"
+#include "tools/harness/http/mock_http_server.hpp"
 #include "transport/handshake/token.hpp"
 
 namespace backstep::testing {
@@ -80,25 +79,7 @@ TEST(AgonesPolicy, HandsAServerBackOnlyAfterItHasStoodEmpty) {
 /// Answers as the Agones SDK's sidecar does: 64-bit integers are strings, and a POST needs a body.
 class Sidecar {
  public:
-  Sidecar() : port_(http_.bind_to_any_port("127.0.0.1")) {
-    const auto handle = [this](const httplib::Request& request, httplib::Response& response) {
-      const std::lock_guard lock(mutex_);
-      const std::optional<Json> answer = refusals > 0 ? std::nullopt : take(request);
-      refusals -= refusals > 0 ? 1 : 0;
-      response.status = answer ? 200 : 500;
-      response.set_content(answer.value_or(Json{{"code", 2}}).dump(), "application/json");
-    };
-    http_.Get(".*", handle).Post(".*", handle).Patch(".*", handle);
-    thread_ = std::thread([this] { http_.listen_after_bind(); });
-    while (!http_.is_running()) std::this_thread::yield();
-  }
-
-  ~Sidecar() {
-    http_.stop();
-    thread_.join();
-  }
-
-  [[nodiscard]] std::uint16_t port() const { return static_cast<std::uint16_t>(port_); }
+  [[nodiscard]] std::uint16_t port() const { return http_.port(); }
 
   void change(std::string_view merge_patch) {
     const std::lock_guard lock(mutex_);
@@ -118,10 +99,17 @@ class Sidecar {
   std::atomic<int> refusals = 0;  ///< How many of the next calls fail.
 
  private:
-  std::optional<Json> take(const httplib::Request& request) {
-    const std::string& call = calls_.emplace_back(request.method + ' ' + request.path);
+  HttpResponse respond(const HttpRequest& request) {
+    const std::lock_guard lock(mutex_);
+    const std::optional<Json> answer = refusals > 0 ? std::nullopt : take(request);
+    refusals -= refusals > 0 ? 1 : 0;
+    return {answer ? 200 : 500, answer.value_or(Json{{"code", 2}}).dump()};
+  }
+
+  std::optional<Json> take(const HttpRequest& request) {
+    const std::string& call = calls_.emplace_back(request.method + ' ' + request.target);
     if (call == "GET /gameserver") return Json{{"status", status_}};
-    if (request.path == "/v1beta1/counters/rooms" && status_.contains("counters")) {
+    if (request.target == "/v1beta1/counters/rooms" && status_.contains("counters")) {
       Json& counter = status_["counters"]["rooms"];
       if (request.method == "GET") return counter;
       const std::string change = Json::parse(request.body).at("countDiff");
@@ -148,9 +136,7 @@ class Sidecar {
                   {"type": "PodIP", "address": "198.51.100.2"}],
     "ports": [{"name": "http", "port": 7001}, {"name": "game", "port": 7002}],
     "counters": {"rooms": {"count": "0", "capacity": "10"}}})");
-  httplib::Server http_;
-  int port_;
-  std::thread thread_;
+  MockHttpServer http_{std::bind_front(&Sidecar::respond, this)};
 };
 
 class Fleet : public Hosting {
@@ -214,7 +200,8 @@ TEST_F(Fleet, OutlastsAFailingSidecarAndIsSilentWhileStuck) {
   std::atomic<int> asked_while_stuck = 0;
   const auto status = [&]() -> Expected<ServerStatus> {
     if (!stuck) return ServerStatus{.rooms = 1};
-    return ++asked_while_stuck, Error{};
+    ++asked_while_stuck;
+    return Error{};
   };
   const auto notify = [&](std::string_view event, const std::string& error) {
     options.log(Json{{"event", event}, {"error", error}}.dump());

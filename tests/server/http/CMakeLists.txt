@@ -1,1 +1,6 @@
-backstep_test(server_http THREADED http_test.cpp LINK backstep::test_hosting httplib::httplib)
+backstep_test(server_http THREADED
+  http_api_test.cpp request_pool_test.cpp
+  LINK backstep::harness_http backstep::server_http backstep::test_hosting)
+
+backstep_test(http_client THREADED client/http_client_test.cpp LINK backstep::harness_http)
+backstep_test(http_server THREADED server/http_server_test.cpp LINK backstep::harness_http)
