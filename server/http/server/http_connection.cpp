@@ -1,6 +1,7 @@
 #include "server/http/server/http_connection.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <asio/post.hpp>
 #include <asio/write.hpp>
@@ -112,7 +113,7 @@ void HttpConnection::refuse() {
   enter(Phase::lingering, limits_.linger_time);
   asio::async_write(socket_, asio::buffer(refusal_), then([this](std::size_t) {
                       std::error_code ignored;
-                      socket_.shutdown(Socket::shutdown_send, ignored);
+                      std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
                       discard_input();
                     }));
 }
@@ -135,7 +136,7 @@ void HttpConnection::finish_by(Instant deadline) {
 void HttpConnection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   std::error_code ignored;
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
   timer_.cancel();
   screen_.reset();
   table_.remove(*this);

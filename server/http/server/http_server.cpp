@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <tuple>
 
 #include <restinio/http_server.hpp>
 #include <restinio/null_timer_manager.hpp>
@@ -185,7 +186,7 @@ class HttpServer::Loop {
 
   void serve(tcp::socket socket) {
     std::error_code ignored;
-    socket.set_option(tcp::no_delay(true), ignored);
+    std::ignore = socket.set_option(tcp::no_delay(true), ignored);
     auto connection = connections_.add(std::move(socket), address_of(peer_));
     if (!connection) return;
     const ConnectionFactory::lifetime_monitor_t uncounted(nullptr);

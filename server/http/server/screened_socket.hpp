@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "server/http/server/http_connection.hpp"
 
 namespace backstep {
@@ -26,9 +28,9 @@ class ScreenedSocket {
     connection_->socket().async_write_some(buffers, std::forward<Handler>(handler));
   }
 
-  void cancel(std::error_code& error) { connection_->socket().cancel(error); }
+  void cancel(std::error_code& error) { std::ignore = connection_->socket().cancel(error); }
   void shutdown(asio::socket_base::shutdown_type how, std::error_code& error) {
-    connection_->socket().shutdown(how, error);
+    std::ignore = connection_->socket().shutdown(how, error);
   }
   void close() { connection_->close(); }
 

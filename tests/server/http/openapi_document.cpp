@@ -81,7 +81,7 @@ const Json& OpenApiDocument::schema(const std::string& name) const {
   return root_.at("components").at("schemas").at(name);
 }
 
-const Json& OpenApiDocument::resolve(const Json& node) const {
+Json OpenApiDocument::resolve(const Json& node) const {
   if (!node.contains("$ref")) return node;
   return root_.at(Json::json_pointer(node.at("$ref").get<std::string>().substr(1)));
 }
@@ -115,7 +115,7 @@ OpenApiDocument::Problems OpenApiDocument::check_response(const std::string& nam
   std::string key = std::to_string(status);
   if (!responses.contains(key) && default_statuses.contains(status)) key = "default";
   if (!responses.contains(key)) return {name + " does not list the status " + key};
-  const Json& content = resolve(responses.at(key)).at("content");
+  const Json content = resolve(responses.at(key)).at("content");
   if (content.contains("text/plain")) return check(body, content.at("text/plain").at("schema"));
   return check(Json::parse(body), content.at("application/json").at("schema"));
 }

@@ -20,7 +20,7 @@ class OpenApiDocument {
   [[nodiscard]] const Json& operation(const std::string& name) const;
   [[nodiscard]] const Json& schema(const std::string& name) const;
   /// What a node's "$ref" names, or else the node itself.
-  [[nodiscard]] const Json& resolve(const Json& node) const;
+  [[nodiscard]] Json resolve(const Json& node) const;
 
   /// The ways in which a value does not fit a schema. This knows only the keywords that the file
   /// uses, and throws at any other, so that none is ignored.

@@ -298,6 +298,7 @@ TEST_F(HttpServing, StopsWithoutWaitingForSlowCallersButSendsWhatItOwes) {
   respond({.body = "owed"});
   EXPECT_EQ(waiting.read_response().body, "owed");
   EXPECT_EQ(waiting.read_to_end(), "");
+  stopped.wait();
 }
 
 TEST_F(HttpServing, StopsWithoutAnAnswerThatIsLateAndThenIgnoresIt) {
