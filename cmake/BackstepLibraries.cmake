@@ -31,7 +31,6 @@ endfunction()
 
 function(backstep_find_server_libraries)
   set(backstep_missing)
-  backstep_import(http_parser libhttp-parser-dev http_parser.h http_parser)
   backstep_import(prometheus prometheus-cpp-dev prometheus/text_serializer.h prometheus-cpp-core)
 
   find_package(spdlog CONFIG QUIET)

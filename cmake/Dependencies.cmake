@@ -25,8 +25,11 @@ target_link_libraries(backstep_asio INTERFACE
   $<BUILD_INTERFACE:backstep::asio_headers> Threads::Threads)
 # Asio's symbols escape hidden visibility, and would collide with a game's own copy of Asio. Each of
 # our libraries has a namespace of its own, so that each may configure Asio as it needs.
+# Its two C functions are outside the namespace.
 target_compile_definitions(backstep::asio_headers INTERFACE
-  ASIO_STANDALONE asio=$<TARGET_PROPERTY:NAME>_asio)
+  ASIO_STANDALONE asio=$<TARGET_PROPERTY:NAME>_asio
+  asio_detail_posix_thread_function=$<TARGET_PROPERTY:NAME>_asio_thread_function
+  asio_signal_handler=$<TARGET_PROPERTY:NAME>_asio_signal_handler)
 if(WIN32)
   target_compile_definitions(backstep::asio_headers INTERFACE _WIN32_WINNT=0x0A00)
   target_link_libraries(backstep_asio INTERFACE ws2_32 mswsock)
@@ -44,12 +47,16 @@ if(BACKSTEP_SERVER)
   endif()
   backstep_import(rapidjson rapidjson-dev rapidjson/prettywriter.h)
   backstep_import(toml libtomlplusplus-dev toml++/toml.h)
-  # A header that only 0.6 has: 0.7 is built on another parser.
-  backstep_import(restinio librestinio-dev restinio/variant.hpp)
+  backstep_import(beast libboost-dev boost/beast/http/parser.hpp)
   backstep_require_found(server BACKSTEP_SERVER)
 
-  # RESTinio uses the Asio and the fmt that are installed beside it, since it does not compile with
-  # every version of them. They are private to the one library that links it, and renamed as above.
-  target_compile_definitions(backstep::restinio INTERFACE ASIO_STANDALONE FMT_HEADER_ONLY
-    asio=$<TARGET_PROPERTY:NAME>_asio restinio=$<TARGET_PROPERTY:NAME>_restinio)
+  # Boost is renamed, as Asio is. That also changes the paths of the headers that Boost includes
+  # through macros, so its folder needs the new name too.
+  set(renamed ${PROJECT_BINARY_DIR}/renamed)
+  file(MAKE_DIRECTORY ${renamed})
+  file(CREATE_LINK ${BACKSTEP_beast_INCLUDE}/boost ${renamed}/backstep_boost SYMBOLIC)
+  target_include_directories(backstep::beast INTERFACE ${renamed})
+  target_compile_definitions(backstep::beast INTERFACE boost=backstep_boost)
+  # Beast 1.74 asserts on valid input: an empty chunked body whose last two bytes arrive apart.
+  target_compile_definitions(backstep::beast INTERFACE BOOST_DISABLE_ASSERTS)
 endif()

@@ -7,81 +7,66 @@
 #include <asio/ip/tcp.hpp>
 #include <asio/steady_timer.hpp>
 
-#include "server/http/server/request_screen.hpp"
+#include "server/http/server/http_codec.hpp"
 
 // All of this belongs to the server's one thread.
 
 namespace backstep {
 
-class ConnectionTable;
+class HttpConnection;
 
-/// One caller's socket, beneath RESTinio. It passes on only the bytes that its RequestScreen has
-/// allowed, sends the screen's refusals itself, and closes when a phase outlasts its deadline.
+/// What the connections of one server share.
+struct ConnectionContext {
+  RequestRules rules;
+  /// Takes a whole request. Its connection then waits for respond().
+  std::function<void(HttpRequest, std::weak_ptr<HttpConnection>)> handle;
+  /// Each is listed from start() to close().
+  std::vector<HttpConnection*> open;
+};
+
+/// One caller's socket. It reads a request, writes the response, and only then reads the next. It
+/// closes when a phase outlasts its deadline, and its timer keeps it alive until then.
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
   using Socket = asio::ip::tcp::socket;
-  using ReadHandler = std::function<void(const std::error_code&, std::size_t)>;
 
-  enum class Phase : std::uint8_t { accepted, head, body, handling, writing, lingering, closed };
+  enum class Phase : std::uint8_t { head, body, handling, writing, lingering, closed };
 
-  HttpConnection(ConnectionTable& table, Socket socket, Address peer);
+  HttpConnection(ConnectionContext& context, Socket socket, Address peer);
 
-  /// As a socket's async_read_some(), but never past the end of a request. If the connection closes
-  /// first, `handler` is destroyed without a call.
-  void read(asio::mutable_buffer into, ReadHandler handler);
-  /// Says that the response is about to be written to socket().
-  void begin_writing();
+  void start();
+  void respond(HttpResponse response);
   /// Lets a response that is owed go out by `deadline`, and otherwise closes at once.
   void finish_by(Instant deadline);
   void close();
 
-  Socket& socket() { return socket_; }
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] Instant phase_began() const { return phase_began_; }
 
  private:
-  void enter(Phase phase, Duration limit);
-  void set_deadline(Instant deadline);
-  void receive(asio::mutable_buffer into, ReadHandler handler);
-  void screen(asio::mutable_buffer into, ReadHandler handler);
+  /// What follows a read or a write, given its size.
+  using Step = std::function<void(std::size_t)>;
+
+  void begin_request();
+  void read();
+  void parse(std::string_view bytes);
   void refuse();
   void discard_input();
-  /// A completion handler that calls `next` with the size, unless the connection is lost.
-  template <class Next>
-  auto then(Next next);
+  void write(HttpResponse response, bool keep_alive, Step next);
+  void enter(Phase phase, Duration limit);
+  void set_deadline(Instant deadline);
+  /// A completion handler that takes the next step, unless the connection is lost.
+  auto then(Step next);
 
-  ConnectionTable& table_;
+  ConnectionContext& context_;
   const HttpLimits& limits_;
   Socket socket_;
   asio::steady_timer timer_;
-  RequestScreen screen_;
-  Phase phase_ = Phase::accepted;
+  RequestParser parser_;
+  Phase phase_ = Phase::head;
   Instant phase_began_;
   Instant finish_by_ = never;
   std::array<char, 16 << 10> input_{};
-  std::string_view unread_;  ///< The part of `input_` that the screen has yet to see.
-  std::string refusal_;
-};
-
-/// A server's open connections, of which it keeps a bounded number.
-class ConnectionTable {
- public:
-  ConnectionTable(const HttpLimits& limits, HttpGate gate);
-
-  /// Null if the table is full, and every connection waits for the server's own answer.
-  std::shared_ptr<HttpConnection> add(HttpConnection::Socket socket, Address peer);
-  void remove(const HttpConnection& connection);
-  /// As HttpConnection::finish_by(), for each.
-  void finish_by(Instant deadline);
-
-  ScreenRules& rules() { return rules_; }
-
- private:
-  bool evict();
-
-  ScreenRules rules_;
-  std::size_t capacity_;
-  std::vector<std::shared_ptr<HttpConnection>> open_;
 };
 
 }  // namespace backstep

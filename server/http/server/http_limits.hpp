@@ -13,7 +13,7 @@ struct HttpLimits {
   std::size_t headers = 64;
   std::size_t header_bytes = 16 << 10;  ///< Of all names and values together.
   std::size_t body_bytes = 24 << 20;    ///< The largest saved state in base64, and a roster.
-  std::size_t body_chunks = 1 << 17;    ///< RESTinio keeps a record of each.
+  std::size_t body_chunks = 1 << 17;    ///< Each takes time to parse, however small.
 
   /// Bodies over `small_body_bytes` share `large_bodies_bytes` until they have been answered. So
   /// uploads never crowd out ordinary requests.

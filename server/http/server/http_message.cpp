@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include <http_parser.h>
-
 namespace backstep {
 namespace {
 
@@ -51,7 +49,6 @@ std::optional<std::string> HttpHead::parameter(std::string_view name) const {
 
 std::optional<std::string> HttpHead::header(std::string_view name) const {
   for (const auto& [key, value] : headers) {
-    // The parser strips only the white space before a value.
     if (equal_ignoring_case(key, name)) return value.substr(0, value.find_last_not_of(" \t") + 1);
   }
   return std::nullopt;
@@ -59,10 +56,6 @@ std::optional<std::string> HttpHead::header(std::string_view name) const {
 
 HttpResponse plain_failure(int status, const std::string& why) {
   return {.status = status, .body = R"({"error":")" + why + "\"}\n"};
-}
-
-std::string_view reason_phrase(int status) {
-  return http_status_str(static_cast<http_status>(status));
 }
 
 std::string percent_decoded(std::string_view text) {

@@ -51,8 +51,6 @@ using HttpGate = std::function<std::optional<HttpResponse>(const HttpHead&)>;
 /// A response whose JSON has the one member `error`. `why` must need no escapes.
 HttpResponse plain_failure(int status, const std::string& why);
 
-std::string_view reason_phrase(int status);
-
 /// A percent sign that two hex digits do not follow stands for itself.
 std::string percent_decoded(std::string_view text);
 

@@ -1,14 +1,16 @@
 #include "server/http/server/http_server.hpp"
 
-#include <map>
-#include <mutex>
+#include <algorithm>
+#include <atomic>
 #include <thread>
 #include <tuple>
 
-#include <restinio/http_server.hpp>
-#include <restinio/null_timer_manager.hpp>
+#include <asio/io_context.hpp>
+#include <asio/ip/v6_only.hpp>
+#include <asio/post.hpp>
+#include <sys/resource.h>
 
-#include "server/http/server/screened_socket.hpp"
+#include "server/http/server/http_connection.hpp"
 #include "server/platform/clock.hpp"
 #include "server/platform/job_thread.hpp"
 
@@ -18,26 +20,6 @@ namespace {
 using asio::ip::tcp;
 
 constexpr Duration accept_retry_delay = std::chrono::milliseconds{100};
-
-/// HttpConnection keeps the deadlines, because RESTinio drops its own for a request with `Upgrade`.
-struct Traits
-    : restinio::single_thread_traits_t<restinio::null_timer_manager_t, restinio::null_logger_t> {
-  using stream_socket_t = ScreenedSocket;
-};
-
-using ConnectionFactory = restinio::impl::connection_factory_t<Traits>;
-using ResponseBuilder = restinio::response_builder_t<restinio::user_controlled_output_t>;
-
-/// RESTinio's connections, without its acceptor: that never accepts again after one failure, such
-/// as a moment's lack of file descriptors.
-ConnectionFactory connection_factory(restinio::default_request_handler_t handler) {
-  restinio::server_settings_t<Traits> settings;
-  settings.request_handler(std::move(handler)).max_pipelined_requests(1).buffer_size(16 << 10);
-  return {std::make_shared<restinio::impl::connection_settings_t<Traits>>(
-              settings, restinio::impl::create_parser_settings<Traits::http_methods_mapper_t>(),
-              std::make_shared<restinio::null_timer_manager_t>()),
-          settings.socket_options_setter()};
-}
 
 tcp::endpoint endpoint_of(const Address& address) {
   if (address.is_v4()) return {asio::ip::address_v4(address.ipv4()), address.port};
@@ -50,69 +32,51 @@ Address address_of(const tcp::endpoint& endpoint) {
   return Address::v6(ip.to_v6().to_bytes(), endpoint.port());
 }
 
-HttpRequest request_of(const restinio::request_t& received) {
-  HttpRequest request{{.peer = address_of(received.remote_endpoint()),
-                       .method = received.header().method().c_str(),
-                       .target = received.header().request_target(),
-                       .has_body = !received.body().empty()},
-                      received.body()};
-  for (const restinio::http_header_field_t& field : received.header()) {
-    request.headers.emplace_back(field.name(), field.value());
-  }
-  return request;
+/// The rest are for replays and results, which must never lack one.
+std::size_t descriptors_to_spare() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<std::size_t>(limit.rlim_cur / 4);
 }
 
-void send(ResponseBuilder builder, HttpResponse response, bool with_body) {
-  const restinio::http_status_code_t status(static_cast<std::uint16_t>(response.status));
-  builder.header().status_line({status, std::string(reason_phrase(response.status))});
-  builder.append_header("Content-Type", response.content_type);
-  for (const auto& [name, value] : response.headers) builder.append_header(name, value);
-  builder.set_content_length(response.body.size());
-  if (with_body) builder.set_body(std::move(response.body));
-  builder.done();
+/// The least is evicted first. Only a caller that passed the gate can be sending a body, so it
+/// outranks those that anyone could be.
+std::pair<int, Instant> claim_to_stay(const HttpConnection* connection) {
+  switch (connection->phase()) {
+    case HttpConnection::Phase::handling:
+      return {2, connection->phase_began()};
+    case HttpConnection::Phase::body:
+      return {1, connection->phase_began()};
+    default:
+      return {0, connection->phase_began()};
+  }
 }
 
-/// Carries responses from any thread to the server's. Responders keep it after the server has gone,
-/// so they hold only a request's number, and nothing of RESTinio's.
-class Mailbox {
- public:
-  using Deliver = std::function<void(std::uint64_t request, HttpResponse)>;
-
-  explicit Mailbox(Deliver deliver) : deliver_(std::move(deliver)) {}
-
-  void put(std::uint64_t request, HttpResponse response) {
-    const std::lock_guard lock(mutex_);
-    if (deliver_) deliver_(request, std::move(response));
-  }
-
-  void close() {
-    const std::lock_guard lock(mutex_);
-    deliver_ = nullptr;
-  }
-
- private:
-  std::mutex mutex_;
-  Deliver deliver_;
-};
-
-/// What the copies of one HttpResponder share.
+/// What the copies of one HttpResponder share. It carries a response from any thread to the
+/// server's, and may outlive both the connection and the server.
 class Reply {
  public:
-  Reply(std::shared_ptr<Mailbox> mailbox, std::uint64_t request)
-      : mailbox_(std::move(mailbox)), request_(request) {}
+  Reply(std::weak_ptr<asio::io_context> io, std::weak_ptr<HttpConnection> connection)
+      : io_(std::move(io)), connection_(std::move(connection)) {}
   Reply(const Reply&) = delete;
   Reply& operator=(const Reply&) = delete;
-  ~Reply() {
+  ~Reply() { fail(); }
+
+  void fail() {
     if (!sent_) send(plain_failure(500, "the server failed to answer"));
   }
 
   void send(HttpResponse response) {
-    if (!sent_.exchange(true)) mailbox_->put(request_, std::move(response));
+    const std::shared_ptr<asio::io_context> io = io_.lock();
+    if (sent_.exchange(true) || !io) return;
+    asio::post(*io, [weak = connection_, response = std::move(response)]() mutable {
+      if (const auto connection = weak.lock()) connection->respond(std::move(response));
+    });
   }
 
  private:
-  std::shared_ptr<Mailbox> mailbox_;
-  std::uint64_t request_;
+  std::weak_ptr<asio::io_context> io_;
+  std::weak_ptr<HttpConnection> connection_;
   std::atomic<bool> sent_ = false;
 };
 
@@ -122,24 +86,14 @@ class HttpServer::Loop {
  public:
   Loop(HttpGate gate, Handler handler, const HttpLimits& limits)
       : handler_(std::move(handler)),
-        stop_time_(limits.stop_time),
-        connections_(limits, std::move(gate)),
-        factory_(connection_factory([this](const restinio::request_handle_t& request) {
-          handle(*request);
-          return restinio::request_accepted();
-        })),
-        mailbox_(std::make_shared<Mailbox>([this](std::uint64_t request, HttpResponse response) {
-          asio::post(io_, [this, request, response = std::move(response)]() mutable {
-            respond(request, std::move(response));
-          });
-        })) {}
+        capacity_(std::min(limits.connections, descriptors_to_spare())),
+        context_{.rules = {limits, std::move(gate)},
+                 .handle = std::bind_front(&Loop::handle, this)} {}
 
   ~Loop() {
-    if (thread_.joinable()) {
-      asio::post(io_, [this] { stop(); });
-      thread_.join();
-    }
-    mailbox_->close();
+    if (!thread_.joinable()) return;
+    asio::post(*io_, [this] { stop(); });
+    thread_.join();
   }
 
   Expected<Address> bind(Address address) try {
@@ -160,16 +114,11 @@ class HttpServer::Loop {
     accept();
     thread_ = std::thread([this] {
       name_thread("backstep-http");
-      io_.run();
+      io_->run();
     });
   }
 
  private:
-  struct Unanswered {
-    ResponseBuilder builder;
-    bool wants_body;
-  };
-
   void accept() {
     acceptor_.async_accept(peer_, [this](const std::error_code& error, tcp::socket socket) {
       if (!acceptor_.is_open()) return;
@@ -185,47 +134,45 @@ class HttpServer::Loop {
   }
 
   void serve(tcp::socket socket) {
+    if (context_.open.size() >= capacity_ && !evict()) return;
     std::error_code ignored;
     std::ignore = socket.set_option(tcp::no_delay(true), ignored);
-    auto connection = connections_.add(std::move(socket), address_of(peer_));
-    if (!connection) return;
-    const ConnectionFactory::lifetime_monitor_t uncounted(nullptr);
-    factory_.create_new_connection(ScreenedSocket(connection), peer_, uncounted)->init();
+    std::make_shared<HttpConnection>(context_, std::move(socket), address_of(peer_))->start();
   }
 
-  void handle(restinio::request_t& received) {
-    HttpRequest request = request_of(received);
-    const std::uint64_t number = next_request_++;
-    unanswered_.emplace(number,
-                        Unanswered{received.create_response<restinio::user_controlled_output_t>(),
-                                   request.method != "HEAD"});
-    const auto reply = std::make_shared<Reply>(mailbox_, number);
-    handler_(std::move(request), [reply](HttpResponse answer) { reply->send(std::move(answer)); });
+  /// False if every connection waits for the server's own answer.
+  bool evict() {
+    HttpConnection* const weakest = std::ranges::min(context_.open, {}, claim_to_stay);
+    if (weakest->phase() == HttpConnection::Phase::handling) return false;
+    weakest->close();
+    return true;
   }
 
-  void respond(std::uint64_t request, HttpResponse response) {
-    auto entry = unanswered_.extract(request);
-    send(std::move(entry.mapped().builder), std::move(response), entry.mapped().wants_body);
+  void handle(HttpRequest request, std::weak_ptr<HttpConnection> connection) {
+    const auto reply = std::make_shared<Reply>(io_, std::move(connection));
+    try {
+      handler_(std::move(request), std::bind_front(&Reply::send, reply));
+    } catch (const std::exception&) {
+      reply->fail();
+    }
   }
 
   /// The thread ends with the last connection, as each keeps a timer running until it closes.
   void stop() {
     acceptor_.close();
     retry_timer_.cancel();
-    connections_.finish_by(steady_now() + stop_time_);
+    const Instant deadline = steady_now() + context_.rules.limits.stop_time;
+    const std::vector<HttpConnection*> all = context_.open;  // Closing one removes it.
+    for (HttpConnection* connection : all) connection->finish_by(deadline);
   }
 
   Handler handler_;
-  Duration stop_time_;
-  asio::io_context io_{1};
-  tcp::acceptor acceptor_{io_};
+  std::size_t capacity_;
+  ConnectionContext context_;
+  std::shared_ptr<asio::io_context> io_ = std::make_shared<asio::io_context>(1);
+  tcp::acceptor acceptor_{*io_};
   tcp::endpoint peer_;  ///< Of the connection that is being accepted.
-  asio::steady_timer retry_timer_{io_};
-  ConnectionTable connections_;
-  ConnectionFactory factory_;
-  std::map<std::uint64_t, Unanswered> unanswered_;
-  std::uint64_t next_request_ = 0;
-  std::shared_ptr<Mailbox> mailbox_;
+  asio::steady_timer retry_timer_{*io_};
   std::thread thread_;
 };
 

@@ -2,10 +2,12 @@
 
 #include <deque>
 #include <future>
+#include <stdexcept>
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
+#include "server/http/server/http_codec.hpp"
 #include "tools/harness/http/mock_http_server.hpp"
 #include "tools/harness/http/raw_connection.hpp"
 
@@ -80,6 +82,7 @@ class HttpServing : public ::testing::Test {
  private:
   void handle(const HttpRequest& request, const HttpResponder& respond) {
     if (request.path() == "/keep") return kept_.set_value(respond);
+    if (request.path() == "/throw") throw std::runtime_error("thrown");
     if (request.path() == "/huge") return respond({.body = std::string(huge_size, 'x')});
     if (request.path() != "/forget") respond({.body = request.target + request.body});
   }
@@ -102,6 +105,49 @@ TEST(HttpHead, FindsParametersAndHeaders) {
   EXPECT_EQ(head.header("Empty"), "");
   EXPECT_EQ(head.header("Origin"), std::nullopt);
   EXPECT_EQ(percent_decoded("a+b%2f%0A"), "a+b/\n");
+}
+
+/// The body of the request, or the status of its refusal, when it arrives `step` bytes at a time.
+std::string parsed_in_steps(std::string_view text, std::size_t step) {
+  RequestRules rules{.gate = admit_all};
+  RequestParser parser(rules, {});
+  for (std::size_t at = 0; at < text.size(); at += step) {
+    const RequestParser::Stage stage = parser.feed(text.substr(at, step));
+    if (stage == RequestParser::Stage::complete) return parser.take_request().body;
+    if (stage == RequestParser::Stage::refused) return std::to_string(parser.refusal().status);
+  }
+  return "unfinished";
+}
+
+TEST(RequestParser, ReadsARequestHoweverItIsSplit) {
+  const std::string chunked = post_head("Transfer-Encoding: chunked");
+  for (std::size_t step = 1; step < 100; ++step) {
+    EXPECT_EQ(parsed_in_steps("\r\n" + post_head("A: b\r\nContent-Length: 2") + "hi", step), "hi");
+    EXPECT_EQ(parsed_in_steps(chunked + "1;x=y\r\na\r\n2\r\nbc\r\n0\r\nA: b\r\n\r\n", step), "abc");
+    EXPECT_EQ(parsed_in_steps(chunked + "0\r\n\r\n", step), "");
+  }
+}
+
+TEST(RequestParser, TakesAHeadThatIsAtALimitButNotPastIt) {
+  const HttpLimits limits;
+  std::string most_headers = "A: b";
+  for (std::size_t i = 1; i < limits.headers; ++i) most_headers += "\r\nA: b";
+  const std::string longest_url(limits.url_bytes, '/');
+  const std::string longest_header = "A: " + std::string(limits.header_bytes - 1, 'b');
+
+  for (const std::size_t step : {1, 7, 1 << 20}) {
+    EXPECT_EQ(parsed_in_steps(post_head(most_headers, longest_url), step), "");
+    EXPECT_EQ(parsed_in_steps(post_head(most_headers + "\r\nA: b"), step), "431");
+    EXPECT_EQ(parsed_in_steps(get(longest_url + '/'), step), "414");
+    EXPECT_EQ(parsed_in_steps(post_head(longest_header + 'b'), step), "431");
+  }
+  EXPECT_EQ(parsed_in_steps(post_head(longest_header), 1 << 20), "");
+}
+
+TEST(RequestParser, RefusesEndlessTrailers) {
+  std::string text = post_head("Transfer-Encoding: chunked") + "0\r\n";
+  while (text.size() < 4 * HttpLimits{}.header_bytes) text += "A: b\r\n";
+  for (const std::size_t step : {1, 7, 1 << 20}) EXPECT_EQ(parsed_in_steps(text, step), "431");
 }
 
 TEST_F(HttpServing, AnswersPipelinedRequestsInOrderAndOnlyThenRefusesOne) {
@@ -172,6 +218,8 @@ TEST_F(HttpServing, RefusesWhatIsNotHttp) {
   EXPECT_EQ(status_of(post_head("Content-Length: -1")), 400);
   EXPECT_EQ(status_of(post_head("Content-Length: 1\r\nTransfer-Encoding: chunked")), 400);
   EXPECT_EQ(status_of(post_head("Transfer-Encoding: gzip")), 400);
+  EXPECT_EQ(status_of(post_head("Transfer-Encoding: gzip\r\nContent-Length: 1")), 400);
+  EXPECT_EQ(status_of("FETCH / HTTP/1.1\r\n\r\n"), 400);
 }
 
 TEST_F(HttpServing, BoundsTheTotalOfLargeBodiesButStillTakesSmallOnes) {
@@ -234,6 +282,11 @@ TEST_F(HttpServing, HangsUpIfNoAnswerComes) {
 TEST_F(HttpServing, AnswersAForgottenRequestWithA500) {
   start();
   EXPECT_EQ(status_of(get("/forget")), 500);
+}
+
+TEST_F(HttpServing, AnswersWithA500IfTheHandlerThrows) {
+  start();
+  EXPECT_EQ(status_of(get("/throw")), 500);
 }
 
 TEST_F(HttpServing, QueuesABurstOfCallers) {
