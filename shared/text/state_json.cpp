@@ -110,6 +110,7 @@ class FieldWriter final : public StateVisitor {
   }
 
   [[nodiscard]] bool is_player_id(const SchemaType& type, Bytes bytes) const {
+    if (type.is_player_id) return true;
     if (type.kind != BACKSTEP_KIND_UINT && type.kind != BACKSTEP_KIND_INT) return false;
     const std::uint64_t number = load_unsigned(bytes);
     return number > max_safe_integer && std::ranges::count(players_, PlayerId{number}) > 0;

@@ -25,12 +25,18 @@ bool has_fields(std::uint32_t kind) {
          kind == BACKSTEP_KIND_RECORD;
 }
 
+bool is_player_id(const BackstepType& type) {
+  return type.kind == BACKSTEP_KIND_UINT && type.size == sizeof(PlayerId) &&
+         type.count == BACKSTEP_PLAYER_ID_MARK;
+}
+
 /// Builds a tree within Schema's limits, and remembers what was wrong and where.
 class TreeBuilder {
  public:
   bool copy(const BackstepType* source, SchemaType& type) {
     if (source == nullptr) return fail("has no type");
     if (!begin(source->kind, source->size, source->count, type)) return false;
+    type.is_player_id = is_player_id(*source);
     if (has_element(type.kind) &&
         !add_child(type, "", [&](SchemaType& child) { return copy(source->element, child); })) {
       return false;
@@ -212,6 +218,11 @@ void append_type(Buffer& out, const SchemaType& type) {
 }
 
 }  // namespace
+
+bool SchemaType::operator==(const SchemaType& other) const {
+  return kind == other.kind && size == other.size && count == other.count && name == other.name &&
+         children == other.children;
+}
 
 Expected<Schema> Schema::from(const BackstepType* type) {
   Schema schema;

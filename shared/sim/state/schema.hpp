@@ -21,8 +21,11 @@ struct SchemaType {
   std::string name;                  ///< As a member or an alternative. May be empty.
   std::vector<SchemaType> children;  ///< The members, the alternatives, or the one element type.
   std::optional<std::size_t> fixed_size;  ///< Of the whole value, if that never varies.
+  /// Only a running game can tell. It is neither stored nor compared, so that a game keeps its
+  /// identity when it starts to mark its ids.
+  bool is_player_id = false;
 
-  bool operator==(const SchemaType&) const = default;
+  bool operator==(const SchemaType& other) const;
 };
 
 /// The layout of a serialized value, free of the game that declared it. It describes the start of

@@ -1,2 +1,5 @@
+backstep_add_game(sprint TYPE backstep::testing::Sprint HEADER sprint.hpp)
+set_target_properties(sprint_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
 backstep_test(server_app THREADED program_test.cpp LINK backstep::test_hosting)
-add_dependencies(server_app_tests backstep backstep-server trial_module)
+add_dependencies(server_app_tests backstep backstep-server sprint_module trial_module)

@@ -94,6 +94,27 @@ TEST_F(Program, ATickThatWasJustConfirmedVerifiesWhileTheMatchGoesOn) {
   EXPECT_EQ(Json::parse(verify.output()).at("hash"), hash);
 }
 
+TEST_F(Program, PlayerIdsAreStringsInAGamesResultAndState) {
+  const Words sprint{"--game", built_module("sprint")};
+  launch(sprint);
+  const auto result_of = [&](const std::string& id) {
+    const std::size_t ended = process->lines("match_ended").size();
+    Process bot(
+        tool(Words{"bot", "--server", options.listen, "--room", id, "--player", id} + sprint));
+    EXPECT_EQ(bot.wait(), 0) << bot.errors();
+    until([&] { return process->lines("match_ended").size() > ended; });
+    const std::string file = Json::parse(process->lines("match_ended").back()).at("result");
+    return Json::parse(read_file(file)).at("result");
+  };
+  EXPECT_EQ(result_of("7"), (Json{{"winner", "7"}, {"winner_as_integer", 7}}));
+  const std::string large = "9007199254740993";
+  EXPECT_EQ(result_of(large), (Json{{"winner", large}, {"winner_as_integer", large}}));
+
+  Process show(tool(Words{"replay", "show", logged("match_started").at("replay")} + sprint));
+  ASSERT_EQ(show.wait(), 0) << show.errors();
+  EXPECT_EQ(Json::parse(show.output()).at("runner"), "7");
+}
+
 TEST_F(Program, SaysWhyItCannotStart) {
   const Words anywhere = trial + Words{"--listen", "127.0.0.1:0"};
   expect_refusal(server_command({"--game", folder / "absent.so"}), "absent.so");

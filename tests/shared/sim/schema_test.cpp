@@ -68,6 +68,25 @@ TEST(Schema, KeepsItsStoredForm) {
   EXPECT_EQ(schema_of<State>().encode(), expected);
 }
 
+TEST(Schema, MarkingAPlayerIdChangesNeitherItsStoredFormNorWhatItEquals) {
+  struct Marked {
+    std::optional<PlayerId> winner;
+    BACKSTEP_FIELDS(winner);
+  };
+  struct Plain {
+    std::optional<std::uint64_t> winner;
+    BACKSTEP_FIELDS(winner);
+  };
+  const Schema marked = schema_of<Marked>();
+  const Schema plain = schema_of<Plain>();
+  EXPECT_TRUE(marked.root().children[0].children[0].is_player_id);
+  EXPECT_FALSE(plain.root().children[0].children[0].is_player_id);
+  EXPECT_EQ(marked.encode(), plain.encode());
+  EXPECT_EQ(marked, plain);
+  EXPECT_EQ(describe_mismatch(marked, plain), std::nullopt);
+  EXPECT_EQ(Schema::from(&backstep_player_id)->encode(), Schema::from(&backstep_uint64)->encode());
+}
+
 TEST(Schema, DecodesWhatItEncodedAndSurvivesDamage) {
   const Schema schema = schema_of<World>();
   const Buffer encoded = schema.encode();

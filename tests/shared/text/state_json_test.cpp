@@ -38,6 +38,25 @@ TEST(StateJson, RefusesAStateThatIsCutShort) {
   }
 }
 
+TEST(StateJson, QuotesEveryPlayerId) {
+  struct State {
+    std::array<PlayerId, 2> team{PlayerId{0}, PlayerId{UINT64_MAX}};
+    std::optional<PlayerId> captain = PlayerId{5};
+    std::uint64_t score = 5;
+    BACKSTEP_FIELDS(team, captain, score);
+  };
+  EXPECT_EQ(json_of(State{}), R"({
+  "team": [
+    "0",
+    "18446744073709551615"
+  ],
+  "captain": "5",
+  "score": 5
+})");
+  EXPECT_EQ(*state_json(*Schema::from(&backstep_player_id), serialize(std::uint64_t{5})),
+            "{\n  \"value\": \"5\"\n}");
+}
+
 TEST(StateJson, QuotesAPlainIntegerOnlyIfItIsAnIdThatADoubleWouldRound) {
   struct Result {
     std::uint64_t winner = 9007199254740993;

@@ -55,6 +55,10 @@ struct BackstepType {
   const BackstepField* fields;
 };
 
+/* As the `count` of an unsigned number of 8 bytes, says that it is a player's id, which JSON shows
+ * as a string. Nothing else depends on it: builds that differ only in this are the same game. */
+#define BACKSTEP_PLAYER_ID_MARK 0x504c4944u
+
 /* Initializers. `fields` is an array of BackstepField; `type` and `element` are pointers. */
 /* clang-format off */
 #define BACKSTEP_FIELD(name, type) {(name), (type), 0}
@@ -89,6 +93,8 @@ static const BackstepType backstep_fixed32 = {BACKSTEP_KIND_FIXED, 4, 0, NULL, N
 static const BackstepType backstep_fixed = {BACKSTEP_KIND_FIXED, 8, 0, NULL, NULL};
 static const BackstepType backstep_float = {BACKSTEP_KIND_FLOAT, 4, 0, NULL, NULL};
 static const BackstepType backstep_double = {BACKSTEP_KIND_FLOAT, 8, 0, NULL, NULL};
+static const BackstepType backstep_player_id = {BACKSTEP_KIND_UINT, 8, BACKSTEP_PLAYER_ID_MARK,
+                                                NULL, NULL};
 /* NOLINTEND(modernize-use-nullptr) */
 
 #endif /* BACKSTEP_SCHEMA_H */

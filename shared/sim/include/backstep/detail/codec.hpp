@@ -169,4 +169,11 @@ struct Codec<T> {
   }
 };
 
+template <>
+struct Codec<PlayerId> {
+  static constexpr Packing packing = packing_of<std::uint64_t>;
+  static constexpr BackstepType type{
+      .kind = BACKSTEP_KIND_UINT, .size = sizeof(PlayerId), .count = BACKSTEP_PLAYER_ID_MARK};
+};
+
 }  // namespace backstep::detail
