@@ -29,10 +29,11 @@ endfunction()
 add_subdirectory(support/scene)
 
 # These mirror the source tree.
-foreach(suite math protocol replay room sim text transport)
+foreach(suite base math protocol replay room sim text transport)
   add_subdirectory(shared/${suite})
 endforeach()
 add_subdirectory(client-sdk)
+add_subdirectory(client-sdk/core)
 add_subdirectory(server)
 add_subdirectory(tools/check)
 add_subdirectory(tools/cli)
