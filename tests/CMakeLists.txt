@@ -41,6 +41,7 @@ add_subdirectory(examples)
 
 # These cut across it.
 add_subdirectory(golden)
+add_subdirectory(layers)
 add_subdirectory(package)
 add_subdirectory(release)
 add_subdirectory(scenarios)
