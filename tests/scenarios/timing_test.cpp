@@ -123,18 +123,76 @@ TEST(Clock, FollowsDriftAnAsymmetricLinkAndAChangeOfRoute) {
   EXPECT_LE(moving.core().stats().prediction, 4);
 }
 
+constexpr std::int64_t day = 86'400;
+
+// The server reads the date only in a handshake, so each step comes before or within one.
 TEST(Clock, AStepOfTheWallClockChangesNothing) {
   const auto play = [](std::int64_t step) {
     Scene scene;
+    SeededEntropy entropy(1);
+    const Grant for_a_minute{.player = PlayerId{7},
+                             .servers = {Simulator::server_address},
+                             .expires = scene.unix_seconds + 60};
     scene.add();
-    scene.add(links::typical);
+    SimulatedClient& returning =
+        scene.add(links::typical,
+                  {.options = {.token = *mint_token(for_a_minute, development_key, entropy)}});
+    // It is added now, so that its seed does not depend on how many keys the server has drawn.
+    SimulatedClient& late =
+        scene.add(links::good, {.options = {.play = {.connect_timeout = 1min}}});
+    late.freeze(20s);
     scene.run_for(2s);
+
+    returning.cut_link(12s);
     scene.unix_seconds += step;
-    scene.run_for(3s);
+    scene.run_for(17s);
+    scene.unix_seconds += step;
+    scene.run_for(4s);
+    EXPECT_EQ(returning.core().stats().reconnects, 1U) << step;
+    EXPECT_TRUE(scene.is_playing(returning) && scene.is_playing(late)) << step;
     return scene.record().matches.at(0).hashes;
   };
-  EXPECT_EQ(play(0), play(86'400));
-  EXPECT_EQ(play(0), play(-86'400));
+  const auto undisturbed = play(0);
+  for (const std::int64_t step : {day, -day}) EXPECT_TRUE(play(step) == undisturbed) << step;
+}
+
+TEST(Clock, AStepOfTheWallClockWithinAHandshakeCostsOnlyThatClientOneRetry) {
+  for (const std::int64_t step : {day, -day}) {
+    SCOPED_TRACE(step);
+    Scene scene;
+    // Steps the clock once the client has a challenge, and before the server has the response.
+    const auto expect_to_connect_across_a_step = [&](SimulatedClient& client) {
+      const auto stale = [&] { return scene.host().counters().drops[DropReason::stale_challenge]; };
+      const std::uint64_t stale_before = stale();
+      bool stepped = false;
+      client.on_sent = [&](Bytes datagram) {
+        if (DatagramKind{datagram[0]} != DatagramKind::response) return;
+        if (!std::exchange(stepped, true)) scene.unix_seconds += step;
+      };
+      EXPECT_TRUE(scene.run_until([&] { return stepped; }, 15s));
+      client.on_sent = nullptr;
+      scene.run_for(2s);
+      EXPECT_GT(stale(), stale_before);
+      ASSERT_TRUE(scene.is_playing(client));
+      EXPECT_TRUE(scene.agrees(client));
+      EXPECT_EQ(scene.tally(client).joins, 1U);
+    };
+
+    SimulatedClient& first = scene.add();
+    ASSERT_NO_FATAL_FAILURE(expect_to_connect_across_a_step(first));
+    const Tick first_tick = scene.tick();
+    const Instant began = scene.now();
+
+    SimulatedClient& late = scene.add();
+    ASSERT_NO_FATAL_FAILURE(expect_to_connect_across_a_step(late));
+    late.cut_link(12s);
+    ASSERT_NO_FATAL_FAILURE(expect_to_connect_across_a_step(late));
+    EXPECT_EQ(late.core().stats().reconnects, 1U);
+
+    EXPECT_EQ(first.core().stats().stalled_frames + first.core().stats().reconnects, 0U);
+    EXPECT_NEAR(double(scene.tick() - first_tick),
+                double(first.core().game().ticks_in(scene.now() - began)), 3);
+  }
 }
 
 TEST(Clock, OneSlowMachineKeepsUpAndDoesNotChangeTheTickRate) {
