@@ -39,7 +39,7 @@ if(BACKSTEP_CLIENT)
 endif()
 if(BACKSTEP_SERVER)
   backstep_install(server server
-    INNER http_client http_server posix server_fleet server_http server_net server_platform
+    INNER http_client http_server posix server_core server_fleet server_http server_net server_platform
           server_runtime server_storage server_telemetry text)
   install(TARGETS backstep backstep-server COMPONENT programs)
 endif()

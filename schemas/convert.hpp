@@ -4,6 +4,7 @@
 
 #include "schemas/common_generated.h"
 #include "sim/game/game_identity.hpp"
+#include "sim/match/match_setup.hpp"
 #include "sim/match/timeline.hpp"
 
 // Between the tables that messages and files share, and the plain types that the logic uses.
@@ -66,6 +67,29 @@ inline backstep::GameIdentity read_identity(const GameIdentity& stored) {
     game.schemas[part] = read_bytes(stored.schemas()->Get(part)->bytes());
   }
   return game;
+}
+
+inline auto write_roster(Builder& builder, const std::vector<backstep::RosterEntry>& roster) {
+  std::vector<flatbuffers::Offset<RosterEntry>> entries;
+  entries.reserve(roster.size());
+  for (const backstep::RosterEntry& entry : roster) {
+    entries.push_back(CreateRosterEntry(builder, std::uint64_t(entry.player), entry.seat.index,
+                                        write_bytes(builder, entry.trusted)));
+  }
+  return builder.CreateVector(entries);
+}
+
+/// From a verified buffer. Nothing if it is past a limit.
+inline std::optional<std::vector<backstep::RosterEntry>> read_roster(
+    const flatbuffers::Vector<flatbuffers::Offset<RosterEntry>>& stored) {
+  if (stored.size() > BACKSTEP_MAX_PLAYERS) return std::nullopt;
+  std::vector<backstep::RosterEntry> roster;
+  for (const RosterEntry* entry : stored) {
+    if (view(entry->trusted()).size() > BACKSTEP_MAX_PLAYER_DATA_SIZE) return std::nullopt;
+    roster.push_back(
+        {PlayerId{entry->player()}, Seat{entry->seat()}, read_bytes(entry->trusted())});
+  }
+  return roster;
 }
 
 inline auto write_end(Builder& builder, const backstep::MatchEnd& end) {

@@ -9,9 +9,10 @@ add_subdirectory(storage)
 add_subdirectory(runtime)
 add_subdirectory(http)
 add_subdirectory(fleet)
+add_subdirectory(core)
 
 backstep_library(server server.cpp tokens.cpp)
 target_link_libraries(backstep_server PUBLIC backstep::loader backstep::room
-  PRIVATE backstep::server_fleet backstep::server_http backstep::server_runtime)
+  PRIVATE backstep::server_core)
 
 add_subdirectory(app)

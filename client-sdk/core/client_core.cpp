@@ -40,6 +40,7 @@ void ClientCore::update(Instant now, InputSource* inputs) {
   if (follower_) follower_->predictor().forget_revision();
   last_steps_ = 0;
 
+  if (protocol_.outcome()) return take_outcome();
   if (!closed()) {
     if (const Expected<> taken = take_messages(); !taken) {
       protocol_.close(CloseReason::rejected(taken.error()), now);
@@ -92,6 +93,18 @@ Expected<> ClientCore::take_messages() {
   }
   const std::optional<message::Snapshot> snapshot = protocol_.take_snapshot();
   return snapshot ? load_snapshot(*snapshot) : Expected<>{};
+}
+
+void ClientCore::take_outcome() {
+  if (std::exchange(took_outcome_, true) || !state_of_) return;
+  // Nobody can say what became of the predictions. If the game fails to take them back, the outcome
+  // stands all the same.
+  Predictor& predictor = follower_->predictor();
+  static_cast<void>(predictor.drop_predictions());
+  blend_ = 1;
+  events_.restart(predictor.confirmed());
+  local_.write_off_commands(predictor.confirmed());
+  events_.end_update(predictor.head());
 }
 
 Expected<> ClientCore::take_welcome() {
@@ -275,7 +288,19 @@ void ClientCore::set_editor(StateEditor* editor) {
   if (follower_) follower_->predictor().set_editor(editor);
 }
 
+const Error* ClientCore::error() const {
+  // Until an update has taken the outcome, the game would see a match that had closed unfinished.
+  const bool awaits_update = protocol_.outcome() && !took_outcome_;
+  return closed() && !awaits_update ? &closed()->error : nullptr;
+}
+
+const MatchEnd* ClientCore::end() const {
+  if (took_outcome_) return &protocol_.outcome()->end;
+  return protocol_.has_finished() ? &*protocol_.end() : nullptr;
+}
+
 bool ClientCore::settled() const {
+  if (took_outcome_) return true;  // There is nothing more that the server could be told.
   const Connection* const connection = protocol_.connection().current();
   return protocol_.stage() == Stage::following && state_of_ && !follower_->diverged() &&
          reporter_.idle() &&
@@ -283,9 +308,8 @@ bool ClientCore::settled() const {
 }
 
 ClientStatus ClientCore::status() const {
-  if (protocol_.has_finished() && !(closed() && protocol_.wants_rematch()))
-    return ClientStatus::finished;
-  if (closed()) return ClientStatus::closed;
+  if (end() != nullptr && !(closed() && protocol_.wants_rematch())) return ClientStatus::finished;
+  if (error() != nullptr) return ClientStatus::closed;
   if (!protocol_.welcome()) return ClientStatus::connecting;
   if (!state_of_ || state_of_->id != protocol_.welcome()->match) return ClientStatus::loading;
   if (protocol_.stage() != Stage::following || protocol_.connection().dialing())

@@ -58,7 +58,7 @@ class ClientCore {
   [[nodiscard]] const LoadedGame& game() const { return *game_; }
   [[nodiscard]] ClientStatus status() const;
   /// Why it has closed; null while it has not.
-  [[nodiscard]] const Error* error() const { return closed() ? &closed()->error : nullptr; }
+  [[nodiscard]] const Error* error() const;
   [[nodiscard]] std::span<const Seat> seats() const { return local_.seats(); }
   /// Null until there is a state.
   [[nodiscard]] const Follower* follower() const { return state_of_ ? &*follower_ : nullptr; }
@@ -67,8 +67,10 @@ class ClientCore {
   /// From 0 to 1: how far the present is from the tick before the head to the head.
   [[nodiscard]] double blend() const { return blend_; }
   /// The server's last word, once the status is `finished`.
-  [[nodiscard]] const MatchEnd* end() const {
-    return protocol_.has_finished() ? &*protocol_.end() : nullptr;
+  [[nodiscard]] const MatchEnd* end() const;
+  /// The match that end() is about.
+  [[nodiscard]] MatchId ended_match() const {
+    return took_outcome_ ? protocol_.outcome()->match : state_of_->id;
   }
   /// Whether the confirmed state is right, and the server has heard all about any desync.
   [[nodiscard]] bool settled() const;
@@ -95,6 +97,7 @@ class ClientCore {
   }
   void fail(const Error& reason, Instant now);
   Expected<> take_messages();
+  void take_outcome();
   Expected<> take_welcome();
   Expected<> load_snapshot(const message::Snapshot& packed);
   [[nodiscard]] bool is_prepared_for(const std::string& options) const;
@@ -122,6 +125,7 @@ class ClientCore {
 
   double blend_ = 1;
   bool has_caught_up_ = false;
+  bool took_outcome_ = false;
   std::int64_t last_steps_ = 0;
   Duration step_time_ = std::chrono::microseconds{1};
   Correction correction_;

@@ -88,7 +88,8 @@ void LiveDriver::update(Instant now, InputSource* inputs) {
   core_->note_update_time(read_clock() - began);
   release_sent();
   if (room_ != nullptr && core_->error() == nullptr) room_->end_frame();
-  if (recorder_ && core_->end() != nullptr) recorder_->note_end(*core_->end());
+  if (recorder_ && core_->end() != nullptr)
+    recorder_->note_end(core_->ended_match(), *core_->end());
 }
 
 void LiveDriver::keep_alive(Instant now) {
@@ -133,7 +134,7 @@ void LiveDriver::release_sent() {
 void LiveDriver::rematch() {
   if (status() != ClientStatus::finished) return;
   core_->rematch();
-  if (room_ != nullptr) room_->rematch(core_->match()->id);
+  if (room_ != nullptr) room_->rematch(core_->ended_match());
 }
 
 void LiveDriver::leave() {
@@ -161,8 +162,8 @@ const Error* LiveDriver::error() const {
 const MatchEnd* LiveDriver::match_end() const {
   const MatchEnd* const end = ask(logic(), &ClientCore::end);
   if (end == nullptr) return nullptr;
-  if (ended_match_ != core_->match()->id) end_ = *end;
-  ended_match_ = core_->match()->id;
+  if (ended_match_ != core_->ended_match()) end_ = *end;
+  ended_match_ = core_->ended_match();
   return &end_;
 }
 

@@ -144,6 +144,7 @@ Expected<MatchPlan> OfflineRoom::plan() const {
 Expected<> OfflineRoom::open() {
   Expected<MatchPlan> planned = plan();
   if (!planned) return planned.error();
+  planned->rematch = true;
   const std::uint32_t people = people_in(options_);
   const std::uint32_t players =
       std::max(people + options_.offline->bots, game_->table().min_players);

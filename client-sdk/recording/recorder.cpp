@@ -14,6 +14,7 @@ void Recorder::note_confirmed(const MatchSetup& match, const ConfirmedTick& conf
   if (!progress_ || progress_->match != match.id) return begin(match, confirmed);
   Progress& progress = *progress_;
   if (progress.ended) return;
+  progress.last = confirmed.tick;
 
   progress.unbroken =
       progress.unbroken && confirmed.agreed && !confirmed.loaded &&
@@ -32,12 +33,16 @@ void Recorder::begin(const MatchSetup& match, const ConfirmedTick& confirmed) {
   if (!confirmed.agreed) return;
   const ReplayHeader header{game_, match, room_, std::time(nullptr), true};
   if (writer_.push(std::make_unique<const ReplayHeader>(header), confirmed.snapshot)) {
-    progress_ = {match.id, SnapshotSchedule(game_.tick_rate, confirmed.tick)};
+    progress_ = {.match = match.id,
+                 .snapshots = SnapshotSchedule(game_.tick_rate, confirmed.tick),
+                 .last = confirmed.tick};
   }
 }
 
-void Recorder::note_end(const MatchEnd& end) {
-  if (progress_ && !std::exchange(progress_->ended, true)) writer_.push(end, {});
+void Recorder::note_end(MatchId match, const MatchEnd& end) {
+  if (!progress_ || progress_->match != match || std::exchange(progress_->ended, true)) return;
+  // A server that lost ticks may have ended the match before the last that this client has.
+  if (end.tick >= progress_->last) writer_.push(end, {});
 }
 
 }  // namespace backstep

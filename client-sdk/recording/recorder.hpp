@@ -15,7 +15,7 @@ class Recorder {
 
   void note_confirmed(const MatchSetup& match, const ConfirmedTick& confirmed);
   /// May be called again for the same match.
-  void note_end(const MatchEnd& end);
+  void note_end(MatchId match, const MatchEnd& end);
 
   [[nodiscard]] std::shared_ptr<const Recording> status() const { return writer_.status(); }
 
@@ -25,6 +25,7 @@ class Recorder {
     SnapshotSchedule snapshots;
     bool unbroken = true;  ///< Whether the file leads up to the last confirmed tick.
     bool ended = false;
+    Tick last;  ///< The last confirmed.
   };
 
   void begin(const MatchSetup& match, const ConfirmedTick& confirmed);

@@ -31,7 +31,10 @@ void* create(const void* /*data*/, const char* text, BackstepFailure* failure) {
   const Expected<std::int64_t> random = options.integer("random", 50, 0, 100);
   const Expected<std::int64_t> ticks = options.integer("ticks", 0, 1, INT64_MAX);
   for (const Expected<std::int64_t>* option : {&size, &random, &ticks}) {
-    if (!*option) return backstep::fail(failure, option->error()), nullptr;
+    if (!*option) {
+      backstep::fail(failure, option->error());
+      return nullptr;
+    }
   }
   const std::size_t cells = (static_cast<std::size_t>(*size) - header_size) / sizeof(std::uint32_t);
   return new Instance{*random, *ticks, 0, std::vector<std::uint32_t>(cells)};

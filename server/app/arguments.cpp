@@ -44,7 +44,8 @@ class Flags {
     return option->check(CLI::Range(0.0, most).description(""))->type_name("NUMBER");
   }
 
-  CLI::Option* add_size(const std::string& name, std::size_t& value, const std::string& help) {
+  template <class Size>
+  CLI::Option* add_size(const std::string& name, Size& value, const std::string& help) {
     // CLI11 would let a negative number wrap around, and read one with a leading zero as octal.
     const auto check_digits = [](const std::string& text) {
       const bool plain = text == "0" || text.find_first_of("123456789") == 0;
@@ -119,10 +120,20 @@ void declare_rooms_and_limits(CLI::App& app, ServerOptions& options) {
   rooms.add("--spectator-delay", options.spectator_delay, 1s, "Seconds that spectators lag behind");
   rooms.add("--max-spectators", options.max_spectators, "In each room");
 
+  Flags results(app, "Results");
+  results.add("--result-url", options.result_url,
+              "Each result is posted here until it is acknowledged");
+  results.add("--delivery-time", options.delivery_time, 1s,
+              "Seconds that a stopping server waits for the backend");
+  results.add("--keep-results", options.keep_results, 24h,
+              "Deletes acknowledged results after this many days");
+
   Flags limits(app, "Limits");
   limits.add("--max-rooms", options.max_rooms, "Divided among the workers");
   limits.add("--max-connections", options.max_connections, "Divided among the workers");
   limits.add("--max-handshakes", options.max_handshakes_per_second, "A second; divided likewise");
+  limits.add_size("--memory-limit", options.memory_limit,
+                  "For all rooms; by default, most of what there is");
   limits.add_size("--command-bytes", options.command_bytes_per_second, "A second, for each seat");
   limits.add_size("--history-bytes", options.history_bytes, "Of recent states, for each room");
   limits.add_size("--journal-bytes", options.journal_bytes,

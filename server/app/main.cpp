@@ -8,6 +8,7 @@
 #include "examples/catalog.hpp"
 #include "server/app/arguments.hpp"
 #include "server/http/http_api.hpp"
+#include "server/platform/memory.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
@@ -29,6 +30,7 @@ Expected<> serve(Arguments arguments) {
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  spare_address_space();
   // A closed log, or a file at its size limit, is an error to survive.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -14,7 +14,7 @@ class HttpApi {
   /// What it answers from. All of it must outlive it.
   struct Sources {
     const Settings& settings;
-    const DataFolder& folder;
+    ResultStore& results;
     RoomService& rooms;
     std::function<Expected<ServerStatus>()> status;
     std::function<Expected<std::string>()> metrics;

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "text/json_writer.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
@@ -137,7 +138,8 @@ Expected<RoomRequest> parse_room_request(const std::string& body) {
     RoomRequest request{.name = given.text("name"),
                         .options = given.text("options"),
                         .seed = given.number<std::uint64_t>("seed"),
-                        .saved_game = given.bytes("saved_game")};
+                        .saved_game = given.bytes("saved_game"),
+                        .rematch = given.flag("rematch")};
     request.token_lifetime = given.seconds("token_seconds", request.token_lifetime);
     if (const Json* const roster = given.find("roster")) request.roster = roster_of(*roster);
     return request;
@@ -150,7 +152,8 @@ Expected<TokenRequest> parse_token_request(const std::string& body) {
     TokenRequest request{.player = given.player(),
                          .room = given.text("room"),
                          .seats = given.number<std::uint8_t>("seats").value_or(1),
-                         .spectate = given.flag("spectate")};
+                         .spectate = given.flag("spectate"),
+                         .trusted = given.bytes("trusted")};
     if (const auto seat = given.number<std::uint8_t>("seat")) request.seat = Seat{*seat};
     request.lifetime = given.seconds("token_seconds", request.lifetime);
     return request;
@@ -186,6 +189,19 @@ std::string json_text(const std::vector<RoomInfo>& rooms) {
                     {"spectators", room.spectators}});
   }
   return text_of({{"rooms", std::move(list)}});
+}
+
+std::string json_text(const ResultStore::Page& page) {
+  JsonWriter json;
+  json.begin_object();
+  json.key("results").begin_array();
+  for (const std::string& result : page.results) {
+    json.embed(std::string_view(result).substr(0, result.rfind('}') + 1));
+  }
+  json.end_array();
+  json.key("next").string(page.next);
+  json.end_object();
+  return json.text() + '\n';
 }
 
 std::string token_json_text(Bytes token) { return text_of({{"token", base64_text(token)}}); }

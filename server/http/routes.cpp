@@ -3,7 +3,6 @@
 #include <array>
 
 #include "server/http/http_bodies.hpp"
-#include "server/storage/results.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
@@ -25,7 +24,8 @@ HttpResponse get_health(const Call& call) {
 HttpResponse get_readiness(const Call& call) {
   const Expected<ServerStatus> status = call.sources.status();
   if (!status) return failure(status.error());
-  return status->draining ? failure(503, "the server is shutting down") : healthy();
+  if (status->draining) return failure(503, "the server is shutting down");
+  return status->storage_problem.empty() ? healthy() : failure(503, status->storage_problem);
 }
 
 HttpResponse get_metrics(const Call& call) {
@@ -72,10 +72,16 @@ HttpResponse issue_token(const Call& call) {
   return {.body = token_json_text(*token)};
 }
 
+HttpResponse list_results(const Call& call) {
+  const auto page = call.sources.results.fetch_after(call.request.parameter("after").value_or(""));
+  if (!page) return failure(page.error());
+  return {.body = json_text(*page)};
+}
+
 HttpResponse get_result(const Call& call) {
   const std::optional<std::uint64_t> match = parse_number(call.argument, 16);
   if (!match || call.argument.size() != 16) return failure(404, "a match's id is 16 hex digits");
-  Expected<std::string> result = read_result_json(call.sources.folder, MatchId{*match});
+  Expected<std::string> result = call.sources.results.fetch(MatchId{*match});
   if (!result) return failure(result.error());
   return {.body = *std::move(result)};
 }
@@ -98,6 +104,7 @@ constexpr std::array routes{
     Route{"POST", "/rooms/{name}/commands", backend, reply<send_command>},
     Route{"POST", "/rooms/{name}/kick", backend, reply<kick>},
     Route{"POST", "/tokens", backend, reply<issue_token>},
+    Route{"GET", "/results", backend, reply<list_results>},
     Route{"GET", "/results/{match}", backend, reply<get_result>},
 };
 

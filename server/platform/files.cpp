@@ -1,34 +1,44 @@
 #include "server/platform/files.hpp"
 
+#include <array>
 #include <cerrno>
-#include <system_error>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 namespace backstep {
 namespace {
 
-Expected<> write_at(const Descriptor& file, const Path& path, std::uint64_t offset, Bytes bytes) {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t wrote =
-        ::pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (wrote < 0 && errno != EINTR) return system_failure("write " + path.string());
-    done += std::max<ssize_t>(wrote, 0);
+DiskError::Cause cause_of(int number) {
+  switch (number) {
+    case ENOSPC:
+    case EDQUOT:
+      return DiskError::Cause::full;
+    case ENOENT:
+      return DiskError::Cause::missing;
+    case EFBIG:
+      return DiskError::Cause::too_large;
+    default:
+      return DiskError::Cause::other;
   }
-  return {};
 }
 
 }  // namespace
 
-Expected<Descriptor> open_file(const Path& path, int flags) {
+DiskError disk_failure(const std::string& action) {
+  const DiskError::Cause cause = cause_of(errno);
+  return {system_failure(action), cause};
+}
+
+DiskResult<Descriptor> open_file(const Path& path, int flags) {
   Descriptor file(::open(path.c_str(), flags | O_CLOEXEC, 0666));
-  if (!file) return system_failure("open " + path.string());
+  if (!file) return disk_failure("open " + path.string());
   return file;
 }
 
 Expected<std::string> read_small_file(const Path& path, std::size_t max_size) {
-  const Expected<Descriptor> file = open_file(path, O_RDONLY);
+  const DiskResult<Descriptor> file = open_file(path, O_RDONLY);
   if (!file) return file.error();
   std::string text;
   for (std::array<char, 4096> block; text.size() <= max_size;) {
@@ -41,51 +51,12 @@ Expected<std::string> read_small_file(const Path& path, std::size_t max_size) {
                path.string() + " is longer than " + std::to_string(max_size) + " bytes"};
 }
 
-Expected<> write_once(const Path& path, Bytes bytes) {
-  if (::access(path.c_str(), F_OK) == 0) return {};
-  const Path draft = path.parent_path() / ".draft";
-  const Expected<Descriptor> file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+Expected<Descriptor> try_lock_file(const Path& path) {
+  DiskResult<Descriptor> file = open_file(path, O_RDWR | O_CREAT);
   if (!file) return file.error();
-  if (auto wrote = write_at(*file, path, 0, bytes); !wrote) {
-    ::unlink(draft.c_str());
-    return wrote;
-  }
-  if (::fdatasync(file->get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0) {
-    return system_failure("write " + path.string());
-  }
-  return sync_path(path.parent_path());
-}
-
-Expected<> sync_path(const Path& path) {
-  const Expected<Descriptor> file = open_file(path, O_RDONLY);
-  if (!file) return file.error();
-  if (::fdatasync(file->get()) != 0) return system_failure("sync " + path.string());
-  return {};
-}
-
-Expected<> GrowingFile::write() {
-  if (written_ == pending_.size()) return {};
-  const Expected<Descriptor> file = open_file(path_, O_WRONLY | (size_ == 0 ? O_CREAT : 0));
-  if (!file) return file.error();
-  if (!trimmed_ && ::ftruncate(file->get(), static_cast<off_t>(size_)) != 0) {
-    return system_failure("trim " + path_.string());
-  }
-  trimmed_ = true;
-  if (auto wrote = write_at(*file, path_, size_, pending_); !wrote) return wrote;
-  // With every file's bytes on their way before the first sync, one commit serves them all.
-  ::sync_file_range(file->get(), static_cast<off_t>(size_), 0, SYNC_FILE_RANGE_WRITE);
-  written_ = pending_.size();
-  return {};
-}
-
-Expected<> GrowingFile::sync() {
-  // The kernel forgets the pages of a sync that fails, so they have to be written again.
-  const std::size_t written = std::exchange(written_, 0);
-  if (written == 0) return {};
-  if (auto synced = sync_path(path_); !synced) return synced;
-  size_ += written;
-  pending_ = Buffer(pending_.begin() + static_cast<std::ptrdiff_t>(written), pending_.end());
-  return {};
+  if (::flock(file->get(), LOCK_EX | LOCK_NB) == 0) return *std::move(file);
+  if (errno == EWOULDBLOCK) return Descriptor{};
+  return system_failure("lock " + path.string());
 }
 
 }  // namespace backstep

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include <pthread.h>
 #include <unistd.h>
@@ -15,14 +16,14 @@ struct JobThread::Queue {
   std::condition_variable changed;
   std::deque<std::function<void()>> jobs;
   bool closed = false;
-  bool finished = false;
+  std::size_t running_threads = 0;
 
   /// Empty once there will be no more.
   std::function<void()> next() {
     std::unique_lock lock(mutex);
     changed.wait(lock, [this] { return closed || !jobs.empty(); });
     if (jobs.empty()) {
-      finished = true;
+      --running_threads;
       changed.notify_all();
       return {};
     }
@@ -32,12 +33,16 @@ struct JobThread::Queue {
   }
 };
 
-JobThread::JobThread(const char* name, std::size_t capacity) : queue_(std::make_shared<Queue>()) {
+JobThread::JobThread(const char* name, std::size_t capacity, std::size_t threads)
+    : queue_(std::make_shared<Queue>()) {
   queue_->capacity = capacity;
-  thread_ = std::thread([name, queue = queue_] {
-    become_background_thread(name);
-    while (const std::function<void()> job = queue->next()) job();
-  });
+  queue_->running_threads = threads;
+  while (threads_.size() < threads) {
+    threads_.emplace_back([name, queue = queue_] {
+      become_background_thread(name);
+      while (const std::function<void()> job = queue->next()) job();
+    });
+  }
 }
 
 bool JobThread::post(std::function<void()> job) {
@@ -51,14 +56,20 @@ bool JobThread::post(std::function<void()> job) {
 }
 
 void JobThread::finish(Instant give_up_at) {
-  if (!thread_.joinable()) return;
+  if (threads_.empty()) return;
   std::unique_lock lock(queue_->mutex);
   queue_->closed = true;
   queue_->changed.notify_all();
   const bool finished =
-      queue_->changed.wait_until(lock, give_up_at, [this] { return queue_->finished; });
+      queue_->changed.wait_until(lock, give_up_at, [this] { return queue_->running_threads == 0; });
   lock.unlock();
-  finished ? thread_.join() : thread_.detach();
+  for (std::thread& thread : std::exchange(threads_, {})) {
+    if (finished) {
+      thread.join();
+    } else {
+      thread.detach();
+    }
+  }
 }
 
 void name_thread(const char* name) { ::pthread_setname_np(::pthread_self(), name); }

@@ -3,16 +3,17 @@
 #include <functional>
 #include <memory>
 #include <thread>
+#include <vector>
 
 #include <backstep/types.hpp>
 
 namespace backstep {
 
-/// A background thread that runs jobs in order. Whoever posts one never waits for another to run.
+/// Background threads that begin jobs in order. Whoever posts one never waits for another to run.
 class JobThread {
  public:
   /// `name` is what `top` shows: at most 15 characters.
-  JobThread(const char* name, std::size_t capacity);
+  JobThread(const char* name, std::size_t capacity, std::size_t threads = 1);
   JobThread(const JobThread&) = delete;
   JobThread& operator=(const JobThread&) = delete;
   ~JobThread() { finish(); }
@@ -20,15 +21,15 @@ class JobThread {
   /// False if `capacity` jobs are waiting, or the thread has finished.
   [[nodiscard]] bool post(std::function<void()> job);
 
-  /// Runs the jobs that are waiting, and ends the thread. If they take until `give_up_at`, it is
-  /// left to end by itself, so they must own all that they use.
+  /// Runs the jobs that are waiting, and ends the threads. If the jobs take until `give_up_at`, the
+  /// threads are left to end by themselves, so the jobs must own all that they use.
   void finish(Instant give_up_at = never);
 
  private:
   struct Queue;
 
   std::shared_ptr<Queue> queue_;
-  std::thread thread_;
+  std::vector<std::thread> threads_;
 };
 
 /// Names the calling thread.

@@ -1,5 +1,7 @@
 #include "server/runtime/credentials.hpp"
 
+#include <sodium/crypto_auth_hmacsha256.h>
+
 #include "base/byte_io.hpp"
 #include "server/platform/clock.hpp"
 #include "text/values.hpp"
@@ -12,7 +14,7 @@ constexpr std::chrono::seconds max_token_lifetime = std::chrono::years{100};
 
 }  // namespace
 
-Expected<Buffer> issue_token(const Key& key, const TokenRequest& request) {
+Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId room) {
   if (request.lifetime.count() < 0 || request.lifetime > max_token_lifetime) {
     return Error{ErrorCode::invalid_argument, "a token's lifetime is from 0 s to 100 years"};
   }
@@ -22,8 +24,10 @@ Expected<Buffer> issue_token(const Key& key, const TokenRequest& request) {
                          .seat = request.seat,
                          .seat_count = request.seats,
                          .role = request.spectate ? Ticket::Role::spectator : Ticket::Role::player,
-                         .options = request.match_options},
-              .created = unix_now()};
+                         .options = request.match_options,
+                         .room_id = room},
+              .created = unix_now(),
+              .trusted = request.trusted};
   grant.expires = grant.created + request.lifetime.count();
   for (const std::string& text : request.servers) {
     const Expected<Address> server = parse_address(text, "the server");
@@ -38,6 +42,15 @@ Expected<Buffer> issue_token(const Key& key, const TokenRequest& request) {
 
 std::string derive_http_secret(const Key& key) {
   return key_text(derive_key(key, bytes_of("backstep http")));
+}
+
+std::string sign_body(const std::string& http_secret, std::string_view body) {
+  crypto_auth_hmacsha256_state state;
+  crypto_auth_hmacsha256_init(&state, bytes_of(http_secret).data(), http_secret.size());
+  crypto_auth_hmacsha256_update(&state, bytes_of(body).data(), body.size());
+  std::array<std::uint8_t, crypto_auth_hmacsha256_BYTES> signature{};
+  crypto_auth_hmacsha256_final(&state, signature.data());
+  return key_text(signature);
 }
 
 }  // namespace backstep

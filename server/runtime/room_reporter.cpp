@@ -23,46 +23,62 @@ std::string name_of(LeaveReason reason) {
 
 }  // namespace
 
-RoomReporter::RoomReporter(std::string room, const ReportSinks& sinks, JournalWriter& writer,
-                           WorkerMetrics& metrics, std::shared_ptr<Error> failure)
+RoomReporter::RoomReporter(std::string room, const ReportSinks& sinks, std::size_t worker,
+                           WorkerMetrics& metrics, RoomOpened opened)
     : room_(std::move(room)),
       sinks_(&sinks),
-      writer_(&writer),
       metrics_(&metrics),
-      failure_(std::move(failure)) {}
+      opened_(std::move(opened)),
+      journal_(*sinks.journal, worker, room_, sinks.game->table().tick_rate) {}
 
-void RoomReporter::on_event(RoomEvent event) {
-  std::visit([this](auto&& typed) { report(std::forward<decltype(typed)>(typed)); },
-             std::move(event));
+RoomReporter::~RoomReporter() { answer(Error{ErrorCode::closed, "the room has closed"}); }
+
+void RoomReporter::answer(Expected<MatchId> outcome) {
+  if (const RoomOpened opened = std::exchange(opened_, nullptr)) opened(std::move(outcome));
 }
 
-void RoomReporter::on_sealing() {
-  writer_->lane().set_running(tape_->match());
+void RoomReporter::on_event(RoomEvent event) {
+  if (auto* const ended = std::get_if<room_event::MatchEnded>(&event)) return report_end(*ended);
+  std::visit(
+      [this](auto& typed) {
+        if constexpr (requires { this->report(typed); }) report(typed);
+      },
+      event);
+  journal_.on_event(std::move(event));
+}
+
+void RoomReporter::on_stepping(MatchId match) {
+  match_ = match;
+  journal_.on_stepping(match);
   step_began_ = steady_now();
 }
 
 void RoomReporter::on_sealed(const SealedTick& tick) {
-  writer_->lane().set_running({});
   metrics_->step_time.add(steady_now() - step_began_);
   metrics_->lateness.add(tick.lateness);
-  const bool was_in_gap = tape_->in_gap();
-  tape_->add(tick);
-  if (tape_->in_gap() && !was_in_gap) report_gap();
-}
-
-void RoomReporter::report_gap() {
+  const bool was_in_gap = journal_.in_gap();
+  journal_.on_sealed(tick);
+  if (was_in_gap || !journal_.in_gap()) return;
   ++metrics_->journal_gaps;
   sinks_->log->write_limited(
       Severity::error, "journal_full",
       {{"room", room_},
-       {"match", DataFolder::name(tape_->match())},
+       {"match", DataFolder::name(match_)},
        {"error", "ticks go unrecorded: the disk is behind, or --journal-bytes is too small"}});
+}
+
+void RoomReporter::report(const room_event::MatchAnnounced& announced) { answer(announced.match); }
+
+void RoomReporter::report(const room_event::MatchRecovered& recovered) {
+  sinks_->log->write(Severity::info, "match_recovered",
+                     {{"room", room_},
+                      {"match", DataFolder::name(recovered.setup.id)},
+                      {"tick", recovered.tick.number},
+                      {"epoch", recovered.setup.epoch}});
 }
 
 void RoomReporter::report(const room_event::MatchStarted& started) {
   ++metrics_->matches_started;
-  tape_.emplace(writer_->lane(), room_, started, sinks_->game->table().tick_rate);
-  sinks_->journal->hasten();  // The line names the replay, so it should exist.
   sinks_->log->write(Severity::info, "match_started",
                      {{"room", room_},
                       {"match", DataFolder::name(started.setup.id)},
@@ -71,11 +87,9 @@ void RoomReporter::report(const room_event::MatchStarted& started) {
                       {"epoch", started.setup.epoch},
                       {"options", started.setup.options},
                       {"replay", sinks_->folder->replay(started.setup.id).string()}});
-  if (tape_->in_gap()) report_gap();
 }
 
 void RoomReporter::report(const room_event::PlayerJoined& joined) {
-  tape_->add(MatchResult::Player{joined.player, joined.seat, joined.tick});
   sinks_->log->write_limited(Severity::info, "player_joined",
                              {{"room", room_},
                               {"seat", joined.seat.index},
@@ -92,38 +106,26 @@ void RoomReporter::report(const room_event::PlayerLeft& left) {
                               {"reason", name_of(left.reason)}});
 }
 
-void RoomReporter::report(const room_event::MatchEnded& ended) {
-  writer_->lane().set_running({});
+void RoomReporter::report_end(room_event::MatchEnded& ended) {
   ++metrics_->matches_ended[std::size_t(ended.end.reason)];
-  MatchResult result{.match = std::uint64_t(ended.match),
-                     .room = room_,
-                     .end = ended.end,
-                     .hash = ended.hash,
-                     .failure = ended.failure.substr(0, max_text_size)};
-  for (const auto& [tick, seat, player] : ended.players) {
-    result.players.push_back({player, seat, tick});
-  }
+  ended.failure.resize(std::min(ended.failure.size(), max_text_size));
   LogFields line{{"room", room_},
-                 {"match", hash_text(result.match)},
-                 {"tick", result.end.tick.number},
-                 {"hash", hash_text(result.hash)},
-                 {"digest", hash_text(result.end.digest)},
-                 {"reason", std::string(to_string(result.end.reason))}};
-  const Severity severity = result.failure.empty() ? Severity::info : Severity::error;
-  if (!result.failure.empty()) line.emplace_back("error", result.failure);
-  const bool kept = writer_->push_result(std::move(result), tape_ && tape_->in_gap());
-  line.emplace_back("result",
-                    kept ? sinks_->folder->result(ended.match).string() : LogField::Value{nullptr});
-  tape_.reset();
-
+                 {"match", DataFolder::name(ended.match)},
+                 {"tick", ended.end.tick.number},
+                 {"hash", hash_text(ended.hash)},
+                 {"digest", hash_text(ended.end.digest)},
+                 {"reason", std::string(to_string(ended.end.reason))}};
+  const Severity severity = ended.failure.empty() ? Severity::info : Severity::error;
+  if (!ended.failure.empty()) line.emplace_back("error", ended.failure);
+  line.emplace_back("result", sinks_->folder->result(ended.match).string());
   // Whoever reads the line may go straight to the files.
-  sinks_->journal->after_flush([log = sinks_->log, severity, line = std::move(line)] {
+  journal_.end(ended, [log = sinks_->log, severity, line = std::move(line)] {
     log->write(severity, "match_ended", line);
   });
 }
 
 void RoomReporter::report(const room_event::RoomFailed& failed) {
-  if (failure_) *failure_ = failed.error;
+  answer(failed.error);
   sinks_->log->write_limited(
       Severity::error, "room_failed",
       {{"room", room_}, {"error", failed.error.message.substr(0, max_text_size)}});
@@ -146,7 +148,7 @@ void RoomReporter::report(const room_event::DesyncsRepeated& repeated) {
   sinks_->log->write_limited(Severity::warning, "desync_repeated", std::move(line));
 }
 
-void RoomReporter::report(Desync&& desync) {
+void RoomReporter::report(Desync& desync) {
   ++metrics_->desyncs[std::size_t(desync.cause)];
   sinks_->desyncs->submit(room_, std::move(desync));
 }

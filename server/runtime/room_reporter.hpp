@@ -4,8 +4,7 @@
 #include <optional>
 
 #include "server/storage/desync_report_writer.hpp"
-#include "server/storage/journal.hpp"
-#include "server/storage/journal_writer.hpp"
+#include "server/storage/room_journal.hpp"
 #include "server/telemetry/worker_metrics.hpp"
 
 namespace backstep {
@@ -19,34 +18,43 @@ struct ReportSinks {
   DesyncReportWriter* desyncs = nullptr;
 };
 
+/// Told once whether a new room has its first match, and which.
+using RoomOpened = std::function<void(Expected<MatchId>)>;
+
 /// Passes what happens in one room on to the journal, the log and the metrics.
 class RoomReporter final : public RoomObserver {
  public:
-  /// All that it refers to must outlive it. `failure`, unless null, is told if the room fails.
-  RoomReporter(std::string room, const ReportSinks& sinks, JournalWriter& writer,
-               WorkerMetrics& metrics, std::shared_ptr<Error> failure);
+  /// `sinks` and `metrics` must outlive it. `opened` may be empty.
+  RoomReporter(std::string room, const ReportSinks& sinks, std::size_t worker,
+               WorkerMetrics& metrics, RoomOpened opened);
+  RoomReporter(const RoomReporter&) = delete;
+  RoomReporter& operator=(const RoomReporter&) = delete;
+  ~RoomReporter() override;
 
   void on_event(RoomEvent event) override;
-  void on_sealing() override;
+  void on_stepping(MatchId match) override;
   void on_sealed(const SealedTick& tick) override;
+  [[nodiscard]] std::optional<Expected<>> stored() const override { return journal_.stored(); }
 
  private:
+  void report(const room_event::MatchAnnounced& announced);
+  void report(const room_event::MatchRecovered& recovered);
   void report(const room_event::MatchStarted& started);
   void report(const room_event::PlayerJoined& joined);
   void report(const room_event::PlayerLeft& left);
-  void report(const room_event::MatchEnded& ended);
   void report(const room_event::RoomFailed& failed);
   void report(const room_event::ConnectionEnded& ended);
   void report(const room_event::DesyncsRepeated& repeated);
-  void report(Desync&& desync);
-  void report_gap();
+  void report(Desync& desync);
+  void report_end(room_event::MatchEnded& ended);
+  void answer(Expected<MatchId> outcome);
 
   std::string room_;
   const ReportSinks* sinks_;
-  JournalWriter* writer_;
   WorkerMetrics* metrics_;
-  std::shared_ptr<Error> failure_;
-  std::optional<MatchJournal> tape_;  ///< From a match's start to its end.
+  RoomOpened opened_;
+  RoomJournal journal_;
+  MatchId match_{};
   Instant step_began_;
 };
 

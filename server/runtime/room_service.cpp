@@ -10,7 +10,7 @@ namespace backstep {
 namespace {
 
 constexpr std::size_t max_options_size = 4096;
-constexpr Duration max_loading_time = std::chrono::seconds{60};
+constexpr Duration max_storing_time = std::chrono::seconds{2};
 
 Expected<> check(const RoomRequest& request) {
   if (request.name.empty()) return Error{ErrorCode::invalid_argument, "a room needs a name"};
@@ -32,8 +32,8 @@ Expected<> check(const RoomRequest& request) {
   return {};
 }
 
-RoomInfo describe(const std::string& name, const Room& room) {
-  RoomInfo info{.name = name};
+RoomInfo describe(const Room& room) {
+  RoomInfo info{.name = room.name()};
   if (const HostedMatch* const match = room.match()) {
     using enum RoomInfo::Phase;
     info.phase = match->end() ? ended : match->started() ? playing : waiting;
@@ -53,54 +53,56 @@ RoomInfo describe(const std::string& name, const Room& room) {
 
 }  // namespace
 
-Expected<OpenedRoom> RoomService::create_room(RoomRequest request) {
-  if (auto checked = check(request); !checked) return checked.error();
-  auto invitations = invite(request);
-  if (!invitations) return invitations.error();
-  MatchPlan plan{.options = request.options.empty() ? options_->match_options : request.options,
-                 .seed = request.seed};
-  if (!request.saved_game.empty()) {
-    auto saved = load_saved_game(game_, ReplayFile::from_bytes(request.saved_game));
-    if (!saved) return saved.error();
-    plan = {.options = saved->options, .saved_snapshot = std::move(saved->snapshot)};
-  }
-  for (RoomRequest::Place& place : request.roster) {
-    plan.roster.push_back({place.player, place.seat, std::move(place.trusted)});
-  }
-
-  Worker& worker = workers_->owner_of(request.name);
-  const auto failure = worker.ask([name = request.name, plan = std::move(plan)](Worker& self) {
-    return self.open_room(name, plan);
-  });
-  if (!failure) return failure.error();
-  const auto look = [name = request.name, failure = *failure](Worker& self) -> Expected<RoomInfo> {
-    const Room* const room = self.host().find_room(name);
-    if (room == nullptr) return *failure;
-    return describe(name, *room);
-  };
-  for (const Instant deadline = steady_now() + max_loading_time; steady_now() < deadline;) {
-    const Expected<RoomInfo> room = worker.ask(look);
-    if (!room) return room.error();
-    if (room->phase != RoomInfo::Phase::loading) {
-      return OpenedRoom{room->match, *std::move(invitations)};
-    }
-    std::this_thread::sleep_for(job_poll_interval);
-  }
-  return Error{ErrorCode::timed_out, "the game is still loading the room's data"};
+void RoomService::create_room(RoomRequest request, const Opened& done) {
+  if (const Expected<> begun = begin_opening(std::move(request), done); !begun) done(begun.error());
 }
 
-Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(
-    const RoomRequest& request) const {
+Expected<> RoomService::begin_opening(RoomRequest request, const Opened& done) {
+  if (auto checked = check(request); !checked) return checked;
+  Expected<MatchPlan> plan = plan_for(request);
+  if (!plan) return plan.error();
+  auto invitations = invite(request, plan->room_id);
+  if (!invitations) return invitations.error();
+
+  auto opened = [done, invitations = *std::move(invitations)](const Expected<MatchId>& match) {
+    if (!match) return done(match.error());
+    done(OpenedRoom{std::uint64_t(*match), invitations});
+  };
+  return workers_->owner_of(request.name)
+      .ask([name = request.name, plan = *std::move(plan), opened](Worker& self) mutable {
+        return self.open_room(name, std::move(plan), std::move(opened));
+      });
+}
+
+Expected<MatchPlan> RoomService::plan_for(const RoomRequest& request) const {
+  MatchPlan plan{.options = request.options.empty() ? options_->match_options : request.options,
+                 .seed = request.seed,
+                 .rematch = request.rematch,
+                 .room_id = draw_room_id(system_entropy())};
+  for (const auto& [player, seat, trusted] : request.roster)
+    plan.roster.push_back({player, seat, trusted});
+  if (request.saved_game.empty()) return plan;
+  Expected<SavedGame> saved = load_saved_game(game_, ReplayFile::from_bytes(request.saved_game));
+  if (!saved) return saved.error();
+  plan.options = std::move(saved->options);
+  plan.saved_snapshot = std::move(saved->snapshot);
+  return plan;
+}
+
+Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(const RoomRequest& request,
+                                                                  RoomId room) const {
   std::vector<OpenedRoom::Invitation> invitations;
   for (const RoomRequest::Place& place : request.roster) {
-    if (std::ranges::count(invitations, place.player, &OpenedRoom::Invitation::player) > 0)
+    if (std::ranges::count(invitations, place.player, &OpenedRoom::Invitation::player) > 0) {
       continue;
+    }
     const auto seats =
         std::ranges::count(request.roster, place.player, &RoomRequest::Place::player);
-    Expected<Buffer> token = make_token({.player = place.player,
-                                         .room = request.name,
-                                         .seats = static_cast<std::uint8_t>(seats),
-                                         .lifetime = request.token_lifetime});
+    Expected<Buffer> token = issue({.player = place.player,
+                                    .room = request.name,
+                                    .seats = static_cast<std::uint8_t>(seats),
+                                    .lifetime = request.token_lifetime},
+                                   room);
     if (!token) return token.error();
     invitations.push_back({place.player, *std::move(token)});
   }
@@ -108,18 +110,28 @@ Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(
 }
 
 Expected<Buffer> RoomService::make_token(TokenRequest request) const {
+  const std::string name = Host::room_name({.room = request.room});
+  const Expected<RoomId> room =
+      workers_->owner_of(name).ask([name](Worker& self) -> Expected<RoomId> {
+        const Room* const open = self.host().find_room(name);
+        return open != nullptr && open->origin() == Room::Origin::backend ? open->id() : RoomId{};
+      });
+  if (!room) return room.error();
+  return issue(std::move(request), *room);
+}
+
+Expected<Buffer> RoomService::issue(TokenRequest request, RoomId room) const {
   request.servers.clear();
   for (const Address& address : settings_->advertised)
     request.servers.push_back(to_string(address));
   request.protocol_id = options_->protocol_id;
-  return issue_token(settings_->key, request);
+  return issue_token(settings_->key, request, room);
 }
 
 Expected<std::vector<RoomInfo>> RoomService::rooms() {
   const auto lists = workers_->ask_each<std::vector<RoomInfo>>([](Worker& self) {
     std::vector<RoomInfo> rooms;
-    self.host().each_room(
-        [&](const std::string& name, const Room& room) { rooms.push_back(describe(name, room)); });
+    self.host().each_room([&](const Room& room) { rooms.push_back(describe(room)); });
     return rooms;
   });
   if (!lists) return lists.error();
@@ -138,16 +150,27 @@ Expected<> RoomService::with_room(const std::string& name,
       });
 }
 
+Expected<> RoomService::change_room(const std::string& name,
+                                    std::function<Expected<>(Room&)> action) {
+  if (auto changed = with_room(name, std::move(action)); !changed) return changed;
+  // The change has been made whatever the disk does, so a slow or failing one is no error.
+  const auto stored = std::make_shared<std::promise<void>>();
+  const std::future<void> done = stored->get_future();
+  journal_->when_stored([stored](const Expected<>& /*outcome*/) { stored->set_value(); });
+  done.wait_for(max_storing_time);
+  return {};
+}
+
 Expected<> RoomService::send_command(const std::string& room, Buffer command) {
   return with_room(room, [bytes = std::move(command)](Room& it) { return it.send_command(bytes); });
 }
 
 Expected<> RoomService::kick(const std::string& room, PlayerId player) {
-  return with_room(room, [player](Room& it) { return it.kick(player, steady_now()); });
+  return change_room(room, [player](Room& it) { return it.kick(player, steady_now()); });
 }
 
 Expected<> RoomService::close_room(const std::string& room) {
-  return with_room(room, [](Room& it) -> Expected<> {
+  return change_room(room, [](Room& it) -> Expected<> {
     it.stop(steady_now());
     return {};
   });

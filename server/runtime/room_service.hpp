@@ -9,17 +9,20 @@ namespace backstep {
 /// of the same name, and any thread may make it.
 class RoomService {
  public:
+  using Opened = std::function<void(Expected<OpenedRoom>)>;
+
   /// All but `game` must outlive it.
   RoomService(GameHandle game, const ServerOptions& options, const Settings& settings,
-              WorkerPool& workers)
-      : game_(std::move(game)), options_(&options), settings_(&settings), workers_(&workers) {}
+              WorkerPool& workers, Journal& journal)
+      : game_(std::move(game)),
+        options_(&options),
+        settings_(&settings),
+        workers_(&workers),
+        journal_(&journal) {}
 
-  Expected<OpenedRoom> create_room(RoomRequest request);
-  /// The same, but it calls `done` once with the answer, on any thread, and perhaps before it
-  /// returns. `done` must not block. Every call has been answered once the workers have stopped.
-  void create_room(RoomRequest request, std::function<void(Expected<OpenedRoom>)> done) {
-    done(create_room(std::move(request)));
-  }
+  /// Returns without waiting for the game's data or the disk. It calls `done` once, on any thread,
+  /// and perhaps before it returns; at the latest when the workers stop. `done` must not block.
+  void create_room(RoomRequest request, const Opened& done);
   Expected<std::vector<RoomInfo>> rooms();
   [[nodiscard]] Expected<Buffer> make_token(TokenRequest request) const;
   Expected<> send_command(const std::string& room, Buffer command);
@@ -27,14 +30,20 @@ class RoomService {
   Expected<> close_room(const std::string& room);
 
  private:
+  Expected<> begin_opening(RoomRequest request, const Opened& done);
+  [[nodiscard]] Expected<MatchPlan> plan_for(const RoomRequest& request) const;
+  [[nodiscard]] Expected<std::vector<OpenedRoom::Invitation>> invite(const RoomRequest& request,
+                                                                     RoomId room) const;
+  [[nodiscard]] Expected<Buffer> issue(TokenRequest request, RoomId room) const;
   Expected<> with_room(const std::string& name, std::function<Expected<>(Room&)> action);
-  [[nodiscard]] Expected<std::vector<OpenedRoom::Invitation>> invite(
-      const RoomRequest& request) const;
+  /// The same, and then gives the disk a moment to store what has changed.
+  Expected<> change_room(const std::string& name, std::function<Expected<>(Room&)> action);
 
   GameHandle game_;
   const ServerOptions* options_;
   const Settings* settings_;
   WorkerPool* workers_;
+  Journal* journal_;
 };
 
 }  // namespace backstep

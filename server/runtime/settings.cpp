@@ -2,6 +2,8 @@
 
 #include <initializer_list>
 
+#include "room/host/match_factory.hpp"
+#include "server/platform/memory.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
@@ -32,6 +34,9 @@ Expected<> check_ranges(const ServerOptions& options, const LoadedGame& game) {
            {"--drain-time", count_of(options.drain_time, 1s), 0, day},
            {"--batch-window", count_of(options.batch_window, 1us), 0, 5000},
            {"--keep-replays", count_of(options.keep_replays.value_or(1h), 24h), 1, 36500},
+           {"--keep-results", count_of(options.keep_results.value_or(1h), 24h), 1, 36500},
+           {"--delivery-time", count_of(options.delivery_time, 1s), 0, day},
+           {"--memory-limit", options.memory_limit.value_or(1), 1, UINT64_MAX},
            {"--max-rooms", options.max_rooms, 1, 1 << 20},
            {"--max-connections", options.max_connections, 1, 1 << 22},
            {"--max-spectators", options.max_spectators, 0, 1 << 20},
@@ -69,8 +74,8 @@ Expected<> check_exposure(const Settings& settings, const ServerOptions& options
 
 }  // namespace
 
-Expected<Settings> Settings::from(const ServerOptions& options, const LoadedGame& game) {
-  if (auto checked = check_ranges(options, game); !checked) return checked.error();
+Expected<Settings> Settings::from(const ServerOptions& options, const GameHandle& game) {
+  if (auto checked = check_ranges(options, *game); !checked) return checked.error();
   const Expected<Address> listen = parse_address(options.listen, "--listen");
   if (!listen) return listen.error();
   Settings settings{.listen = *listen};
@@ -90,11 +95,24 @@ Expected<Settings> Settings::from(const ServerOptions& options, const LoadedGame
     settings.key = *key;
   }
   if (auto checked = check_exposure(settings, options); !checked) return checked.error();
+  // A game may need options that every backend gives, so it is not tried without any.
+  if (!options.match_options.empty()) {
+    if (auto tried = try_match_options(game, options.match_options); !tried) {
+      return Error{tried.error().code, "--options: " + tried.error().message};
+    }
+  }
   return settings;
 }
 
 std::size_t share_of(std::size_t limit, const ServerOptions& options) {
   return (limit + options.threads - 1) / options.threads;
+}
+
+std::size_t memory_limit_of(const ServerOptions& options) {
+  if (options.memory_limit) return *options.memory_limit;
+  // The rest is for what belongs to no room: threads, requests, and files on their way to the disk.
+  const std::size_t usable = memory_allowed() / 4 * 3;
+  return usable - std::min(usable / 2, options.threads * options.journal_bytes);
 }
 
 HostConfig host_config(const ServerOptions& options, const Settings& settings, GameHandle game) {

@@ -105,7 +105,6 @@ class Worker::Loop {
 Worker::Worker(Config config, BatchSocket socket)
     : config_(std::move(config)),
       socket_(std::move(socket)),
-      writer_(config_.sinks.journal->lane(config_.host.worker)),
       handshakes_(config_.handshakes_per_second, system_entropy().draw<std::uint64_t>()),
       host_(host_config(), system_entropy(), *socket_),
       loop_(std::make_unique<Loop>(*this, socket_->descriptor())) {}
@@ -115,7 +114,8 @@ Worker::~Worker() { stop(); }
 HostConfig Worker::host_config() {
   HostConfig config = config_.host;
   config.observe = [this](const std::string& room) {
-    return std::make_unique<RoomReporter>(room, config_.sinks, writer_, metrics_, next_failure_);
+    return std::make_unique<RoomReporter>(room, config_.sinks, config_.host.worker, metrics_,
+                                          std::exchange(next_opened_, nullptr));
   };
   return config;
 }
@@ -128,11 +128,14 @@ void Worker::start() {
   });
 }
 
+void Worker::drain() {
+  loop_->post([this] { host_.drain(); });
+}
+
 void Worker::stop() {
   if (stopped_.exchange(true) || !thread_.joinable()) return;
   loop_->post([this] {
     host_.suspend(steady_now());
-    writer_.retry_results();
     socket_->flush();
     loop_->stop();
   });
@@ -185,8 +188,7 @@ void Worker::receive(const Datagram& datagram, Instant now, std::int64_t unix_se
 
 void Worker::do_housekeeping(Instant now) {
   housekeeping_at_ = now + housekeeping_interval;
-  writer_.retry_results();
-  host_.each_room([this](const std::string&, const Room& room) {
+  host_.each_room([this](const Room& room) {
     for (const auto& member : room.membership().members()) {
       if (member->ready()) metrics_.round_trip.add(member->connection().round_trip());
     }
@@ -204,12 +206,11 @@ void Worker::do_housekeeping(Instant now) {
   log_drops_at_ = now + drop_report_interval;
 }
 
-Expected<std::shared_ptr<const Error>> Worker::open_room(const std::string& name, MatchPlan plan) {
-  next_failure_ = std::make_shared<Error>(Error{ErrorCode::closed, "the room has closed"});
-  const Expected<> opened = host_.open_room(name, std::move(plan), steady_now());
-  std::shared_ptr<const Error> failure = std::exchange(next_failure_, nullptr);
-  if (!opened) return opened.error();
-  return failure;
+Expected<> Worker::open_room(const std::string& name, MatchPlan plan, RoomOpened opened) {
+  next_opened_ = std::move(opened);
+  Expected<> begun = host_.open_room(name, std::move(plan), steady_now());
+  next_opened_ = nullptr;
+  return begun;
 }
 
 HostCounters Worker::host_counters() const {
@@ -224,9 +225,8 @@ WorkerMetrics Worker::metrics() {
   metrics.traffic = socket_->traffic();
   metrics.rooms = host_.room_count();
   metrics.connections = host_.connection_count();
-  host_.each_room([&](const std::string&, const Room& room) {
-    metrics.rooms_in_play += room.membership().in_play() ? 1 : 0;
-  });
+  host_.each_room(
+      [&](const Room& room) { metrics.rooms_in_play += room.membership().in_play() ? 1 : 0; });
   return metrics;
 }
 

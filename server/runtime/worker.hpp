@@ -31,29 +31,35 @@ class Worker {
   ~Worker();
 
   void start();
+  /// As the host's, before any question that is asked afterwards.
+  void drain();
   /// Suspends the rooms, ends the thread and closes the socket.
   void stop();
 
   /// Runs `question`, which returns an Expected, on the worker's thread, and waits for the answer.
-  /// It may run after this has given up, so it must own all that it uses.
+  /// After `timed_out` or `closed`, the question has not been run, and never will be.
   template <class Question>
   std::invoke_result_t<Question, Worker&> ask(Question question) {
-    using Task = std::packaged_task<std::invoke_result_t<Question, Worker&>(Worker&)>;
-    const auto task = std::make_shared<Task>(std::move(question));
-    auto answer = task->get_future();
+    struct Task {
+      std::packaged_task<std::invoke_result_t<Question, Worker&>(Worker&)> run;
+      std::atomic_flag is_claimed;  ///< By the worker to run it, or by the asker to give up.
+    };
     if (stopped_) return Error{ErrorCode::closed, "the server has stopped"};
-    if (post([this, task] { (*task)(*this); }) &&
-        answer.wait_for(std::chrono::seconds{2}) == std::future_status::ready) {
-      return answer.get();
-    }
+    const auto task = std::make_shared<Task>(decltype(Task::run)(std::move(question)));
+    auto answer = task->run.get_future();
+    const bool is_posted = post([this, task] {
+      if (!task->is_claimed.test_and_set()) task->run(*this);
+    });
+    if (is_posted) answer.wait_for(std::chrono::seconds{2});
+    if (task->is_claimed.test_and_set()) return answer.get();
     return Error{ErrorCode::timed_out, "a worker is stuck or overloaded, and does not answer"};
   }
 
   // For the worker's own thread, or before it starts.
 
   Host& host() { return host_; }
-  /// The result is where the room will say why, if it fails.
-  Expected<std::shared_ptr<const Error>> open_room(const std::string& name, MatchPlan plan);
+  /// Unless this fails, `opened` is called later, on the worker's thread.
+  Expected<> open_room(const std::string& name, MatchPlan plan, RoomOpened opened);
   WorkerMetrics metrics();
 
  private:
@@ -69,11 +75,10 @@ class Worker {
 
   Config config_;
   std::optional<BatchSocket> socket_;
-  JournalWriter writer_;
   WorkerMetrics metrics_;
   HandshakeLimiter handshakes_;
   std::uint64_t rate_limited_ = 0;
-  std::shared_ptr<Error> next_failure_;  ///< For the room that is being opened.
+  RoomOpened next_opened_;  ///< For the room that is being opened.
   Host host_;
 
   Instant turn_began_;

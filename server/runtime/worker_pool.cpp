@@ -2,11 +2,16 @@
 
 #include <backstep/math/fnv.hpp>
 
+#include "server/platform/clock.hpp"
+
 namespace backstep {
 namespace {
 
 /// A room has few jobs out at once, so this is hardly reached; if it is, the worker does the job.
 constexpr std::size_t max_jobs = 1 << 16;
+
+/// So that one room's slow data does not keep other rooms from opening.
+constexpr std::size_t loader_threads = 4;
 
 Executor executor_for(JobThread& thread) {
   return [&thread](std::function<void()> job) {
@@ -17,11 +22,13 @@ Executor executor_for(JobThread& thread) {
 
 }  // namespace
 
-WorkerPool::WorkerPool() : loader_("backstep-load", max_jobs) {}
+WorkerPool::WorkerPool()
+    : loader_("backstep-load", max_jobs, loader_threads), finder_("backstep-find", max_jobs) {}
 
 void WorkerPool::add(Worker::Config config, BatchSocket socket) {
   config.host.worker = static_cast<std::uint8_t>(workers_.size());
   config.host.loading = executor_for(loader_);
+  config.host.finding = executor_for(finder_);
   config.host.compressing = executor_for(compressors_.emplace_back("backstep-pack", max_jobs));
   config.owner_of = [this](const std::string& room) -> Worker& { return owner_of(room); };
   workers_.push_back(std::make_unique<Worker>(std::move(config), std::move(socket)));
@@ -33,18 +40,21 @@ void WorkerPool::start() {
 
 void WorkerPool::drain() {
   draining_ = true;
-  for (const auto& worker : workers_) {
-    // One that is stuck will drain when it gets to it.
-    static_cast<void>(worker->ask([](Worker& self) -> Expected<> {
-      self.host().drain();
-      return {};
-    }));
-  }
+  for (const auto& worker : workers_) worker->drain();
+}
+
+void WorkerPool::suspend() {
+  // A worker that is stuck does so when it stops.
+  static_cast<void>(ask_each<bool>([](Worker& self) {
+    self.host().suspend(steady_now());
+    return true;
+  }));
 }
 
 void WorkerPool::stop() {
   for (const auto& worker : workers_) worker->stop();
   loader_.finish();
+  finder_.finish();
   for (JobThread& compressor : compressors_) compressor.finish();
 }
 

@@ -21,7 +21,9 @@ class WorkerPool {
   void start();
   /// From now on opens no room, seats no new player and starts no new match.
   void drain();
-  /// Suspends every room, and ends the threads.
+  /// Once it has drained: closes every room, and leaves the matches under way for the next run.
+  void suspend();
+  /// Suspends every room that is left, and ends the threads.
   void stop();
 
   Worker& owner_of(const std::string& room);
@@ -46,6 +48,7 @@ class WorkerPool {
 
  private:
   JobThread loader_;
+  JobThread finder_;                   ///< Of the outcomes that late clients ask for.
   std::deque<JobThread> compressors_;  ///< One for each worker.
   std::vector<std::unique_ptr<Worker>> workers_;
   std::atomic<bool> draining_ = false;

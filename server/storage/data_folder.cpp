@@ -1,81 +1,68 @@
 #include "server/storage/data_folder.hpp"
 
-#include <cerrno>
-
-#include <fcntl.h>
-#include <sys/file.h>
+#include <algorithm>
 
 namespace backstep {
-namespace {
 
-namespace fs = std::filesystem;
-
-/// Those that can be listed.
-std::vector<Path> files_in(const Path& folder, std::string_view extension) {
-  std::vector<Path> files;
-  std::error_code error;
-  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    if (at->path().extension() == extension) files.push_back(at->path());
-  }
-  return files;
-}
-
-std::vector<MatchId> matches_in(const Path& folder, std::string_view extension) {
-  std::vector<MatchId> matches;
-  for (const Path& file : files_in(folder, extension)) {
-    if (const auto id = parse_number(file.stem().native(), 16)) matches.push_back(MatchId{*id});
-  }
-  return matches;
-}
-
-}  // namespace
-
-Expected<DataFolder> DataFolder::open(const Path& root) {
-  DataFolder folder;
-  folder.root_ = root;
+Expected<DataFolder> DataFolder::open(Disk& disk, const Path& root) {
+  const DataFolder folder(disk, root);
   for (const Path& part :
        {folder.replays(), folder.results(), folder.reports(), folder.journal()}) {
-    std::error_code error;
-    fs::create_directories(part, error);
-    if (error) {
-      return Error{ErrorCode::io,
-                   "could not make the data folder " + part.string() + ": " + error.message()};
-    }
+    if (auto made = disk.make_folder(part); !made) return made.error();
   }
-  Expected<Descriptor> lock = open_file(folder.journal() / "lock", O_RDWR | O_CREAT);
-  if (!lock) return lock.error();
-  if (::flock(lock->get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) return system_failure("lock the data folder " + root.string());
-    return Error{ErrorCode::io, "the data folder " + root.string() +
-                                    " is locked by another server: give each its own --data-dir"};
-  }
-  folder.lock_ = *std::move(lock);
+  if (auto synced = disk.sync(root); !synced) return synced.error();
   return folder;
 }
 
-std::vector<MatchId> DataFolder::unfinished_matches() const {
-  return matches_in(journal(), ".live");
+std::vector<MatchId> DataFolder::matches_in(const Path& folder, std::string_view extension) const {
+  std::vector<MatchId> matches;
+  for (const Path& file : disk_->list(folder)) {
+    const std::optional<std::uint64_t> id = parse_number(file.stem().native(), 16);
+    if (id && file.extension() == extension) matches.push_back(MatchId{*id});
+  }
+  std::ranges::sort(matches);
+  return matches;
 }
 
 std::uint64_t DataFolder::report_bytes() const {
   std::uint64_t total = 0;
-  for (const Path& file : files_in(reports(), ".desync")) {
-    std::error_code gone;
-    if (const std::uintmax_t size = fs::file_size(file, gone); !gone) total += size;
+  for (const Path& file : disk_->list(reports())) {
+    if (file.extension() == ".desync")
+      total += disk_->status(file).value_or(Disk::FileStatus{}).size;
   }
   return total;
 }
 
-std::size_t DataFolder::delete_old_replays(Duration age) const {
-  const auto now = fs::file_time_type::clock::now();
-  std::size_t deleted = 0;
-  for (const MatchId match : matches_in(replays(), ".replay")) {
-    std::error_code error;
-    const auto written = fs::last_write_time(replay(match), error);
-    if (error || now - written < age || fs::exists(notes(match), error)) continue;
-    deleted += fs::remove(replay(match), error) ? 1 : 0;
-  }
-  return deleted;
+DiskResult<> DataFolder::create(const Path& file) const {
+  DiskResult<> created = disk_->create(file);
+  if (created || created.error().cause != DiskError::Cause::missing) return created;
+  if (auto made = disk_->make_folder(file.parent_path()); !made) return made;
+  if (auto synced = disk_->sync(root_); !synced) return synced;
+  return disk_->create(file);
+}
+
+DiskResult<> DataFolder::write_once(const Path& file, Bytes bytes) const {
+  if (disk_->status(file)) return {};
+  const Path draft = file.parent_path() / ".draft";
+  DiskResult<> done = create(draft);
+  if (done) done = disk_->write(draft, 0, bytes);
+  if (done) done = disk_->sync(draft);
+  if (done) done = disk_->rename(draft, file);
+  if (!done) disk_->remove(draft);
+  return done;
+}
+
+DiskResult<std::string> DataFolder::read(const Path& file, std::size_t most,
+                                         std::uint64_t offset) const {
+  const DiskResult<std::unique_ptr<std::istream>> opened = disk_->read(file);
+  if (!opened) return opened.error();
+  std::istream& stream = **opened;
+  const std::uint64_t size = std::max<std::streamoff>(stream.seekg(0, std::ios::end).tellg(), 0);
+  if (offset >= size) return std::string{};
+  std::string bytes(std::min<std::uint64_t>(most, size - offset), '\0');
+  if (stream.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes)))
+    return bytes;
+  return DiskError{{ErrorCode::io, "could not read " + file.string()}};
 }
 
 }  // namespace backstep

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/platform/files.hpp"
+#include "server/platform/disk.hpp"
 #include "sim/match/match_setup.hpp"
 #include "text/values.hpp"
 
@@ -11,37 +11,48 @@ namespace backstep {
 /// Where a server's files lie. Every name is made from numbers, never from a user's text.
 class DataFolder {
  public:
-  /// Makes the folder if need be. Nobody else can open it until the result is unlocked or gone.
-  static Expected<DataFolder> open(const Path& root);
-  void unlock() { lock_ = Descriptor{}; }
+  /// Makes the folder if need be. `disk` must outlive the result.
+  static Expected<DataFolder> open(Disk& disk, const Path& root);
 
+  [[nodiscard]] Disk& disk() const { return *disk_; }
   [[nodiscard]] const Path& root() const { return root_; }
   [[nodiscard]] Path replays() const { return root_ / "replays"; }
   [[nodiscard]] Path results() const { return root_ / "results"; }
   [[nodiscard]] Path reports() const { return root_ / "desyncs"; }
   [[nodiscard]] Path journal() const { return root_ / "journal"; }
 
+  [[nodiscard]] Path lock() const { return journal() / "lock"; }
   [[nodiscard]] Path ring() const { return journal() / "ring"; }
+  [[nodiscard]] Path log() const { return journal() / "log"; }
+  [[nodiscard]] Path result_index() const { return journal() / "results"; }
   [[nodiscard]] Path replay(MatchId match) const { return replays() / (name(match) + ".replay"); }
   [[nodiscard]] Path result(MatchId match) const { return results() / (name(match) + ".json"); }
-  /// Exists for as long as the match is unfinished.
-  [[nodiscard]] Path notes(MatchId match) const { return journal() / (name(match) + ".live"); }
   [[nodiscard]] Path report(MatchId match, Tick tick, PlayerId player) const {
     return reports() / (name(match) + "-" + std::to_string(tick.number) + "-" +
                         player_text(player) + ".desync");
   }
 
-  [[nodiscard]] std::vector<MatchId> unfinished_matches() const;
+  /// The matches that have a file with this extension in one of the folders.
+  [[nodiscard]] std::vector<MatchId> matches_in(const Path& folder,
+                                                std::string_view extension) const;
   /// How much the desync reports take.
   [[nodiscard]] std::uint64_t report_bytes() const;
-  /// Deletes the replays of finished matches that are older than `age`, and says how many.
-  [[nodiscard]] std::size_t delete_old_replays(Duration age) const;
+
+  /// Makes an empty file, and its folder again if someone has deleted that.
+  DiskResult<> create(const Path& file) const;
+  /// Makes a file that is whole or absent, even after a power cut. One that exists is left alone.
+  /// Its name is safe once its folder has been synced. For one thread at a time in each folder.
+  DiskResult<> write_once(const Path& file, Bytes bytes) const;
+  /// Up to `most` bytes from `offset` on.
+  DiskResult<std::string> read(const Path& file, std::size_t most, std::uint64_t offset = 0) const;
 
   static std::string name(MatchId match) { return hash_text(std::uint64_t(match)); }
 
  private:
+  DataFolder(Disk& disk, Path root) : disk_(&disk), root_(std::move(root)) {}
+
+  Disk* disk_;
   Path root_;
-  Descriptor lock_;
 };
 
 }  // namespace backstep

@@ -94,7 +94,7 @@ void DesyncReportWriter::investigate(const DesyncReportFile& report) {
   LogFields line = headline(report.room, desync);
   if (!is_repeat) {
     append(line, describe(report.game, desync, diagnosis));
-    const Expected<std::string> path = file(report, fault);
+    const Expected<std::string> path = write_report(report, fault);
     append(line, path ? LogFields{{"report", *path}}
                       : LogFields{{"report", nullptr}, {"no_report", path.error().message}});
   }
@@ -102,7 +102,8 @@ void DesyncReportWriter::investigate(const DesyncReportFile& report) {
   log_->write_limited(Severity::warning, is_repeat ? "desync_repeated" : "desync", std::move(line));
 }
 
-Expected<std::string> DesyncReportWriter::file(const DesyncReportFile& report, Fault& fault) {
+Expected<std::string> DesyncReportWriter::write_report(const DesyncReportFile& report,
+                                                       Fault& fault) {
   if (fault.reports >= max_reports_per_signature) {
     return Error{ErrorCode::limit_exceeded, "this signature has enough reports"};
   }
@@ -115,7 +116,8 @@ Expected<std::string> DesyncReportWriter::file(const DesyncReportFile& report, F
   }
   const Desync& desync = report.desync;
   const Path path = folder_->report(desync.match.id, desync.tick, desync.player);
-  if (auto wrote = write_once(path, bytes); !wrote) return wrote.error();
+  if (auto wrote = folder_->write_once(path, bytes); !wrote) return wrote.error();
+  if (auto synced = folder_->disk().sync(folder_->reports()); !synced) return synced.error();
   report_bytes_ += bytes.size();
   ++fault.reports;
   return path.string();

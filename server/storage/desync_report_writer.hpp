@@ -31,7 +31,7 @@ class DesyncReportWriter {
   };
 
   void investigate(const DesyncReportFile& report);
-  Expected<std::string> file(const DesyncReportFile& report, Fault& fault);
+  Expected<std::string> write_report(const DesyncReportFile& report, Fault& fault);
 
   GameHandle game_;
   const DataFolder* folder_;

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include <backstep/math/fnv.hpp>
-
-#include "base/byte_io.hpp"
-#include "replay/replay_player.hpp"
+#include "server/storage/migration.hpp"
 
 namespace backstep {
 namespace {
@@ -13,147 +10,127 @@ namespace {
 /// A second death in a match's game code within this much play is no coincidence.
 constexpr Duration probation = std::chrono::seconds{10};
 
-std::uint64_t fingerprint_of(const GameIdentity& game) {
-  Fnv64 hash;
-  hash.add(game.name).add(game.version).add(game.build);
-  for (const Buffer& schema : game.schemas) hash.add(text_of(schema));
-  return hash.value();
+/// Flushes everything. A replay that fails for a cause of its own is given up on, so that it keeps
+/// no other match from going on.
+Expected<> settle(MatchStore& store) {
+  const MatchStore::Flushed flushed = store.flush(MatchStore::Scope::all);
+  if (!flushed.error) return {};
+  if (!flushed.is_committed || flushed.error->cause == DiskError::Cause::full)
+    return *flushed.error;
+  store.drop_unwritten_ticks();
+  return store.commit() ? Expected<>{} : *flushed.error;
 }
 
-class Recovery {
- public:
-  Recovery(const DataFolder& folder, GameHandle game, Archive& archive, EventLog& log)
-      : folder_(folder), game_(std::move(game)), archive_(archive), log_(log) {}
-
-  /// Moves what the ring holds into the files, which then need it no more.
-  Expected<> absorb(const RingContents& remains) {
-    for (const MatchId match : folder_.unfinished_matches()) {
-      if (const Expected<ReplayFile> replay = open_replay(match)) archive_.reopen(match, *replay);
-    }
-    bool complete = remains.complete;
-    for (const Buffer& lane : remains.lanes) {
-      complete &= read_entries(lane, [&](MatchId match, const JournalEntry& entry) {
-        // A new replay would be labelled with this game.
-        const bool begins = std::holds_alternative<journal_entry::Begin>(entry);
-        if (remains.same_game || !begins) archive_.add(match, entry);
-      });
-    }
-    if (auto flushed = archive_.flush(); !flushed) return flushed;
-
-    for (const MatchId match : folder_.unfinished_matches()) {
-      const Expected<ReplayFile> replay = open_replay(match);
-      if (!replay || replay->end()) continue;
-      if (!complete || replay->damage() || archive_.has_gap(match)) {
-        archive_.note_epoch(match, replay->header().setup.epoch + 1);
-      }
-    }
-    return archive_.flush();
+/// Moves the ring's ticks to the replays, and says whether it could read them all.
+bool absorb(MatchStore& store, const std::vector<Buffer>& buffers) {
+  std::set<MatchId> seen;
+  bool is_whole = true;
+  for (const Buffer& buffer : buffers) {
+    is_whole &= read_entries(buffer, [&](const RingEntry& entry) {
+      if (seen.insert(entry.match).second) store.reopen_replay(entry.match);
+      store.add(entry);
+    });
   }
+  return is_whole;
+}
 
-  /// Sets aside each suspect that was one a moment of play ago.
-  Expected<> judge(const std::vector<MatchId>& suspects) {
-    for (const MatchId match : folder_.unfinished_matches()) {
-      if (std::ranges::count(suspects, match) == 0) continue;
-      const Expected<ReplayFile> replay = open_replay(match);
-      if (!replay) continue;
-      const std::optional<Tick> before = archive_.note_crash(match, replay->last_tick());
-      if (before && replay->last_tick() - *before < game_->ticks_in(probation)) {
-        set_aside(result_so_far(match, *replay), "it crashed the server again on resuming");
-      }
-    }
-    return archive_.flush();
+/// Begins a new epoch for each match that may have sent ticks that its replay lacks.
+void begin_epochs(MatchStore& store, const DataFolder& folder, bool ring_is_complete) {
+  for (auto [id, match] : std::map(store.unfinished())) {
+    const Expected<ReplayFile> file = open_replay(folder, id);
+    ReplayWriter* const replay = store.reopen_replay(id);
+    if (!file || replay == nullptr) continue;
+    std::uint32_t& epoch = match.room.setup.epoch;
+    epoch = std::max(epoch, file->header().setup.epoch);
+    if (!ring_is_complete || match.lost_ticks || file->damage() || replay->in_gap()) ++epoch;
+    if (epoch != file->header().setup.epoch) replay->begin_epoch(epoch);
+    match.lost_ticks = false;
+    store.put(std::move(match));
   }
+}
 
-  /// Nothing if the match has ended, or cannot go on.
-  std::optional<RecoveredRoom> replay_to_end(MatchId id) {
-    Expected<ReplayFile> replay = open_replay(id);
-    if (!replay) return set_aside({.match = std::uint64_t(id)}, replay.error().message);
-    MatchResult result = result_so_far(id, *replay);
-    const ReplayHeader header = replay->header();
-    const std::optional<MatchEnd> end = replay->end();
-    if (std::error_code unknown; std::filesystem::exists(folder_.result(id), unknown)) {
-      return archive_.set_aside(result), std::nullopt;  // Only its notes were left.
-    }
-    Expected<ReplayPlayer> player = play(*std::move(replay));
-    if (!player) return set_aside(std::move(result), player.error().message);
+/// The newest snapshot that leads, by ticks alone, through the last one and all that spectators
+/// have yet to see; and those ticks.
+Expected<Checkpoint> read_checkpoint(RoomRecord room, ReplayFile& file, std::int64_t hidden_ticks) {
+  const Tick wanted = file.last_tick() - std::max<std::int64_t>(hidden_ticks, 1);
+  std::size_t first = file.chapters().size() - 1;
+  while (file.chapters()[first].first > wanted && file.chapters()[first].follows) --first;
 
-    const Match& match = player->match();
-    if (end || match.timeline().flags().finished) {
-      result.hash = match.hash();
-      result.end = end.value_or(MatchEnd{match.tick(), match.timeline().digest(),
-                                         EndReason::finished, match.instance().requests().result});
-      return archive_.add(id, result), std::nullopt;
-    }
-    const Bytes snapshot = match.snapshot();
-    return RecoveredRoom{header.room, {header.setup, {snapshot.begin(), snapshot.end()}}};
+  const ReplayFile::Chapter chapter = file.chapters()[first];
+  Expected<Buffer> snapshot = file.read_snapshot(chapter);
+  if (!snapshot) return snapshot.error();
+  Checkpoint checkpoint{
+      .room = std::move(room), .snapshot = *std::move(snapshot), .from_start = first == 0};
+  for (Tick tick = chapter.first + 1; tick <= file.last_tick(); ++tick) {
+    const Expected<StoredTick> stored = file.read_tick(tick);
+    if (!stored) return stored.error();
+    checkpoint.ticks.push_back({{stored->record.begin(), stored->record.end()}, stored->digest});
   }
+  return checkpoint;
+}
 
- private:
-  [[nodiscard]] Expected<ReplayFile> open_replay(MatchId match) const {
-    return ReplayFile::open(folder_.replay(match), ReplayFile::OnDamage::stop);
+Expected<> check_same_game(const GameIdentity& was, const GameIdentity& is) {
+  if (was.build != is.build) {
+    return Error{ErrorCode::incompatible,
+                 "the game's build has changed from \"" + was.build + "\" to \"" + is.build + '"'};
   }
-
-  [[nodiscard]] Expected<ReplayPlayer> play(ReplayFile replay) const {
-    const std::string was = replay.header().game.build;
-    if (const std::string& is = game_->identity().build; was != is) {
-      return Error{ErrorCode::incompatible,
-                   "the game's build has changed from \"" + was + "\" to \"" + is + '"'};
-    }
-    Expected<ReplayPlayer> player = ReplayPlayer::create(game_, std::move(replay));
-    if (!player) return player;
-    // The last tick is stepped rather than loaded, as only a step gives the game's result.
-    Expected<> played = player->seek(player->file().last_tick() - 1);
-    while (played && !player->at_end()) played = player->advance();
-    if (!played) return played.error();
-    return player;
+  if (auto mismatch = describe_mismatch(is, "this build", was, "the file")) {
+    return Error{ErrorCode::incompatible, *std::move(mismatch)};
   }
+  return {};
+}
 
-  static MatchResult result_so_far(MatchId match, const ReplayFile& replay) {
-    return {.match = std::uint64_t(match),
-            .room = replay.header().room,
-            .end = {.tick = replay.last_tick()}};
-  }
-
-  std::nullopt_t set_aside(MatchResult result, const std::string& why) {
-    log_.write(Severity::error, "match_set_aside",
-               {{"room", result.room},
-                {"match", hash_text(result.match)},
-                {"error", why},
-                {"replay", folder_.replay(MatchId{result.match}).string()}});
-    result.end.reason = EndReason::stopped;
-    result.failure = "set aside: " + why;
-    archive_.set_aside(result);
-    return std::nullopt;
-  }
-
-  const DataFolder& folder_;
-  GameHandle game_;
-  Archive& archive_;
-  EventLog& log_;
-};
+/// Notes that the server died in the match's game code. Fails if it did so a moment of play ago
+/// too.
+Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick, const LoadedGame& game) {
+  const std::optional<Tick> before = std::exchange(match.crashed_at, tick);
+  store.put(std::move(match));
+  if (!before || tick - *before >= game.ticks_in(probation)) return {};
+  return Error{ErrorCode::game_failed, "it crashed the server again on resuming"};
+}
 
 }  // namespace
 
-Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game, Archive& archive,
-                            EventLog& log, const ServerOptions& options) {
-  const std::uint64_t fingerprint = fingerprint_of(game->identity());
-  const RingContents remains = RingFile::salvage(folder.ring(), fingerprint);
-  Recovery recovery(folder, game, archive, log);
-  if (auto absorbed = recovery.absorb(remains); !absorbed) return absorbed.error();
+Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
+                            const StorageSettings& settings, EventLog& log, Entropy& entropy) {
+  auto opened = MatchStore::open(folder, game, log, entropy, settings.posts_results);
+  if (!opened) return opened.error();
+  MatchStore& store = **opened;
+  RingContents left = RingFile::salvage(folder.disk(), folder.ring());
+  migrate_from_version_1(folder, game, store, left);
+  for (const auto& [id, match] : store.unfinished()) store.reopen_replay(id);
+  prune(store, settings.retention, log);  // Before anything that needs space.
 
+  left.complete &= absorb(store, left.buffers);
+  store.end_reopened_replays();
+  if (auto settled = settle(store); !settled) return settled.error();
+  begin_epochs(store, folder, left.complete);
+  if (auto settled = settle(store); !settled) return settled.error();
+
+  // Only now does nothing depend on what the last run left.
   Expected<RingFile> ring =
-      RingFile::create(folder.ring(), fingerprint, options.threads, options.journal_bytes);
+      RingFile::create(folder.disk(), folder.ring(), settings.workers, settings.ring_bytes);
   if (!ring) return ring.error();
-  if (auto judged = recovery.judge(remains.suspects); !judged) return judged.error();
+  remove_version_1_files(folder);
 
-  Recovered recovered{*std::move(ring)};
-  RingBuffer lane = recovered.ring.lane(0);
-  for (const MatchId match : folder.unfinished_matches()) {
-    lane.set_running(match);
-    if (auto room = recovery.replay_to_end(match)) recovered.rooms.push_back(*std::move(room));
+  Recovered recovered;
+  for (const auto& [id, match] : std::map(store.unfinished())) {
+    Expected<ReplayFile> file = open_replay(folder, id);
+    const Tick last = file ? file->last_tick() : Tick{};
+    Expected<> fit = file ? check_same_game(file->header().game, game->identity()) : file.error();
+    if (fit && std::ranges::count(left.suspects, id) > 0)
+      fit = note_crash(store, match, last, *game);
+    Expected<Checkpoint> checkpoint =
+        fit ? read_checkpoint(match.room, *file, game->ticks_in(settings.spectator_delay))
+            : fit.error();
+    if (checkpoint) {
+      recovered.rooms.push_back(*std::move(checkpoint));
+    } else {
+      store.set_aside(id, last, checkpoint.error().message);
+    }
   }
-  lane.set_running({});
-  if (auto flushed = archive.flush(); !flushed) return flushed.error();
+  if (auto settled = settle(store); !settled) return settled.error();
+  recovered.journal = std::make_unique<Journal>(*std::move(ring), *std::move(opened), folder, log);
   return recovered;
 }
 

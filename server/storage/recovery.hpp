@@ -1,26 +1,29 @@
 #pragma once
 
-#include <string>
+#include <memory>
 #include <vector>
 
-#include "room/host/room_settings.hpp"
-#include "server/storage/archive.hpp"
+#include "server/storage/journal.hpp"
 
 namespace backstep {
 
-struct RecoveredRoom {
-  std::string name;
-  ResumedMatch match;
+struct StorageSettings {
+  std::size_t workers = 1;
+  std::size_t ring_bytes = 0;  ///< For each worker.
+  Journal::Retention retention;
+  bool posts_results = false;
+  Duration spectator_delay{};
 };
 
 struct Recovered {
-  RingFile ring;  ///< New and empty.
-  std::vector<RecoveredRoom> rooms;
+  std::unique_ptr<Journal> journal;
+  std::vector<Checkpoint> rooms;
 };
 
-/// Brings the files up to date with what the last run left in its ring, and plays each unfinished
-/// match to its last tick. One that cannot go on is set aside. It may be killed at any point.
-Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game, Archive& archive,
-                            EventLog& log, const ServerOptions& options);
+/// Brings the files up to date with what the last run left in its ring, and reads the checkpoint of
+/// each unfinished match. One that cannot go on is set aside. It may be killed at any point. The
+/// references must outlive the result.
+Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
+                            const StorageSettings& settings, EventLog& log, Entropy& entropy);
 
 }  // namespace backstep

@@ -4,13 +4,12 @@
 
 #include "text/json_writer.hpp"
 #include "text/state_json.hpp"
+#include "text/values.hpp"
 
 namespace backstep {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr std::size_t max_result_file_size = 16 << 20;
 
 std::uint64_t number_at(const Json& object, const char* name, int base) {
   return parse_number(object.at(name).get<std::string>(), base).value();
@@ -75,17 +74,8 @@ std::string result_json(const MatchResult& result, const GameIdentity& game,
   return json.text() + '\n';
 }
 
-Expected<std::string> read_result_json(const DataFolder& folder, MatchId match) {
-  Expected<std::string> text = read_small_file(folder.result(match), max_result_file_size);
-  if (text || text.error().code != ErrorCode::not_found) return text;
-  return Error{ErrorCode::not_found, "the match " + DataFolder::name(match) +
-                                         " has not ended, or was not played on this server"};
-}
-
-Expected<MatchResult> read_result(const DataFolder& folder, MatchId match) try {
-  const Expected<std::string> text = read_result_json(folder, match);
-  if (!text) return text.error();
-  const Json json = Json::parse(*text);
+Expected<MatchResult> parse_result(const std::string& text) try {
+  const Json json = Json::parse(text);
   MatchResult result{
       .match = number_at(json, "match", 16),
       .room = json.at("room"),
@@ -101,7 +91,7 @@ Expected<MatchResult> read_result(const DataFolder& folder, MatchId match) try {
   }
   return result;
 } catch (const std::exception& error) {
-  return Error{ErrorCode::damaged, folder.result(match).string() + " is damaged: " + error.what()};
+  return Error{ErrorCode::damaged, std::string("the result's file is damaged: ") + error.what()};
 }
 
 }  // namespace backstep

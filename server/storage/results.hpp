@@ -4,7 +4,6 @@
 
 #include <backstep/server/rooms.hpp>
 
-#include "server/storage/data_folder.hpp"
 #include "sim/game/loaded_game.hpp"
 
 namespace backstep {
@@ -15,8 +14,7 @@ namespace backstep {
 std::string result_json(const MatchResult& result, const GameIdentity& game,
                         const Schema& live_schema);
 
-/// `not_found` unless the match has ended.
-Expected<std::string> read_result_json(const DataFolder& folder, MatchId match);
-Expected<MatchResult> read_result(const DataFolder& folder, MatchId match);
+/// Reads that text back.
+Expected<MatchResult> parse_result(const std::string& text);
 
 }  // namespace backstep

@@ -1,30 +1,18 @@
 #include "server/storage/ring.hpp"
 
 #include <algorithm>
-#include <cerrno>
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <backstep/math/fnv.hpp>
 
 #include "base/copy_bytes.hpp"
 
 namespace backstep {
 namespace {
 
-constexpr std::uint64_t magic = std::bit_cast<std::uint64_t>(std::to_array("BSRING1"));
-constexpr std::size_t max_lanes = 256;
+constexpr std::array<char, 6> signature{'B', 'S', 'R', 'I', 'N', 'G'};
+constexpr char version_digit = '2';
+constexpr std::size_t max_buffers = 256;
 
-/// A whole number of pages on any machine. The header and each lane are multiples of it.
+/// A whole number of pages on any machine. The header and each buffer are multiples of it.
 constexpr std::size_t block = 64 << 10;
-
-/// Changes when the machine restarts. 0 if it is unknown.
-std::uint64_t boot_id() {
-  const Expected<std::string> id = read_small_file("/proc/sys/kernel/random/boot_id", 64);
-  return id ? Fnv64{}.add(*id).value() : 0;
-}
 
 }  // namespace
 
@@ -62,98 +50,92 @@ Buffer RingBuffer::peek(std::size_t skipped) const {
 
 void RingBuffer::release(std::size_t size) {
   const std::uint64_t from = marks_->released.fetch_add(size);
-  // The file keeps these pages. Unmapping them keeps the process from seeming to grow.
   for (std::uint64_t at = from / block; at < (from + size) / block; ++at) {
-    ::madvise(&bytes_[at * block % bytes_.size()], block, MADV_DONTNEED);
+    file_->evict(bytes_.subspan(at * block % bytes_.size(), block));
   }
 }
 
+/// Every version so far has had this layout.
 struct RingFile::Header {
-  std::uint64_t magic;
+  std::array<char, 6> signature;
+  char version_digit;
   std::uint64_t boot;
-  std::uint64_t game;
-  std::uint64_t lanes;  ///< 0 once it is closed.
-  std::uint64_t lane_size;
-  std::array<RingBuffer::Marks, max_lanes> marks;
+  std::uint64_t unused;
+  std::uint64_t buffers;  ///< 0 once it is closed.
+  std::uint64_t buffer_size;
+  std::array<RingBuffer::Marks, max_buffers> marks;
 };
 
-void RingFile::Unmap::operator()(Header* header) const { ::munmap(header, size); }
-
-Expected<RingFile> RingFile::map(Descriptor file, std::size_t size, const Path& path) {
+RingFile::Header& RingFile::header() const {
   static_assert(sizeof(Header) <= block);
-  void* const memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) return system_failure("map " + path.string());
-  return RingFile(std::move(file), static_cast<Header*>(memory), size);
+  return *reinterpret_cast<Header*>(file_->bytes().data());
 }
 
-RingContents RingFile::salvage(const Path& path, std::uint64_t game) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  Expected<Descriptor> file = open_file(path, O_RDWR);
-  if (error || !file || size < block) return {};
-  const Expected<RingFile> ring = map(*std::move(file), size, path);
-  if (!ring || ring->header_->magic != magic) return {};
+RingContents RingFile::salvage(Disk& disk, const Path& path) {
+  const std::uint64_t size = disk.status(path).value_or(Disk::FileStatus{}).size;
+  if (size < block) return {};
+  DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
+  if (!file) return {};
+  const RingFile ring(disk, path, *std::move(file));
+  const Header& header = ring.header();
+  if (header.signature != signature) return {};
 
-  const Header& header = *ring->header_;
-  if (header.lanes == 0) return {.complete = true};
-  if (header.boot == 0 || header.boot != boot_id() || header.lanes > max_lanes ||
-      header.lane_size == 0 || header.lane_size > (size - block) / header.lanes) {
-    return {};
+  RingContents contents{.version = static_cast<std::uint32_t>(header.version_digit - '0')};
+  contents.complete = header.buffers == 0;
+  if (header.buffers == 0 || header.buffers > max_buffers || header.boot == 0 ||
+      header.boot != disk.boot_id() || header.buffer_size == 0 ||
+      header.buffer_size > (size - block) / header.buffers) {
+    return contents;
   }
-  RingContents remains{.complete = true, .same_game = header.game == game};
-  for (std::size_t i = 0; i < header.lanes; ++i) {
-    remains.complete &= header.marks[i].gaps == 0;
-    remains.lanes.push_back(ring->lane(i).peek());
-    remains.suspects.push_back(header.marks[i].running);
+  contents.complete = true;
+  for (std::size_t i = 0; i < header.buffers; ++i) {
+    contents.complete &= header.marks[i].gaps == 0;
+    contents.buffers.push_back(ring.buffer(i).peek());
+    contents.suspects.push_back(header.marks[i].running);
   }
-  return remains;
+  return contents;
 }
 
-Expected<RingFile> RingFile::create(const Path& path, std::uint64_t game, std::size_t lanes,
-                                    std::size_t lane_size) {
-  lane_size = (lane_size + block - 1) / block * block;
-  const std::size_t size = block + lanes * lane_size;
-  Expected<Descriptor> file = open_file(path, O_RDWR | O_CREAT);
+Expected<RingFile> RingFile::create(Disk& disk, const Path& path, std::size_t buffers,
+                                    std::size_t buffer_size) {
+  buffer_size = (buffer_size + block - 1) / block * block;
+  const std::size_t size = block + buffers * buffer_size;
+  if (auto reserved = disk.reserve(path, size); !reserved) {
+    return Error{ErrorCode::io, reserved.error().message + " (see --journal-bytes)"};
+  }
+  DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
   if (!file) return file.error();
-  // Space that is not reserved would turn a full disk into a SIGBUS.
-  errno = ::posix_fallocate(file->get(), 0, static_cast<off_t>(size));
-  if (errno != 0) {
-    return system_failure("reserve " + std::to_string(size) + " bytes (see --journal-bytes) for " +
-                          path.string());
-  }
-  Expected<RingFile> ring = map(*std::move(file), size, path);
-  if (!ring) return ring;
+  RingFile ring(disk, path, *std::move(file));
 
   // A kill at any point of this leaves a ring that is true: first closed, then empty.
-  Header& header = *ring->header_;
-  std::atomic_ref(header.lanes) = 0;
+  Header& header = ring.header();
+  std::atomic_ref(header.buffers) = 0;
   for (RingBuffer::Marks& marks : header.marks) std::construct_at(&marks);
-  header.boot = boot_id();
-  header.game = game;
-  header.lane_size = lane_size;
-  header.magic = magic;
-  std::atomic_ref(header.lanes) = lanes;
+  header.boot = disk.boot_id();
+  header.buffer_size = buffer_size;
+  header.version_digit = version_digit;
+  header.signature = signature;
+  std::atomic_ref(header.buffers) = buffers;
   // After a power cut, the disk must not still say that the last run closed in good order.
-  if (::ftruncate(ring->file_.get(), static_cast<off_t>(size)) != 0 ||
-      ::msync(&header, block, MS_SYNC) != 0) {
-    return system_failure("write " + path.string());
-  }
+  if (auto trimmed = disk.truncate(path, size); !trimmed) return trimmed.error();
+  if (auto synced = ring.file_->sync(block); !synced) return synced.error();
   return ring;
 }
 
-std::size_t RingFile::lane_count() const { return header_->lanes; }
+std::size_t RingFile::buffer_count() const { return header().buffers; }
 
-RingBuffer RingFile::lane(std::size_t index) const {
-  std::uint8_t* const first = reinterpret_cast<std::uint8_t*>(header_.get()) + block;
-  return {header_->marks[index], {first + index * header_->lane_size, header_->lane_size}};
+RingBuffer RingFile::buffer(std::size_t index) const {
+  const std::size_t size = header().buffer_size;
+  return {header().marks[index], file_->bytes().subspan(block + index * size, size), *file_};
 }
 
 void RingFile::close() {
-  for (std::size_t i = 0; i < lane_count(); ++i) {
-    if (lane(i).backlog() > 0 || header_->marks[i].gaps > 0) return;
+  for (std::size_t i = 0; i < buffer_count(); ++i) {
+    if (buffer(i).backlog() > 0 || header().marks[i].gaps > 0) return;
   }
-  header_->lanes = 0;
-  if (::ftruncate(file_.get(), block) == 0) ::msync(header_.get(), block, MS_SYNC);
+  header().buffers = 0;
+  // If either fails, the next run merely begins a new epoch.
+  if (disk_->truncate(path_, block)) static_cast<void>(file_->sync(block));
 }
 
 }  // namespace backstep

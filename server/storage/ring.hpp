@@ -5,13 +5,13 @@
 #include <memory>
 #include <vector>
 
-#include "server/platform/files.hpp"
+#include "server/platform/disk.hpp"
 #include "sim/match/match_setup.hpp"
 
 namespace backstep {
 
-/// A queue of bytes from one worker to the journal's thread, in memory that outlives the process.
-/// Neither side ever waits for the other. It is a view: copies mean the same lane.
+/// A queue of bytes from one worker to the journal, in memory that outlives the process. Neither
+/// side ever waits for the other. It is a view: copies mean the same buffer.
 class RingBuffer {
  public:
   struct alignas(64) Marks {
@@ -21,12 +21,13 @@ class RingBuffer {
     std::atomic<MatchId> running;     ///< Whose game code the worker is in; else 0.
   };
 
-  RingBuffer(Marks& marks, MutableBytes bytes) : marks_(&marks), bytes_(bytes) {}
+  RingBuffer(Marks& marks, MutableBytes bytes, MappedFile& file)
+      : marks_(&marks), bytes_(bytes), file_(&file) {}
 
   /// Adds all of the parts, or if they do not fit, none.
   [[nodiscard]] bool push(std::initializer_list<Bytes> parts);
-  void open_gap() { ++marks_->gaps; }
-  void close_gap() { --marks_->gaps; }
+  void open_gap() const { ++marks_->gaps; }
+  void close_gap() const { --marks_->gaps; }
   /// Says whom to blame if the process dies now.
   void set_running(MatchId match) { marks_->running.store(match, std::memory_order_relaxed); }
 
@@ -39,47 +40,44 @@ class RingBuffer {
  private:
   Marks* marks_;
   MutableBytes bytes_;
+  MappedFile* file_;
 };
 
 /// What the last run of a server left in its ring.
 struct RingContents {
-  /// Whether the replays and `lanes` together hold every tick that was ever sent.
+  std::uint32_t version = 0;  ///< Of the data folder that the run wrote; 0 if there is no ring.
+  /// Whether the replays and `buffers` together hold every tick that was ever sent.
   bool complete = false;
-  bool same_game = false;
-  std::vector<Buffer> lanes;
+  std::vector<Buffer> buffers;
   std::vector<MatchId> suspects;  ///< The matches whose game code was running when it died.
 };
 
-/// The mapped file that holds a lane for each worker. The kernel keeps it when the process dies,
+/// The mapped file that holds a buffer for each worker. The kernel keeps it when the process dies,
 /// but not when the machine does, so it is trusted only within one boot.
 class RingFile {
  public:
-  /// `game` is any number that tells games and their builds apart.
-  static RingContents salvage(const Path& path, std::uint64_t game);
-  /// Replaces the file, and reserves all of its space.
-  static Expected<RingFile> create(const Path& path, std::uint64_t game, std::size_t lanes,
-                                   std::size_t lane_size);
+  static RingContents salvage(Disk& disk, const Path& path);
+  /// Replaces the file, and reserves all of its space. `disk` must outlive the result.
+  static Expected<RingFile> create(Disk& disk, const Path& path, std::size_t buffers,
+                                   std::size_t buffer_size);
 
-  [[nodiscard]] std::size_t lane_count() const;
-  [[nodiscard]] RingBuffer lane(std::size_t index) const;
+  [[nodiscard]] std::size_t buffer_count() const;
+  [[nodiscard]] RingBuffer buffer(std::size_t index) const;
 
   /// Once nobody writes any more: if nothing is left or lost, notes that for good, and gives the
-  /// space back. The lanes must not be used afterwards.
+  /// space back. The buffers must not be used afterwards.
   void close();
 
  private:
   struct Header;
-  struct Unmap {
-    std::size_t size;
-    void operator()(Header* header) const;
-  };
 
-  RingFile(Descriptor file, Header* header, std::size_t size)
-      : file_(std::move(file)), header_(header, Unmap{size}) {}
-  static Expected<RingFile> map(Descriptor file, std::size_t size, const Path& path);
+  RingFile(Disk& disk, Path path, std::unique_ptr<MappedFile> file)
+      : disk_(&disk), path_(std::move(path)), file_(std::move(file)) {}
+  [[nodiscard]] Header& header() const;
 
-  Descriptor file_;
-  std::unique_ptr<Header, Unmap> header_;
+  Disk* disk_;
+  Path path_;
+  std::unique_ptr<MappedFile> file_;
 };
 
 }  // namespace backstep

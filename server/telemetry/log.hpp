@@ -25,7 +25,9 @@ struct LogField {
   using Value =
       std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, std::vector<LogFields>>;
 
-  LogField(std::string_view its_name, Value its_value)
+  template <std::convertible_to<Value> Any>
+    requires(!std::unsigned_integral<Any> || std::same_as<Any, bool>)
+  LogField(std::string_view its_name, Any its_value)
       : name(its_name), value(std::move(its_value)) {}
   template <std::unsigned_integral Count>
     requires(!std::same_as<Count, bool>)

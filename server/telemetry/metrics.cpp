@@ -123,7 +123,7 @@ void add_traffic(Page& page) {
 }  // namespace
 
 std::string metrics_text(std::span<const WorkerMetrics> workers, const JournalMetrics& journal,
-                         const EventLog& log) {
+                         const MemoryBudget& memory, const EventLog& log) {
   Page page(workers);
   add_play(page);
   add_traffic(page);
@@ -134,6 +134,10 @@ std::string metrics_text(std::span<const WorkerMetrics> workers, const JournalMe
   page.counter("journal_errors_total", "Writes that the disk refused.", double(journal.errors));
   page.counter("journal_gaps_total", "Times that a match's ticks found the ring full.",
                page.sum(&WorkerMetrics::journal_gaps));
+  page.gauge("results_unposted", "Results that --result-url has yet to acknowledge.",
+             double(journal.unposted_results));
+  page.gauge("room_memory_bytes", "The most that the open rooms may take.", double(memory.used()));
+  page.gauge("room_memory_limit_bytes", "Past this, no room opens.", double(memory.limit()));
   page.counter("log_lines_dropped_total", "Lines lost because the log was not read in time.",
                double(log.lines_dropped()));
   page.counter("log_lines_suppressed_total", "Lines left out of a flood of one event.",

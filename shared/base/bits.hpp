@@ -89,7 +89,10 @@ class BitReader {
   std::size_t read_small() {
     int zeros = 0;
     while (!read_flag()) {
-      if (++zeros > 15) return ok_ = false, 0;
+      if (++zeros > 15) {
+        ok_ = false;
+        return 0;
+      }
     }
     return (std::size_t{1} << zeros | read(zeros)) - 1;
   }
@@ -99,7 +102,10 @@ class BitReader {
     next_ -= loaded_bits_ / 8;
     loaded_ = 0;
     loaded_bits_ = 0;
-    if (size > in_.size() - next_) return ok_ = false, Bytes{};
+    if (size > in_.size() - next_) {
+      ok_ = false;
+      return {};
+    }
     next_ += size;
     return in_.subspan(next_ - size, size);
   }

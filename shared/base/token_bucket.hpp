@@ -12,7 +12,7 @@ class TokenBucket {
  public:
   TokenBucket(Duration refill, std::int64_t burst) : refill_(refill), span_(refill * burst) {}
 
-  /// Spends `units`, if there are that many.
+  /// Spends `units`, if there are that many. They are no more than the burst.
   bool take(Instant now, std::int64_t units = 1) {
     if (now < available_at(units)) return false;
     full_at_ = std::max(full_at_, now) + refill_ * units;

@@ -49,7 +49,8 @@ auto write(Builder& out, const Welcome& welcome) {
   return fb::CreateWelcome(out, welcome.generation, std::uint64_t(welcome.match), welcome.epoch,
                            options, welcome.data_fingerprint, std::uint64_t(welcome.player),
                            out.CreateVectorOfStructs(seats), welcome.seats_kept,
-                           welcome.stream_offset, welcome.snapshot_follows);
+                           welcome.stream_offset, welcome.snapshot_follows,
+                           std::uint64_t(welcome.room), welcome.login);
 }
 
 auto write(Builder& out, const Snapshot& snapshot) {
@@ -66,6 +67,10 @@ auto write(Builder& out, const StateRequest& request) {
 }
 
 auto write(Builder& out, const MatchEnd& end) { return fb::write_end(out, end); }
+
+auto write(Builder& out, const Outcome& outcome) {
+  return fb::CreateOutcome(out, std::uint64_t(outcome.match), fb::write_end(out, outcome.end));
+}
 
 /// Whether sums and differences of such offsets or nanoseconds are safe from overflow.
 bool sane(std::int64_t number) {
@@ -128,7 +133,9 @@ std::optional<Message> read(const fb::Welcome& stored) {
                   .player = PlayerId{stored.player()},
                   .seats_kept = stored.seats_kept(),
                   .stream_offset = stored.stream_offset(),
-                  .snapshot_follows = stored.snapshot_follows()};
+                  .snapshot_follows = stored.snapshot_follows(),
+                  .room = RoomId{stored.room()},
+                  .login = stored.login()};
   for (const fb::SeatGrant* grant : *stored.seats()) {
     if (grant->seat() >= BACKSTEP_MAX_PLAYERS) return std::nullopt;
     welcome.seats.push_back({Seat{grant->seat()}, grant->commands_landed()});
@@ -153,6 +160,12 @@ std::optional<Message> read(const fb::StateRequest& stored) {
 }
 
 std::optional<Message> read(const fb::MatchEnd& stored) { return fb::read_end(stored); }
+
+std::optional<Message> read(const fb::Outcome& stored) {
+  std::optional<MatchEnd> end = fb::read_end(*stored.end());
+  if (!end) return std::nullopt;
+  return Outcome{MatchId{stored.match()}, *std::move(end)};
+}
 
 template <class Table, class... Others>
 std::optional<Message> read_any(const fb::Message& stored) {
@@ -181,8 +194,8 @@ std::optional<Message> decode_message(const Buffer& bytes) {
   flatbuffers::Verifier verifier(bytes.data(), bytes.size(), max_depth, max_tables);
   if (!fb::VerifyMessageBuffer(verifier)) return std::nullopt;
   return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,
-                  fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchEnd>(
-      *fb::GetMessage(bytes.data()));
+                  fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchEnd,
+                  fb::Outcome>(*fb::GetMessage(bytes.data()));
 }
 
 }  // namespace backstep

@@ -9,6 +9,7 @@
 
 #include "sim/game/game_identity.hpp"
 #include "sim/match/match_setup.hpp"
+#include "transport/handshake/ticket.hpp"
 
 // What rooms and clients tell each other reliably. docs/wire.md says when.
 
@@ -89,6 +90,8 @@ struct Welcome {
   bool seats_kept = false;       ///< The player had these seats already.
   StreamOffset stream_offset = 0;
   bool snapshot_follows = false;  ///< Otherwise the stream goes on from the Hello's progress.
+  RoomId room{};  ///< With `match` and `login`, what the client's redials are to name.
+  std::uint64_t login = 0;
 };
 
 struct Snapshot {
@@ -111,12 +114,18 @@ struct StateRequest {
   std::optional<Tick> tick;  ///< Nothing if the server wants no state.
 };
 
+/// All that a client is told when it comes too late to see its match end.
+struct Outcome {
+  MatchId match{};
+  MatchEnd end;
+};
+
 }  // namespace message
 
 using Message =
     std::variant<message::Hello, message::Ready, message::Command, message::DesyncReport,
                  message::StateUpload, message::Rematch, message::Welcome, message::Snapshot,
-                 message::Schedule, message::StateRequest, MatchEnd>;
+                 message::Schedule, message::StateRequest, MatchEnd, message::Outcome>;
 
 Buffer encode(const Message& message);
 

@@ -60,15 +60,15 @@ Expected<RecordReader> RecordReader::open(const std::filesystem::path& path,
   }
   auto stream = std::make_unique<std::ifstream>(path, std::ios::binary);
   if (!*stream) return Error{ErrorCode::io, cannot + std::generic_category().message(errno)};
-  return begin(std::move(stream), format);
+  return from_stream(std::move(stream), format);
 }
 
 Expected<RecordReader> RecordReader::from_bytes(Bytes bytes, const FileFormat& format) {
-  return begin(std::make_unique<std::istringstream>(std::string(text_of(bytes))), format);
+  return from_stream(std::make_unique<std::istringstream>(std::string(text_of(bytes))), format);
 }
 
-Expected<RecordReader> RecordReader::begin(std::unique_ptr<std::istream> stream,
-                                           const FileFormat& format) {
+Expected<RecordReader> RecordReader::from_stream(std::unique_ptr<std::istream> stream,
+                                                 const FileFormat& format) {
   RecordReader reader(std::move(stream), format);
   const std::string name(format.name);
   if (!reader.fetch(0, std::min(first_offset, reader.size_))) return reader.unreadable();

@@ -9,7 +9,8 @@
 #include <backstep/error.hpp>
 #include <backstep/types.hpp>
 
-// The container of replays and reports: a signature, a version, then checksummed records.
+// The container of replays, reports and a server's log: a signature, a version, then checksummed
+// records.
 
 namespace backstep {
 
@@ -30,6 +31,7 @@ enum class RecordKind : std::uint8_t {
   epoch = 4,
   end = 5,
   report = 6,
+  changes = 7,           ///< In a server's own log.
   first_optional = 128,  ///< A reader passes over the kinds from here on that it does not know.
 };
 
@@ -50,6 +52,8 @@ class RecordReader {
 
   static Expected<RecordReader> open(const std::filesystem::path& path, const FileFormat& format);
   static Expected<RecordReader> from_bytes(Bytes bytes, const FileFormat& format);
+  static Expected<RecordReader> from_stream(std::unique_ptr<std::istream> stream,
+                                            const FileFormat& format);
 
   /// Nothing if the file ends before the record does, or has only zeros from `offset` on. A large
   /// record of the kind `to_skim` is skimmed.
@@ -60,8 +64,6 @@ class RecordReader {
 
  private:
   RecordReader(std::unique_ptr<std::istream> stream, const FileFormat& format);
-  static Expected<RecordReader> begin(std::unique_ptr<std::istream> stream,
-                                      const FileFormat& format);
   bool fetch(std::uint64_t offset, std::size_t size);
   bool only_zeros_from(std::uint64_t offset);
   [[nodiscard]] Error unreadable() const;

@@ -55,6 +55,11 @@ Expected<ReplayFile> ReplayFile::from_bytes(Bytes bytes, OnDamage on_damage) {
   return index(RecordReader::from_bytes(bytes, replay_format), on_damage);
 }
 
+Expected<ReplayFile> ReplayFile::from_stream(std::unique_ptr<std::istream> stream,
+                                             OnDamage on_damage) {
+  return index(RecordReader::from_stream(std::move(stream), replay_format), on_damage);
+}
+
 Expected<ReplayFile> ReplayFile::index(Expected<RecordReader> reader, OnDamage on_damage) {
   if (!reader) return reader.error();
   ReplayFile file(*std::move(reader));

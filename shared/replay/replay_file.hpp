@@ -44,6 +44,7 @@ class ReplayFile {
   static Expected<ReplayFile> open(const std::filesystem::path& path,
                                    OnDamage on_damage = OnDamage::fail);
   static Expected<ReplayFile> from_bytes(Bytes bytes, OnDamage on_damage = OnDamage::fail);
+  static Expected<ReplayFile> from_stream(std::unique_ptr<std::istream> stream, OnDamage on_damage);
 
   /// Its setup has the latest epoch.
   [[nodiscard]] const ReplayHeader& header() const { return header_; }

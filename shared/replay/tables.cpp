@@ -12,13 +12,7 @@ namespace {
 
 auto write_header(fb::Builder& builder, const ReplayHeader& header) {
   const MatchSetup& setup = header.setup;
-  std::vector<flatbuffers::Offset<fb::RosterEntry>> entries;
-  entries.reserve(setup.roster.size());
-  for (const RosterEntry& entry : setup.roster) {
-    entries.push_back(fb::CreateRosterEntry(builder, std::uint64_t(entry.player), entry.seat.index,
-                                            fb::write_bytes(builder, entry.trusted)));
-  }
-  const auto roster = builder.CreateVector(entries);
+  const auto roster = fb::write_roster(builder, setup.roster);
   const auto game = fb::write_identity(builder, header.game);
   const auto options = builder.CreateString(setup.options);
   const auto room = builder.CreateString(header.room);
@@ -37,14 +31,9 @@ std::optional<ReplayHeader> read_header(const fb::ReplayHeader& stored) {
                       .room = stored.room()->str(),
                       .unix_seconds = stored.unix_seconds(),
                       .by_client = stored.by_client()};
-  if (header.game.tick_rate == 0 || stored.roster()->size() > BACKSTEP_MAX_PLAYERS) {
-    return std::nullopt;
-  }
-  for (const fb::RosterEntry* entry : *stored.roster()) {
-    if (fb::view(entry->trusted()).size() > BACKSTEP_MAX_PLAYER_DATA_SIZE) return std::nullopt;
-    header.setup.roster.push_back(
-        {PlayerId{entry->player()}, Seat{entry->seat()}, fb::read_bytes(entry->trusted())});
-  }
+  std::optional<std::vector<RosterEntry>> roster = fb::read_roster(*stored.roster());
+  if (header.game.tick_rate == 0 || !roster) return std::nullopt;
+  header.setup.roster = *std::move(roster);
   return header;
 }
 

@@ -2,8 +2,11 @@
 backstep_library(room
   desync/desync_detector.cpp
   desync/desync_votes.cpp
+  host/checkpoint.cpp
   host/host.cpp
   host/hosted_match.cpp
+  host/late_arrivals.cpp
+  host/match_factory.cpp
   host/room.cpp
   membership/member.cpp
   membership/membership.cpp

@@ -277,7 +277,7 @@ void expect_agreement(std::vector<std::string> command) {
 TEST(CLibrary, TheCExamplePlaysToTheServersHash) { expect_agreement({built_program("pilot")}); }
 
 // Mono cannot load a library that was built for a sanitizer.
-#ifndef __SANITIZE_ADDRESS__
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST(CLibrary, TheCSharpExamplePlaysToTheServersHash) {
   expect_agreement({"mono", built_program("Pilot.exe")});
 }

@@ -172,10 +172,9 @@ class Chaos {
   void resume_server() {
     // A short grace would run out before the first client had noticed, and end the match.
     if (random_.below(4) != 0 || short_grace_ || !scene_.room().match()->started()) return;
-    const Bytes snapshot = scene_.match().snapshot();
-    const ResumedMatch resumed{scene_.room().match()->setup(), {snapshot.begin(), snapshot.end()}};
+    const Checkpoint checkpoint = scene_.checkpoint();
     scene_.replace_server();
-    ASSERT_TRUE(scene_.host().resume_room("default", resumed, scene_.now()));
+    ASSERT_TRUE(scene_.host().resume_room(checkpoint, scene_.now()));
     scene_.host().advance(scene_.now());
   }
 

@@ -142,18 +142,17 @@ TEST(Returning, AResumedMatchGoesOnAndSaysIfTicksWereLost) {
     SimulatedClient& client = scene.add(links::typical);
     scene.add();
     ASSERT_TRUE(scene.await_play());
-    ResumedMatch resumed{scene.room().match()->setup(),
-                         {scene.match().snapshot().begin(), scene.match().snapshot().end()}};
+    Checkpoint checkpoint = scene.checkpoint();
     if (loses_ticks) {
       scene.run_for(1s);
-      ++resumed.setup.epoch;
+      ++checkpoint.room.setup.epoch;
     }
     int new_epochs = 0;
     client.after_frame = [&](ClientCore& core) {
       new_epochs += core.correction().new_epoch ? 1 : 0;
     };
     scene.replace_server();
-    ASSERT_TRUE(scene.host().resume_room("default", resumed, scene.now()));
+    ASSERT_TRUE(scene.host().resume_room(checkpoint, scene.now()));
     scene.run_for(2500ms);
     EXPECT_TRUE(scene.is_playing(client) && scene.agrees(client));
     EXPECT_EQ(client.core().stats().desyncs, 0U);

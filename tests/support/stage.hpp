@@ -25,7 +25,8 @@ class Stage {
   Expected<> start(std::uint64_t seed, const char* options = "") {
     const BackstepSetup setup{.seed = seed, .options = options};
     if constexpr (std::is_void_v<decltype(G::start(state, Setup(setup)))>) {
-      return G::start(state, Setup(setup)), Expected<>{};
+      G::start(state, Setup(setup));
+      return Expected<>{};
     } else {
       return G::start(state, Setup(setup));
     }

@@ -19,12 +19,23 @@ class Recorder final : public RoomObserver {
                ended != nullptr && match_ != nullptr) {
       std::exchange(match_, nullptr)->ended = *ended;
     }
+    if (const auto* opened = std::get_if<room_event::MatchOpened>(&event)) {
+      record_->rooms[opened->room.setup.id] = opened->room;
+    } else if (const auto* changed = std::get_if<room_event::RoomChanged>(&event)) {
+      record_->rooms[changed->room.setup.id] = changed->room;
+    }
     if (next_) next_->on_event(event);
-    record_->events.push_back(std::move(event));
+    const bool is_kept_above = std::holds_alternative<room_event::MatchOpened>(event) ||
+                               std::holds_alternative<room_event::RoomChanged>(event);
+    if (!is_kept_above) record_->events.push_back(std::move(event));
   }
 
-  void on_sealing() override {
-    if (next_) next_->on_sealing();
+  void on_stepping(MatchId match) override {
+    if (next_) next_->on_stepping(match);
+  }
+
+  [[nodiscard]] std::optional<Expected<>> stored() const override {
+    return next_ ? next_->stored() : Expected<>{};
   }
 
   void on_sealed(const SealedTick& tick) override {
@@ -56,6 +67,16 @@ const MatchRecord* ServerRecord::find(MatchId match, std::uint32_t epoch) const 
     if (record.setup.id == match && record.setup.epoch == epoch) return &record;
   }
   return nullptr;
+}
+
+Expected<message::Outcome> ServerRecord::find_outcome(const OutcomeQuery& query) const {
+  for (auto event = events.rbegin(); event != events.rend(); ++event) {
+    const auto* const ended = std::get_if<room_event::MatchEnded>(&*event);
+    if (ended == nullptr || rooms.at(ended->match).id != query.room_id) continue;
+    if (!query.match || query.match == ended->match)
+      return message::Outcome{ended->match, ended->end};
+  }
+  return unknown_match();
 }
 
 std::unique_ptr<RoomObserver> ServerRecord::observe(const std::string& room,

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "room/host/room_events.hpp"
+#include "room/host/late_arrivals.hpp"
 
 namespace backstep {
 
@@ -31,10 +32,13 @@ struct MatchRecord {
 struct ServerRecord {
   bool keep_records = true;
   std::deque<MatchRecord> matches;
-  std::vector<RoomEvent> events;
+  std::vector<RoomEvent> events;        ///< But for those that only bring a room's record.
+  std::map<MatchId, RoomRecord> rooms;  ///< The newest record of each match's room.
 
   /// Null if the match has not started.
   [[nodiscard]] const MatchRecord* find(MatchId match, std::uint32_t epoch) const;
+
+  [[nodiscard]] Expected<message::Outcome> find_outcome(const OutcomeQuery& query) const;
 
   template <class Event>
   [[nodiscard]] std::vector<Event> events_of() const {

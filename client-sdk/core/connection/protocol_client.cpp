@@ -72,6 +72,10 @@ void ProtocolClient::receive_messages(Instant now) {
                  },
                  [&](message::StateRequest& request) { parts_.reporter.on_request(request); },
                  [&](MatchEnd& end) { end_ = std::move(end); },
+                 [&](message::Outcome& outcome) {
+                   outcome_ = std::move(outcome);
+                   close(CloseReason::orderly("the server has closed the room"), now);
+                 },
                  [](auto& /*only a client sends the others*/) {}};
 
   while (connection_.current() != nullptr) {
@@ -94,7 +98,7 @@ void ProtocolClient::handle(message::Welcome welcome) {
   parts_.clock.set_schedule({});
   stream_.restart(welcome.stream_offset);
   parts_.reporter.forget(false);
-  connection_.note_welcome();
+  connection_.note_welcome({welcome.room, std::uint64_t(welcome.match), welcome.login});
   welcome_ = std::move(welcome);
   stage_ = Stage::welcomed;
 }

@@ -60,6 +60,8 @@ class ProtocolClient {
   /// A snapshot that the stream leads on from, if one has come.
   std::optional<message::Snapshot> take_snapshot();
   [[nodiscard]] const std::optional<MatchEnd>& end() const { return end_; }
+  /// How the match ended, if the client came back too late to follow it there. It has then closed.
+  [[nodiscard]] const std::optional<message::Outcome>& outcome() const { return outcome_; }
   StreamReceiver& stream() { return stream_; }
   [[nodiscard]] const LinkEstimate& link() const { return link_; }
 
@@ -69,7 +71,8 @@ class ProtocolClient {
   }
   /// Whether the match has ended, and its last tick is confirmed.
   [[nodiscard]] bool has_finished() const {
-    return end_ && stage_ == Stage::following && progress_ && progress_->tick == end_->tick &&
+    const bool is_current = stage_ == Stage::following || stage_ == Stage::awaiting_welcome;
+    return end_ && is_current && progress_ && progress_->tick == end_->tick &&
            progress_->digest == end_->digest;
   }
   [[nodiscard]] bool wants_rematch() const { return wants_rematch_; }
@@ -108,6 +111,7 @@ class ProtocolClient {
   bool clock_has_run_ = false;
   std::optional<message::Snapshot> snapshot_;
   std::optional<MatchEnd> end_;
+  std::optional<message::Outcome> outcome_;
   std::uint64_t reconnects_ = 0;
 };
 

@@ -26,7 +26,8 @@ RedialingConnection::RedialingConnection(Destination destination, const PlayOpti
 }
 
 void RedialingConnection::dial(Instant now) {
-  dialer_ = std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now);
+  dialer_ =
+      std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now, redial_);
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
@@ -53,8 +54,9 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
   return {.packet = received.unreliable};
 }
 
-void RedialingConnection::note_welcome() {
-  welcomed_ = ever_welcomed_ = true;
+void RedialingConnection::note_welcome(const Redial& redial) {
+  welcomed_ = true;
+  redial_ = redial;
   give_up_at_ = never;
 }
 
@@ -84,7 +86,7 @@ Error RedialingConnection::give_up() const {
     where += where.empty() ? "" : " or ";
     where += address == transport_end ? "the other end of the transport" : to_string(address);
   }
-  if (ever_welcomed_) {
+  if (redial_) {
     return {ErrorCode::timed_out, "lost the server at " + where + ", and it has not come back"};
   }
   return {ErrorCode::unreachable,

@@ -33,8 +33,9 @@ class RedialingConnection {
   [[nodiscard]] const Connection* current() const { return connection_ ? &*connection_ : nullptr; }
   DatagramSink& sink() { return *sink_; }
 
-  /// The server has let this connection in, so the client's patience starts afresh.
-  void note_welcome();
+  /// The server has let this connection in, so the client's patience starts afresh. From now on
+  /// it dials only for `redial`.
+  void note_welcome(const Redial& redial);
   [[nodiscard]] bool dialing() const { return dialer_ != nullptr; }
 
   /// Stops for good. Whatever the reason, the server is told that the player has left.
@@ -57,8 +58,8 @@ class RedialingConnection {
   DatagramSink* sink_;
   std::optional<Connection> connection_;
   std::unique_ptr<Dialer> dialer_;
-  bool welcomed_ = false;       ///< This connection.
-  bool ever_welcomed_ = false;  ///< Any.
+  bool welcomed_ = false;  ///< This connection.
+  Redial redial_;
   Instant last_flush_;
   Instant give_up_at_;
   std::optional<CloseReason> closed_;

@@ -22,6 +22,7 @@ struct ServerStatus {
   std::size_t rooms = 0;
   std::size_t rooms_in_play = 0;  ///< Those with a player connected to a match under way.
   std::size_t connections = 0;
+  std::string storage_problem;  ///< Why no room can open for want of a disk; empty if one can.
 };
 
 /// A dedicated server for one game, on threads of its own.
@@ -31,8 +32,9 @@ struct ServerStatus {
 ///     auto room = server->create_room({.name = "final", .roster = {{alice, {0}}, {bob, {1}}}});
 ///
 /// Any thread may call it, except from within the game's own code. A call that needs a worker fails
-/// with `timed_out` if that is stuck for two seconds, and may then still take effect. The server
-/// handles no signals.
+/// with `timed_out` if that is stuck for two seconds, and then has no effect. The server
+/// handles no signal but a SIGBUS in its own journal, which some file systems raise when they are
+/// full.
 class Server {
  public:
   /// Locks the data folder, binds the port, resumes the matches that were left unfinished, and
@@ -48,11 +50,13 @@ class Server {
   [[nodiscard]] std::string address() const;
   [[nodiscard]] std::string http_address() const;
 
-  /// Returns once the game has loaded its data and made the first state, or failed to.
+  /// Returns once the room is on the disk, with its first state. Its match then gets exactly one
+  /// result, whatever becomes of the server. After an error, there is no room.
   Expected<OpenedRoom> create_room(RoomRequest request);
   /// In order of their names.
   [[nodiscard]] Expected<std::vector<RoomInfo>> rooms() const;
-  /// A token for this server: the request's servers and protocol id are filled in.
+  /// A token for this server: the request's servers and protocol id are filled in. If its room is
+  /// one that create_room() opened, it is good for that opening alone.
   [[nodiscard]] Expected<Buffer> make_token(TokenRequest request) const;
   /// Lands on the next tick. For a typed game, pass `serialize(command)`.
   Expected<> send_command(const std::string& room, Buffer command);
@@ -62,6 +66,9 @@ class Server {
   Expected<> close_room(const std::string& room);
   /// The result of a match that has ended, in this run or an earlier one; else `not_found`.
   [[nodiscard]] Expected<MatchResult> result(std::uint64_t match) const;
+  /// The results that follow a cursor, which is empty for the first or else a page's `next`.
+  /// Passing a cursor acknowledges the results before it.
+  Expected<ResultPage> results(std::string_view after = {});
 
   /// An error if a worker does not answer, which makes this the health check.
   [[nodiscard]] Expected<ServerStatus> status() const;
@@ -70,7 +77,8 @@ class Server {
 
   /// Takes no new player or match, and waits while anyone plays: for the drain time at most, or
   /// until `hurry` says true. Then it leaves unfinished matches for the next start to resume,
-  /// writes everything out, and releases the port and the folder.
+  /// writes everything out, waits likewise for the backend to get the last results, and releases
+  /// the port and the folder.
   void stop(const std::function<bool()>& hurry = {});
 
  private:

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "room/host/late_arrivals.hpp"
 #include "room/host/room.hpp"
 #include "room/host/route_table.hpp"
 #include "transport/handshake/acceptor.hpp"
@@ -26,6 +27,13 @@ struct HostConfig {
       [](const std::string&) { return std::make_unique<RoomObserver>(); };
   Executor loading = run_at_once;
   Executor compressing = run_at_once;
+
+  /// Shared with the server's other hosts.
+  std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
+  /// Refuses a new match while it could not be stored.
+  std::function<Expected<>()> check_storage = [] { return Expected<>{}; };
+  FindOutcome find_outcome;  ///< If it is empty, the host knows of no earlier match.
+  Executor finding = run_at_once;
 };
 
 /// All of a server's logic for one thread: handshakes, and any number of rooms. It takes datagrams
@@ -58,12 +66,14 @@ class Host {
 
   /// Opens a room ahead of its players.
   Expected<> open_room(const std::string& name, MatchPlan plan, Instant now);
-  Expected<> resume_room(const std::string& name, ResumedMatch match, Instant now);
+  /// Goes on with a room from an earlier run, whatever the limits. Refuses only a name that is
+  /// taken.
+  Expected<> resume_room(Checkpoint checkpoint, Instant now);
 
   /// Null if there is none. It may be changed until the next call to the host.
   Room* find_room(const std::string& name);
   /// In order of their names.
-  void each_room(const std::function<void(const std::string& name, const Room&)>& visit) const;
+  void each_room(const std::function<void(const Room&)>& visit) const;
 
   /// From now on opens no room, seats no new player and starts no new match.
   void drain() { services_.draining = true; }
@@ -76,20 +86,23 @@ class Host {
 
  private:
   struct Slot {
-    std::string name;
     std::size_t index = 0;  ///< In `slots_` and `deadlines_`.
     std::optional<Room> room;
   };
 
+  /// Leads to a member of a room, or else to a late arrival.
   struct Route {
     Slot* slot = nullptr;
     Member* member = nullptr;
+    Connection* late_arrival = nullptr;
   };
 
+  /// Null if there is none, or it has closed.
+  Slot* find_slot(const std::string& name);
+  Expected<> check_new_room(const std::string& name, const std::vector<RosterEntry>& roster);
   template <class... Arguments>
-  Expected<Slot*> add_room(const std::string& name, const std::vector<RosterEntry>& roster,
-                           Arguments&&... arguments);
-  Expected<Slot*> room_for(const Admission& admission, Instant now);
+  Slot& add_room(const std::string& name, Arguments&&... arguments);
+  Expected<Slot*> open_room_for(const Admission& admission, Instant now);
   void remove_room(std::size_t index);
   Room& touch(Slot& slot);
 
@@ -97,7 +110,9 @@ class Host {
   RoomServices services_;
   Acceptor acceptor_;
   RouteTable<Route> routes_;
-  std::map<std::string, Slot> rooms_;
+  LateArrivals late_arrivals_;
+  /// A room that has closed gives up its name at once, and goes on the next advance().
+  std::multimap<std::string, Slot> rooms_;
   std::vector<Slot*> slots_;
   std::vector<Instant> deadlines_;  ///< Side by side, as they are scanned on every wake-up.
 };

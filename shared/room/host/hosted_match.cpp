@@ -28,7 +28,7 @@ std::size_t log_capacity(const RoomServices& services) {
 }  // namespace
 
 HostedMatch::HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup,
-                         Match match)
+                         Match match, MemoryBudget::Reservation memory)
     : services_(&services),
       observer_(&observer),
       setup_(std::move(setup)),
@@ -36,22 +36,71 @@ HostedMatch::HostedMatch(RoomServices& services, RoomObserver& observer, MatchSe
       sealer_(*services.game, services.settings, match_.timeline()),
       log_(match_.tick(), match_.timeline().digest(), log_capacity(services)),
       sealed_(match_.tick()),
+      memory_(std::move(memory)),
       sitting_(services.game->table().max_players) {
-  const Timeline& timeline = match_.timeline();
-  for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
-    sitting_[i] = timeline.player(seat_at(i));
-    if (timeline.inputs().occupied(seat_at(i)))
-      players_.push_back({sealed_, seat_at(i), sitting_[i]});
-  }
   if (is_delayed(Audience::spectator)) keyframes_.push_back(pack());
 }
 
-void HostedMatch::start(Instant due, bool resumed) {
+Expected<> HostedMatch::catch_up(Checkpoint& checkpoint, Instant now) {
+  resumed_ = true;
+  const LoadedGame& game = *services_->game;
+  const Timeline& timeline = match_.timeline();
+  // No tick can have been sealed later than this has it, so spectators see none too soon.
+  const auto public_at = [&, last = checkpoint.last_tick()](Tick tick) {
+    return now + services_->settings.spectator_delay - game.duration_of(last - tick);
+  };
+  if (!checkpoint.from_start) hidden_until_ = public_at(sealed_);
+  participants_ = checkpoint.room.participants;
+  for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i)
+    sitting_[i] = timeline.player(seat_at(i));
+  for (const auto& [record, digest] : checkpoint.ticks) {
+    if (auto stepped = match_.advance(record); !stepped) return stepped;
+    sealed_ = match_.tick();
+    if (static_cast<std::uint32_t>(timeline.digest()) != digest) {
+      return Error{
+          ErrorCode::incompatible,
+          "this build computes another state at tick " + std::to_string(sealed_.number) +
+              " than the replay has: the game's code has changed, or is not deterministic"};
+    }
+    log_.append(record, timeline.digest(), public_at(sealed_));
+    keep_snapshots(now);
+    for (const BackstepLeave& leave : timeline.messages().leaves) {
+      if (LeaveReason{leave.reason} == LeaveReason::kicked)
+        checkpoint.room.bans.push_back(sitting_[leave.seat]);
+    }
+    for (const BackstepPlayer& join : timeline.messages().joins) note_join(join);
+  }
+
+  sealer_.connect_occupied();
+  std::erase_if(participants_, [this](const Participant& one) { return one.joined > sealed_; });
+  for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
+    const Seat seat = seat_at(i);
+    if (timeline.inputs().occupied(seat)) enlist(participants_, {sitting_[i], seat, sealed_});
+  }
+
+  const StepRequests& asked = match_.instance().requests();
+  const std::optional<RoomRecord::Hold>& hold = checkpoint.room.hold;
+  if (asked.flags.held)
+    recovered_hold_ = hold && hold->tick == sealed_ ? hold->left : asked.hold_timeout;
+  return {};
+}
+
+void HostedMatch::start(Instant due) {
   started_ = true;
-  sealer_.run(due);
+  if (const std::optional<Duration> timeout = std::exchange(recovered_hold_, std::nullopt)) {
+    sealer_.hold(*timeout == Duration{} ? never : due + *timeout);
+  } else {
+    sealer_.run(due);
+  }
   const Bytes snapshot = match_.snapshot();
   observer_->on_event(
-      room_event::MatchStarted{setup_, {snapshot.begin(), snapshot.end()}, resumed});
+      room_event::MatchStarted{setup_, {snapshot.begin(), snapshot.end()}, resumed_});
+}
+
+std::optional<RoomRecord::Hold> HostedMatch::hold(Instant now) const {
+  if (recovered_hold_ > Duration{}) return RoomRecord::Hold{sealed_, *recovered_hold_};
+  if (!started_ || sealer_.running() || sealer_.held_until() == never) return std::nullopt;
+  return RoomRecord::Hold{sealed_, std::max(sealer_.held_until() - now, Duration{1})};
 }
 
 void HostedMatch::offer_input(Seat seat, Tick tick, Bytes input, Instant now) {
@@ -67,14 +116,15 @@ void HostedMatch::seal(Instant now) {
   Bytes record;
   Expected<> stepped = guarded(input_functions, [&] { record = sealer_.seal(now); });
   if (stepped) {
-    observer_->on_sealing();
+    observer_->on_stepping(setup_.id);
     stepped = match_.advance(record);
   }
   if (!stepped) return finish(EndReason::game_failed, stepped.error().message);
   const Timeline& timeline = match_.timeline();
   sealed_ = match_.tick();
-  observer_->on_sealed(
-      {sealed_, record, timeline.digest(), match_.hash(), match_.snapshot(), lateness});
+  const StepRequests& asked = match_.instance().requests();
+  observer_->on_sealed({sealed_, record, timeline.digest(), match_.hash(), match_.snapshot(),
+                        lateness, asked.flags.held || asked.flags.finished});
   log_.append(record, timeline.digest(), now + services_->settings.spectator_delay);
 
   HostCounters& counters = services_->counters;
@@ -83,10 +133,9 @@ void HostedMatch::seal(Instant now) {
     counters.inputs += flags & BACKSTEP_SEAT_OCCUPIED;
     counters.late_inputs += (flags & BACKSTEP_SEAT_MISSING) != 0 ? 1 : 0;
   }
-  announce_seats();
+  note_joins_and_leaves();
   keep_snapshots(now);
 
-  const StepRequests& asked = match_.instance().requests();
   if (asked.flags.finished) {
     finish(EndReason::finished);
   } else if (asked.flags.held) {
@@ -94,18 +143,21 @@ void HostedMatch::seal(Instant now) {
   }
 }
 
-void HostedMatch::announce_seats() {
+void HostedMatch::note_joins_and_leaves() {
   const TickMessages& messages = match_.timeline().messages();
   for (const BackstepLeave& leave : messages.leaves) {
     observer_->on_event(room_event::PlayerLeft{sealed_, Seat{leave.seat}, sitting_[leave.seat],
                                                LeaveReason{leave.reason}});
   }
   for (const BackstepPlayer& join : messages.joins) {
-    const room_event::PlayerJoined joined{sealed_, Seat{join.seat}, PlayerId{join.id}};
-    sitting_[join.seat] = joined.player;
-    if (players_.size() < room_event::MatchEnded::max_players) players_.push_back(joined);
-    observer_->on_event(joined);
+    note_join(join);
+    observer_->on_event(room_event::PlayerJoined{sealed_, Seat{join.seat}, PlayerId{join.id}});
   }
+}
+
+void HostedMatch::note_join(const BackstepPlayer& join) {
+  sitting_[join.seat] = PlayerId{join.id};
+  enlist(participants_, {PlayerId{join.id}, Seat{join.seat}, sealed_});
 }
 
 void HostedMatch::finish(EndReason reason, std::string failure) {
@@ -114,8 +166,8 @@ void HostedMatch::finish(EndReason reason, std::string failure) {
   sealer_.hold(never);
   match_.instance().retire();
   if (is_delayed(Audience::spectator)) keyframes_.push_back(pack());
-  observer_->on_event(room_event::MatchEnded{setup_.id, *end_, match_.hash(), std::move(players_),
-                                             std::move(failure)});
+  observer_->on_event(
+      room_event::MatchEnded{setup_.id, *end_, match_.hash(), participants_, std::move(failure)});
 }
 
 void HostedMatch::keep_snapshots(Instant now) {
@@ -136,6 +188,7 @@ void HostedMatch::keep_snapshots(Instant now) {
 std::optional<PackedSnapshot> HostedMatch::snapshot(Audience audience, Tick earliest, Instant now) {
   const PackedSnapshot* best = nullptr;
   if (is_delayed(audience)) {
+    if (now < hidden_until_) return std::nullopt;
     const Tick shown = log_.newest_public(now);
     for (const PackedSnapshot& keyframe : keyframes_)
       best = keyframe.tick <= shown ? &keyframe : best;

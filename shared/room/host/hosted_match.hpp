@@ -23,8 +23,9 @@ enum class Audience : std::uint8_t { player, spectator };
 /// The authoritative run of one match: it seals, steps and logs ticks, and knows no connection.
 class HostedMatch {
  public:
-  /// `match` holds the first state. `services` and `observer` must outlive this.
-  HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup, Match match);
+  /// `match` holds the first state, or a checkpoint's. `services` and `observer` must outlive this.
+  HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup, Match match,
+              MemoryBudget::Reservation memory);
   HostedMatch(const HostedMatch&) = delete;
   HostedMatch& operator=(const HostedMatch&) = delete;
 
@@ -36,8 +37,20 @@ class HostedMatch {
   [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] const std::optional<MatchEnd>& end() const { return end_; }
 
-  /// Runs the clock for the first time, with the first tick due at `due`.
-  void start(Instant due, bool resumed);
+  /// Whether clients may be told of the end.
+  [[nodiscard]] bool end_is_announced() const { return end_is_announced_; }
+  void announce_end() { end_is_announced_ = true; }
+  [[nodiscard]] const std::vector<Participant>& participants() const { return participants_; }
+  /// Nothing unless the game holds the clock, with a timeout.
+  [[nodiscard]] std::optional<RoomRecord::Hold> hold(Instant now) const;
+
+  /// Plays a checkpoint's ticks again, and so comes to where the match was, which may be its end.
+  /// It adds to the checkpoint's record what the ticks say, as that may have been stored before
+  /// them.
+  Expected<> catch_up(Checkpoint& checkpoint, Instant now);
+
+  /// Runs the clock for the first time, with the first tick due at `due`; or goes on with a hold.
+  void start(Instant due);
 
   /// As Sealer's, but a game that throws while it looks at the input ends the match.
   void offer_input(Seat seat, Tick tick, Bytes input, Instant now);
@@ -67,7 +80,8 @@ class HostedMatch {
     return audience == Audience::spectator && services_->settings.spectator_delay > Duration{};
   }
   [[nodiscard]] PackedSnapshot pack() const;
-  void announce_seats();
+  void note_joins_and_leaves();
+  void note_join(const BackstepPlayer& join);
   void keep_snapshots(Instant now);
 
   RoomServices* services_;
@@ -78,8 +92,14 @@ class HostedMatch {
   TickLog log_;
   Tick sealed_;  ///< The match's own tick is one further if its step failed.
   bool started_ = false;
+  bool resumed_ = false;
+  bool end_is_announced_ = false;
+  /// The timeout of a hold that the match was recovered in, until it starts; zero for none.
+  std::optional<Duration> recovered_hold_;
+  Instant hidden_until_ = Instant::min();  ///< Until then, delayed spectators may see nothing.
+  MemoryBudget::Reservation memory_;
   std::optional<MatchEnd> end_;
-  std::vector<room_event::PlayerJoined> players_;
+  std::vector<Participant> participants_;
   std::vector<PlayerId> sitting_;  ///< By seat, as of the tick before.
   std::optional<PackedSnapshot> recent_;
   std::deque<PackedSnapshot> keyframes_;  ///< For delayed spectators; the first is public.

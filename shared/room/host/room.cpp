@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "room/host/match_factory.hpp"
 #include "sim/match/tick_record.hpp"
 
 namespace backstep {
@@ -10,62 +11,49 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Long enough for a report to arrive over the worst link.
-constexpr Duration history_span = 4s;
-
 /// A server that is further behind its clock than this lets the time go rather than race after it.
 constexpr Duration max_backlog = 1s;
 
 /// Between these, the socket is read again.
 constexpr int max_ticks_at_once = 8;
 
-/// How long a room that is stopped goes on telling its clients how the match ended.
-constexpr Duration closing_time = 1s;
+/// How long a backend is kept waiting for the game's data, and anyone for the disk.
+constexpr Duration max_loading_time = 60s;
+constexpr Duration max_opening_time = 20s;
 
 /// How long the first player back in a resumed match waits for the rest.
 constexpr Duration resume_patience = 1s;
 
-CloseReason room_closed() { return CloseReason::orderly("the server has closed the room"); }
+/// How long a room that is stopped goes on telling its clients how the match ended.
+constexpr Duration closing_time = 1s;
 
-[[maybe_unused]] bool can_follow(RoomPhase before, RoomPhase next) {
-  using enum RoomPhase;
-  switch (next) {
-    case loading:
-      return false;
-    case waiting:
-      return before == loading || before == ended;
-    case resuming:
-      return before == loading;
-    case playing:
-      return before == waiting || before == resuming;
-    case ended:
-      return before == waiting || before == resuming || before == playing;
-    case closing:
-    case closed:
-      return before < next;
-  }
-  return false;
-}
+/// The most by which a crash lengthens a hold.
+constexpr Duration hold_save_interval = 5s;
+
+CloseReason room_closed() { return CloseReason::orderly("the server has closed the room"); }
 
 }  // namespace
 
-Room::Room(RoomServices& services, std::unique_ptr<RoomObserver> observer,
-           Membership::Forget forget, MatchPlan plan, Origin origin, Instant now)
-    : services_(&services),
-      observer_(std::move(observer)),
+Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin, Instant now)
+    : services_(&parts.services),
+      observer_(std::move(parts.observer)),
+      name_(std::move(name)),
       plan_(std::move(plan)),
       origin_(origin),
-      data_(services.loading,
-            [game = services.game, options = plan_.options] { return game->load_data(options); }),
-      membership_(services, *observer_, std::move(forget), plan_.roster),
-      phase_deadline_(origin == Origin::backend ? now + services.settings.seat_grace : now) {}
+      data_(services_->loading,
+            [game = services_->game, options = plan_.options] { return game->load_data(options); }),
+      membership_(*services_, *observer_, std::move(parts.forget), plan_.room_id, plan_.roster),
+      phase_deadline_(origin == Origin::backend ? now + max_loading_time : never) {}
 
-Room::Room(RoomServices& services, std::unique_ptr<RoomObserver> observer,
-           Membership::Forget forget, ResumedMatch resumed, Instant now)
-    : Room(services, std::move(observer), std::move(forget),
-           {.options = resumed.setup.options, .roster = resumed.setup.roster}, Origin::backend,
-           now) {
-  resumed_ = std::move(resumed);
+Room::Room(Parts parts, Checkpoint checkpoint, Instant now)
+    : Room(std::move(parts), checkpoint.room.name,
+           {.options = checkpoint.room.setup.options,
+            .roster = checkpoint.room.setup.roster,
+            .rematch = checkpoint.room.rematch,
+            .room_id = checkpoint.room.id},
+           checkpoint.room.by_backend ? Origin::backend : Origin::client, now) {
+  checkpoint_ = std::make_unique<Checkpoint>(std::move(checkpoint));
+  phase_deadline_ = never;
 }
 
 void Room::enter(RoomPhase phase, Instant deadline) {
@@ -74,22 +62,40 @@ void Room::enter(RoomPhase phase, Instant deadline) {
   phase_deadline_ = deadline;
 }
 
-bool Room::takes_new_players() const { return !services_->draining && phase_ < RoomPhase::closing; }
+RoomRecord Room::record_of(const HostedMatch& match, Instant now) const {
+  RoomRecord record{.name = name_,
+                    .id = id(),
+                    .by_backend = origin_ == Origin::backend,
+                    .rematch = plan_.rematch,
+                    .setup = match.setup(),
+                    .participants = match.participants(),
+                    .hold = match.hold(now)};
+  membership_.save(record);
+  return record;
+}
+
+void Room::save_changes(Instant now) {
+  save_at_ = never;
+  if (!has_live_match(phase_)) return;
+  RoomRecord record = record_of(*match_, now);
+  if (record.hold) save_at_ = now + hold_save_interval;
+  observer_->on_event(room_event::RoomChanged{std::move(record)});
+}
 
 // An ordinary tick
 
 void Room::receive(Member& member, const Address& from, MutableBytes datagram, Instant now) {
   const Member::FollowUp follow_up = member.receive(from, datagram, now);
   if (follow_up >= Member::FollowUp::review) {
-    note_match_end();  // The game may have thrown over an input.
+    note_match_end(now);  // The game may have thrown over an input.
     review_at_ = now;
   }
   if (follow_up >= Member::FollowUp::serve) serve_at_ = std::min(serve_at_, member.serve(now));
 }
 
 Instant Room::deadline() const {
-  return std::min(
-      {review_at_, serve_at_, phase_ == RoomPhase::playing ? match_->seal_time() : never});
+  const Instant seal_at = phase_ == RoomPhase::playing ? match_->seal_time() : never;
+  return std::min({review_at_, serve_at_, save_at_, seal_at});
 }
 
 void Room::advance(Instant now) {
@@ -103,6 +109,7 @@ void Room::advance(Instant now) {
     review_at_ = review(now);
     changed = true;
   }
+  if (membership_.take_changed() || now >= save_at_) save_changes(now);
   if (!changed && now < serve_at_) return;
   const Membership::Served served = membership_.serve(now);
   serve_at_ = served.next;
@@ -119,12 +126,13 @@ void Room::seal(Instant now) {
   const Timeline& timeline = match_->match().timeline();
   const bool joins_were_closed = timeline.flags().joins_closed;
   match_->seal(now);
-  if (match_->end()) {
-    note_match_end();
-    review_at_ = now;
-    return;
+  if (match_->end()) return note_match_end(now);
+  if (timeline.flags().held) {
+    save_at_ = std::min(save_at_, now + hold_save_interval);
+  } else if (!sealer.running()) {
+    sealer.run(now + lead_in());
   }
-  if (!sealer.running() && !timeline.flags().held) sealer.run(now + lead_in());
+  if (!timeline.messages().joins.empty()) save_at_ = now;
   if (!timeline.messages().leaves.empty()) review_at_ = now;
   if (timeline.flags().joins_closed && !joins_were_closed) membership_.turn_away_latecomers(now);
   if (match_->match().instance().requests().kicks.any()) carry_out_kicks(now);
@@ -149,71 +157,91 @@ Duration Room::lead_in() const {
 
 Instant Room::review(Instant now) {
   using enum RoomPhase;
-  if (phase_ == loading && data_.result() != nullptr) open_match(now);
-  if (phase_ == ended && match_->end()->reason == EndReason::game_failed) {
-    close(CloseReason::rejected(
-              {ErrorCode::game_failed, "the game failed on the server; its log says how"}),
-          now);
-  }
-  if (phase_ == ended && takes_new_players() && membership_.wants_next_match()) open_match(now);
+  if (phase_ == loading) finish_loading(now);
+  if (phase_ == ending) announce_end(now);
+  if (phase_ == ended && !policy().refusal && membership_.wants_next_match()) open_match(now);
+  if (phase_ == opening) announce_match(now);
   if (phase_ == closing && now >= phase_deadline_) close(room_closed(), now);
 
-  const Instant next = membership_.review(takes_new_players(), now);
-  if (phase_ == loading) return std::min(next, now + job_poll_interval);
-  if (phase_ == resuming || (phase_ == waiting && takes_new_players())) start_if_ready(now);
-  if (phase_ != closed) close_if_deserted(now);
+  Instant next = membership_.review(policy(), now);
+  if (phase_ == resuming || (phase_ == waiting && !services_->draining)) start_if_ready(now);
+  close_if_deserted(now);
+  if (phase_ == loading || phase_ == opening || phase_ == ending) {
+    next = std::min(next, now + job_poll_interval);
+  }
   return phase_deadline_ > now ? std::min(next, phase_deadline_) : next;
 }
 
-void Room::open_match(Instant now) {
-  MatchSetup setup;
-  Expected<Match> made = make_match(setup);
-  if (!made) {
-    const Error& error = made.error();
-    observer_->on_event(room_event::RoomFailed{error});
-    return close(CloseReason::rejected(
-                     {error.code, "the server could not start the match: " + error.message}),
-                 now);
+Membership::Policy Room::policy() const {
+  Membership::Policy policy{.has_rematch = plan_.rematch};
+  if (services_->draining || stop_requested_) {
+    policy.refusal = {ErrorCode::refused, "the server is shutting down"};
+  } else if (!plan_.rematch && match_ && match_->end()) {
+    policy.refusal = {ErrorCode::refused,
+                      "the room has played its match, and was not opened with `rematch`"};
   }
-  match_ =
-      std::make_shared<HostedMatch>(*services_, *observer_, std::move(setup), *std::move(made));
-  if (phase_ == RoomPhase::loading) {
-    enter(resumed_ ? RoomPhase::resuming : RoomPhase::waiting, phase_deadline_);
-    resumed_.reset();
-  } else {
-    enter(RoomPhase::waiting, plan_.roster.empty() ? now : now + services_->settings.seat_grace);
-  }
-  membership_.begin_match(match_, phase_deadline_);
+  return policy;
 }
 
-Expected<Match> Room::make_match(MatchSetup& setup) {
-  const Expected<GameData>& data = *data_.result();
-  if (!data) return data.error();
-  const HistoryBudget budget{static_cast<std::size_t>(services_->game->ticks_in(history_span)),
-                             services_->settings.history_bytes};
-  Expected<Match> match = Match::create(services_->game, *data, plan_.options, budget);
-  if (!match) return match;
-
-  Expected<> begun;
-  if (resumed_) {
-    setup = resumed_->setup;
-    if (setup.data_fingerprint != data->fingerprint) {
-      return Error{ErrorCode::incompatible, "the game's data has changed since the match began"};
-    }
-    begun = match->restore(resumed_->snapshot);
-  } else {
-    Entropy& entropy = *services_->entropy;
-    setup = {
-        .id = entropy.draw<MatchId>(),
-        .seed = std::exchange(plan_.seed, std::nullopt).value_or(entropy.draw<std::uint64_t>()),
-        .options = plan_.options,
-        .roster = plan_.roster,
-        .data_fingerprint = data->fingerprint};
-    const Buffer saved = std::exchange(plan_.saved_snapshot, {});
-    begun = saved.empty() ? match->start(setup) : match->start_from(saved);
+void Room::finish_loading(Instant now) {
+  if (data_.result() == nullptr) {
+    if (now < phase_deadline_) return;
+    return fail({ErrorCode::timed_out, "the game took over a minute to load the room's data"}, now);
   }
-  if (!begun) return begun.error();
-  return match;
+  if (checkpoint_) return recover_match(now);
+  // A match is owed a result, so none is made for a client that cannot play.
+  if (origin_ == Origin::backend || membership_.has_applicant()) open_match(now);
+}
+
+void Room::recover_match(Instant now) {
+  const std::unique_ptr<Checkpoint> checkpoint = std::move(checkpoint_);
+  const Expected<GameData>& data = *data_.result();
+  auto recovered =
+      data ? make_recovered_match(*services_, *observer_, *data, *checkpoint, now) : data.error();
+  if (!recovered) {
+    observer_->on_event(room_event::MatchSetAside{
+        checkpoint->room.setup.id, checkpoint->last_tick(), recovered.error().message});
+    return close(CloseReason::interrupted("the match cannot go on"), now);
+  }
+  match_ = *std::move(recovered);
+  observer_->on_event(room_event::MatchRecovered{match_->setup(), match_->match().tick()});
+  const bool has_players =
+      std::ranges::any_of(match_->match().timeline().inputs().all_flags(), std::identity{});
+  enter(has_players ? RoomPhase::resuming : RoomPhase::waiting,
+        now + services_->settings.seat_grace);
+  membership_.begin_match(match_);
+  membership_.restore(checkpoint->room, phase_deadline_);
+  save_at_ = now;
+
+  const StepRequests& asked = match_->match().instance().requests();
+  if (asked.flags.finished) return finish(EndReason::finished);
+  if (stop_requested_) return finish(EndReason::stopped);
+  carry_out_kicks(now);
+}
+
+void Room::open_match(Instant now) {
+  const Expected<GameData>& data = *data_.result();
+  auto made = data ? make_new_match(*services_, *observer_, *data, plan_) : data.error();
+  if (!made) return fail(made.error(), now);
+  unannounced_ = *std::move(made);
+  enter(RoomPhase::opening, now + max_opening_time);
+  const Bytes snapshot = unannounced_->match().snapshot();
+  observer_->on_event(
+      room_event::MatchOpened{record_of(*unannounced_, now), {snapshot.begin(), snapshot.end()}});
+}
+
+void Room::announce_match(Instant now) {
+  const std::optional<Expected<>> stored = observer_->stored();
+  if (!stored) {
+    if (now < phase_deadline_) return;
+    return fail({ErrorCode::timed_out, "the server's disk is too slow to store the match"}, now);
+  }
+  if (!*stored) return fail(stored->error(), now);
+  const bool expects_players = match_ ? !plan_.roster.empty() : origin_ == Origin::backend;
+  match_ = std::move(unannounced_);
+  enter(RoomPhase::waiting, expects_players ? now + services_->settings.seat_grace : now);
+  membership_.begin_match(match_);
+  observer_->on_event(room_event::MatchAnnounced{match_->setup().id});
 }
 
 void Room::start_if_ready(Instant now) {
@@ -227,7 +255,7 @@ void Room::start_if_ready(Instant now) {
       resumes ? 1 : services_->settings.min_players.value_or(services_->game->table().min_players);
   if (expected > 0) needed = std::min(needed, expected);
   if (ready >= std::max<std::size_t>(needed, 1)) {
-    match_->start(now + lead_in(), resumes);
+    match_->start(now + lead_in());
     enter(RoomPhase::playing);
   } else if (!plan_.roster.empty()) {
     // Nobody but those on the roster could come, and they have had their time.
@@ -236,31 +264,56 @@ void Room::start_if_ready(Instant now) {
 }
 
 void Room::close_if_deserted(Instant now) {
+  using enum RoomPhase;
   if (membership_.seating().taken() > 0) return;
-  if (phase_ == RoomPhase::playing) {
+  if (phase_ == playing) {
     const bool has_leaves_to_seal =
         std::ranges::any_of(match_->match().timeline().inputs().all_flags(), std::identity{});
-    if (has_leaves_to_seal) return;
-    finish(EndReason::abandoned);
+    if (!has_leaves_to_seal) finish(EndReason::abandoned);
   }
   if (!membership_.empty()) return;
-  if (phase_ == RoomPhase::waiting || phase_ == RoomPhase::resuming) {
-    if (now < phase_deadline_) return;
-    if (origin_ == Origin::backend) finish(EndReason::abandoned);
+  if ((phase_ == waiting || phase_ == resuming) && now >= phase_deadline_) {
+    finish(EndReason::abandoned);
   }
-  enter(RoomPhase::closed);
+  const bool is_unwanted = phase_ == loading && origin_ == Origin::client && !checkpoint_;
+  if (is_unwanted || phase_ == ended || phase_ == closing) enter(closed);
 }
 
 void Room::finish(EndReason reason) {
   match_->finish(reason);
-  enter(RoomPhase::ended);
+  enter(RoomPhase::ending);
 }
 
-void Room::note_match_end() {
-  if (phase_ < RoomPhase::ended && match_ && match_->end()) enter(RoomPhase::ended);
+void Room::note_match_end(Instant now) {
+  if (!has_live_match(phase_) || !match_->end()) return;
+  enter(RoomPhase::ending);
+  review_at_ = now;
+}
+
+void Room::announce_end(Instant now) {
+  if (!observer_->stored()) return;
+  match_->announce_end();
+  enter(RoomPhase::ended);
+  if (match_->end()->reason == EndReason::game_failed) {
+    close(CloseReason::rejected(
+              {ErrorCode::game_failed, "the game failed on the server; its log says how"}),
+          now);
+  } else if (stop_requested_) {
+    enter(RoomPhase::closing, now + closing_time);
+  }
+}
+
+void Room::fail(const Error& error, Instant now) {
+  close(
+      CloseReason::rejected({error.code, "the server could not start the match: " + error.message}),
+      now);
+  observer_->on_event(room_event::RoomFailed{error});
 }
 
 void Room::close(const CloseReason& reason, Instant now) {
+  if (const std::shared_ptr<HostedMatch> discarded = std::move(unannounced_)) {
+    observer_->on_event(room_event::MatchDiscarded{discarded->setup().id});
+  }
   membership_.close_all(reason, now);
   enter(RoomPhase::closed);
   review_at_ = now;
@@ -268,40 +321,44 @@ void Room::close(const CloseReason& reason, Instant now) {
 
 // What the host asks
 
+bool Room::is_too_late(const Admission& admission) const {
+  return membership_.is_too_late(admission.player, admission.ticket, admission.redial,
+                                 plan_.rematch);
+}
+
 Member* Room::admit(const Admission& admission, ConnectionId id, Instant now) {
-  auto member = std::make_unique<Member>(*services_, admission, id, now);
-  if (phase_ == RoomPhase::closed || membership_.full()) {
-    member->close(
-        CloseReason::rejected({ErrorCode::room_full, "the room takes no more connections"}), now);
-    return nullptr;
-  }
   review_at_ = now;
-  return &membership_.add(std::move(member));
+  return membership_.admit(admission, id, now);
 }
 
 Expected<> Room::send_command(Bytes payload) {
   if (auto fits = check_command_size(payload); !fits) return fits;
-  if (!has_live_match()) return Error{ErrorCode::refused, "the room has no match under way"};
+  if (!has_live_match(phase_)) return Error{ErrorCode::refused, "the room has no match under way"};
   if (match_->sealer().offer_server_command({payload.begin(), payload.end()})) return {};
   return Error{ErrorCode::limit_exceeded,
                "too many of the server's commands are waiting for a tick"};
 }
 
 Expected<> Room::kick(PlayerId player, Instant now) {
+  Expected<> kicked = membership_.kick(player, now);
+  if (membership_.take_changed()) save_changes(now);  // Before whoever asked is answered.
   review_at_ = now;
-  return membership_.kick(player, now);
+  return kicked;
 }
 
 void Room::stop(Instant now) {
-  if (phase_ >= RoomPhase::closing) return;
-  const bool owes_result = phase_ == RoomPhase::playing || origin_ == Origin::backend;
-  if (has_live_match() && owes_result) finish(EndReason::stopped);
-  enter(RoomPhase::closing, membership_.in_play() ? now + closing_time : now);
+  using enum RoomPhase;
+  stop_requested_ = true;
   review_at_ = now;
+  if (has_live_match(phase_)) finish(EndReason::stopped);
+  if (phase_ == ended) enter(closing, membership_.in_play() ? now + closing_time : now);
+  if (phase_ == opening || (phase_ == loading && !checkpoint_)) close(room_closed(), now);
 }
 
 void Room::suspend(Instant now) {
-  if (phase_ == RoomPhase::playing || phase_ == RoomPhase::resuming) {
+  if (checkpoint_ || phase_ == RoomPhase::playing || phase_ == RoomPhase::resuming) {
+    save_changes(now);
+    checkpoint_.reset();
     return close(CloseReason::interrupted("the server has stopped, and may come back"), now);
   }
   stop(now);

@@ -3,42 +3,36 @@
 #include <memory>
 #include <optional>
 
+#include "room/host/room_phase.hpp"
 #include "room/membership/membership.hpp"
 
 namespace backstep {
 
-/// Where a room is in its life.
-///
-///     loading ─► waiting ──► playing ─► ended ─► waiting, for a rematch
-///        └─────► resuming ─────┘
-///
-/// A match may also end before it plays. Any phase may lead to `closing` or `closed`.
-enum class RoomPhase : std::uint8_t {
-  loading,   ///< The game's data is being read, so there is no match yet.
-  waiting,   ///< A new match waits for its players.
-  resuming,  ///< A match from an earlier run of the server waits for its players.
-  playing,   ///< The match's clock has started, though the game may hold it.
-  ended,     ///< The match is over. The players may stay, and ask for another.
-  closing,   ///< The room has been stopped, and is telling its clients how the match ended.
-  closed,    ///< Every connection has been closed.
-};
-
 /// The authority over a succession of matches: it says when each is made, starts and ends, and
 /// seals its ticks. It does no I/O and logs nothing; what happens goes to its observer.
+///
+/// It tells nobody of a match, or of a match's end, until the observer has stored that. So whatever
+/// becomes of the server, each match that anyone knows of has one result, and nobody knows another.
 class Room {
  public:
-  /// Who opened the room. A backend's room waits for its players, and owes a result even if none
-  /// of them comes.
+  /// Who opened the room. A backend's room waits for its players, even while it is empty.
   enum class Origin : std::uint8_t { client, backend };
 
-  /// The plan's roster has been checked. `services` must outlive the room.
-  Room(RoomServices& services, std::unique_ptr<RoomObserver> observer, Membership::Forget forget,
-       MatchPlan plan, Origin origin, Instant now);
-  Room(RoomServices& services, std::unique_ptr<RoomObserver> observer, Membership::Forget forget,
-       ResumedMatch resumed, Instant now);
+  /// What a room is given by its host. `services` must outlive the room.
+  struct Parts {
+    RoomServices& services;
+    std::unique_ptr<RoomObserver> observer;
+    Membership::Forget forget;
+  };
+
+  /// The plan has a room id, and its roster has been checked.
+  Room(Parts parts, std::string name, MatchPlan plan, Origin origin, Instant now);
+  Room(Parts parts, Checkpoint checkpoint, Instant now);
   Room(const Room&) = delete;
   Room& operator=(const Room&) = delete;
 
+  /// Whether a client has only come to learn how a match ended that is no longer its to see here.
+  [[nodiscard]] bool is_too_late(const Admission& admission) const;
   /// Null if the room takes no more connections, in which case the client has been told.
   Member* admit(const Admission& admission, ConnectionId id, Instant now);
   void receive(Member& member, const Address& from, MutableBytes datagram, Instant now);
@@ -53,51 +47,61 @@ class Room {
   Expected<> kick(PlayerId player, Instant now);
   /// Ends the match for good. The room closes once the clients have had time to hear of it.
   void stop(Instant now);
-  /// Leaves the match unfinished for another run of the server, which the clients go on calling.
+  /// Leaves a match under way for another run of the server, which the clients go on calling.
   void suspend(Instant now);
 
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] RoomId id() const { return plan_.room_id; }
+  [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] RoomPhase phase() const { return phase_; }
   /// Whether it has closed and let go of every connection, and so can be destroyed.
   [[nodiscard]] bool done() const { return phase_ == RoomPhase::closed && membership_.empty(); }
-  /// The newest match; null while the data loads.
+  /// The newest match that has been announced; null until there is one.
   [[nodiscard]] const HostedMatch* match() const { return match_.get(); }
   [[nodiscard]] const Membership& membership() const { return membership_; }
 
  private:
-  /// What the deadline means is for the phase to say: until when the room waits for the players
-  /// whom it expects, or when a room that is closing closes.
   void enter(RoomPhase phase, Instant deadline = never);
-  [[nodiscard]] bool takes_new_players() const;
-  [[nodiscard]] bool has_live_match() const { return match_ && !match_->end(); }
-
-  /// Brings the phase and the membership up to date, and returns when to do so again. It does not
-  /// run on an ordinary tick.
-  Instant review(Instant now);
-  void open_match(Instant now);
-  Expected<Match> make_match(MatchSetup& setup);
-  void start_if_ready(Instant now);
-  void close_if_deserted(Instant now);
-  void finish(EndReason reason);
-  void note_match_end();
-  void close(const CloseReason& reason, Instant now);
+  [[nodiscard]] RoomRecord record_of(const HostedMatch& match, Instant now) const;
+  void save_changes(Instant now);
 
   void seal(Instant now);
   void carry_out_kicks(Instant now);
   [[nodiscard]] Duration lead_in() const;
 
+  /// Brings the phase and the membership up to date, and returns when to do so again. It does not
+  /// run on an ordinary tick.
+  Instant review(Instant now);
+  [[nodiscard]] Membership::Policy policy() const;
+  void finish_loading(Instant now);
+  void recover_match(Instant now);
+  void open_match(Instant now);
+  void announce_match(Instant now);
+  void start_if_ready(Instant now);
+  void close_if_deserted(Instant now);
+  void finish(EndReason reason);
+  void note_match_end(Instant now);
+  void announce_end(Instant now);
+  void fail(const Error& error, Instant now);
+  void close(const CloseReason& reason, Instant now);
+
   RoomServices* services_;
   std::unique_ptr<RoomObserver> observer_;
+  std::string name_;
   MatchPlan plan_;
   Origin origin_;
-  std::optional<ResumedMatch> resumed_;  ///< While loading.
   Pending<Expected<GameData>> data_;
+  std::unique_ptr<Checkpoint> checkpoint_;    ///< While a recovered room is loading.
+  std::shared_ptr<HostedMatch> unannounced_;  ///< While opening.
   std::shared_ptr<HostedMatch> match_;
   Membership membership_;
 
   RoomPhase phase_ = RoomPhase::loading;
   Instant phase_deadline_;
+  bool stop_requested_ = false;
   Instant review_at_ = Instant::min();
   Instant serve_at_ = never;
+  Instant save_at_ = never;
 };
 
 }  // namespace backstep

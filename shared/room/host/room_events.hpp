@@ -8,6 +8,7 @@
 #include <backstep/game/parts.hpp>
 #include <backstep/match_end.hpp>
 
+#include "room/host/checkpoint.hpp"
 #include "sim/match/desync.hpp"
 #include "transport/connection/close_reason.hpp"
 #include "transport/datagram.hpp"
@@ -15,7 +16,41 @@
 namespace backstep {
 namespace room_event {
 
-/// The clock is about to run. Every sealed tick of the match follows this.
+/// A new match has been made. Nobody learns of it until it is stored.
+struct MatchOpened {
+  RoomRecord room;
+  Buffer snapshot;
+};
+
+/// That match has been stored, and so its id may be given out. It is now owed one MatchEnded.
+struct MatchAnnounced {
+  MatchId match{};
+};
+
+/// That match will not be announced after all, and is owed no result.
+struct MatchDiscarded {
+  MatchId match{};
+};
+
+/// A match goes on from its checkpoint.
+struct MatchRecovered {
+  MatchSetup setup;
+  Tick tick;
+};
+
+/// A match cannot go on from its checkpoint. This stands for its MatchEnded.
+struct MatchSetAside {
+  MatchId match{};
+  Tick tick;
+  std::string why;
+};
+
+/// The record of a room whose match has not ended is now this.
+struct RoomChanged {
+  RoomRecord room;
+};
+
+/// The clock is about to run. Every tick that is sealed from now on follows this.
 struct MatchStarted {
   MatchSetup setup;
   Buffer snapshot;
@@ -35,15 +70,13 @@ struct PlayerLeft {
   LeaveReason reason = LeaveReason::quit;
 };
 
-/// Also for a match that a backend planned and nobody came to, which has no MatchStarted.
+/// Also for a match that never started. No client is told of the end until it is stored.
 struct MatchEnded {
-  static constexpr std::size_t max_players = 4096;
-
   MatchId match{};
   MatchEnd end;
-  std::uint64_t hash = 0;             ///< Of the last state.
-  std::vector<PlayerJoined> players;  ///< Everyone who played, up to the limit.
-  std::string failure;                ///< What went wrong, if the game failed.
+  std::uint64_t hash = 0;  ///< Of the last state.
+  std::vector<Participant> players;
+  std::string failure;  ///< What went wrong, if the game failed.
 };
 
 /// The room could not load its data or start a match, and closes.
@@ -69,7 +102,9 @@ struct DesyncsRepeated {
 
 /// A plain value, which may move to another thread.
 using RoomEvent =
-    std::variant<room_event::MatchStarted, room_event::PlayerJoined, room_event::PlayerLeft,
+    std::variant<room_event::MatchOpened, room_event::MatchAnnounced, room_event::MatchDiscarded,
+                 room_event::MatchRecovered, room_event::MatchSetAside, room_event::RoomChanged,
+                 room_event::MatchStarted, room_event::PlayerJoined, room_event::PlayerLeft,
                  room_event::MatchEnded, room_event::RoomFailed, room_event::ConnectionEnded,
                  room_event::DesyncsRepeated, Desync>;
 
@@ -81,6 +116,8 @@ struct SealedTick {
   std::uint64_t hash = 0;
   Bytes snapshot;
   Duration lateness{};  ///< How long after its deadline the room got to it; usually zero.
+  bool stops_clock =
+      false;  ///< Its step held or finished the match, which its snapshot cannot redo.
 };
 
 /// Hears all that happens in one room, on the room's thread. It must not call the room.
@@ -88,9 +125,13 @@ class RoomObserver {
  public:
   virtual ~RoomObserver() = default;
   virtual void on_event(RoomEvent /*event*/) {}
-  /// Just before the step whose on_sealed() follows, for whoever times steps.
-  virtual void on_sealing() {}
+  /// Just before the game steps, for whoever times or blames it. on_sealed() or an event follows.
+  virtual void on_stepping(MatchId /*match*/) {}
   virtual void on_sealed(const SealedTick& /*tick*/) {}
+
+  /// Whether the last MatchOpened or MatchEnded would survive a power cut; nothing while that is
+  /// still being seen to. Only a MatchOpened can fail.
+  [[nodiscard]] virtual std::optional<Expected<>> stored() const { return Expected<>{}; }
 };
 
 /// Running totals over all of a host's rooms.

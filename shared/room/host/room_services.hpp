@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "room/host/memory_budget.hpp"
 #include "room/host/room_events.hpp"
 #include "room/host/room_settings.hpp"
 #include "sim/game/loaded_game.hpp"
@@ -26,6 +27,9 @@ struct RoomServices {
   Executor compressing;  ///< Of snapshots, which players are waiting for.
   Entropy* entropy = nullptr;
   DatagramSink* sink = nullptr;
+  MemoryBudget* memory = nullptr;
+  /// Refuses a new match while it could not be stored.
+  std::function<Expected<>()> check_storage;
   HostCounters counters;
   bool draining = false;  ///< No room opens, seats a new player or starts a new match.
 };

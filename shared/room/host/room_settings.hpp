@@ -7,6 +7,7 @@
 #include <backstep/room_defaults.hpp>
 
 #include "sim/match/match_setup.hpp"
+#include "transport/handshake/ticket.hpp"
 
 namespace backstep {
 
@@ -32,12 +33,8 @@ struct MatchPlan {
   std::vector<RosterEntry> roster;
   std::optional<std::uint64_t> seed;  ///< Of the first match. Otherwise random.
   Buffer saved_snapshot;              ///< If given, the first match begins with its tick and state.
-};
-
-/// A match that an earlier run of the server left unfinished.
-struct ResumedMatch {
-  MatchSetup setup;
-  Buffer snapshot;  ///< Of its last sealed tick.
+  bool rematch = false;               ///< Whether the players may start further matches.
+  RoomId room_id{};                   ///< For tokens that were minted ahead. Otherwise random.
 };
 
 }  // namespace backstep

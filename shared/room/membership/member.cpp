@@ -17,7 +17,8 @@ std::size_t upload_limit(std::size_t state_size) { return state_size + state_siz
 
 }  // namespace
 
-Member::Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now)
+Member::Member(RoomServices& services, const Admission& admission, ConnectionId id, RoomId room,
+               std::uint64_t login, Instant now)
     : services_(&services),
       audience_(admission.ticket.role == Ticket::Role::spectator ? Audience::spectator
                                                                  : Audience::player),
@@ -25,7 +26,11 @@ Member::Member(RoomServices& services, const Admission& admission, ConnectionId 
       ticks_(services, now),
       player_(admission.player),
       ticket_(admission.ticket),
-      token_expired_(admission.token_expired) {}
+      trusted_(admission.trusted),
+      token_expired_(admission.token_expired),
+      redial_(admission.redial),
+      room_(room),
+      login_(login) {}
 
 void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
                     Instant now) {
@@ -196,7 +201,7 @@ Expected<> Member::handle(message::StateUpload upload, Instant now) {
 }
 
 Expected<> Member::handle(message::Rematch /*rematch*/, Instant /*now*/) {
-  wants_next_match_ |= match_ && match_->end();
+  wants_next_match_ |= end_sent_;
   return {};
 }
 
@@ -250,7 +255,7 @@ Instant Member::send_messages(Tick newest, Instant now) {
     post(message::Schedule{sealer.running(), tick, time}, now);
     ticks_.restart_inputs(seats_.size());
   }
-  if (!end_sent_ && match_->end() && newest == match_->end()->tick) {
+  if (!end_sent_ && match_->end_is_announced() && newest == match_->end()->tick) {
     end_sent_ = true;
     post(*match_->end(), now);
   }
@@ -261,9 +266,9 @@ Instant Member::send_messages(Tick newest, Instant now) {
 void Member::welcome(Instant now) {
   const MatchSetup& setup = match_->setup();
   const std::optional<message::Progress> progress = std::exchange(hello_->progress, std::nullopt);
+  // After a restart, a spectator may be ahead of what it may see. It then waits where it is.
   const TickLog::Entry* reached = nullptr;
-  if (progress && progress->match == setup.id && progress->epoch == setup.epoch &&
-      progress->tick <= match_->newest(audience(), now)) {
+  if (progress && progress->match == setup.id && progress->epoch == setup.epoch) {
     reached = match_->log().find(progress->tick);
   }
   const bool goes_on = reached != nullptr && reached->digest == progress->digest;
@@ -282,7 +287,9 @@ void Member::welcome(Instant now) {
                            .player = player_,
                            .seats_kept = std::exchange(seats_kept_, true),
                            .stream_offset = offset,
-                           .snapshot_follows = !goes_on};
+                           .snapshot_follows = !goes_on,
+                           .room = room_,
+                           .login = login_};
   for (const Seat seat : seats_) {
     welcome.seats.push_back({seat, match_->match().timeline().commands_landed(seat)});
   }

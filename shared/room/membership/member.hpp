@@ -28,11 +28,15 @@ class Member {
     review,  ///< That too, and hello(), ready() or wants_next_match() may have changed.
   };
 
-  /// `services` must outlive it.
-  Member(RoomServices& services, const Admission& admission, ConnectionId id, Instant now);
+  /// `login` is a new one, unless the client is redialling. `services` must outlive it.
+  Member(RoomServices& services, const Admission& admission, ConnectionId id, RoomId room,
+         std::uint64_t login, Instant now);
 
   [[nodiscard]] PlayerId player() const { return player_; }
   [[nodiscard]] const Ticket& ticket() const { return ticket_; }
+  [[nodiscard]] const Buffer& trusted() const { return trusted_; }
+  [[nodiscard]] const Redial& redial() const { return redial_; }
+  [[nodiscard]] std::uint64_t login() const { return login_; }
   [[nodiscard]] bool token_expired() const { return token_expired_; }
   [[nodiscard]] Instant connected_at() const { return ticks_.origin(); }
   [[nodiscard]] const Connection& connection() const { return connection_; }
@@ -105,7 +109,11 @@ class Member {
   Instant ready_by_;
   PlayerId player_;
   Ticket ticket_;
+  Buffer trusted_;
   bool token_expired_;
+  Redial redial_;
+  RoomId room_;
+  std::uint64_t login_;
   std::optional<message::Hello> hello_;
   bool seats_kept_ = false;
   bool ready_ = false;

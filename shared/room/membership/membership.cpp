@@ -1,11 +1,19 @@
 #include "room/membership/membership.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "room/desync/desync_votes.hpp"
 
 namespace backstep {
 namespace {
+
+/// Of one player's connections that are in no match yet. A client that dials over a bad link may
+/// leave a few behind.
+constexpr std::size_t max_unplaced_connections = 4;
+
+/// Far more than a power cut can lose, so that a recovered room gives out no login a second time.
+constexpr std::uint64_t most_unrecorded_logins = 1 << 20;
 
 bool has_joined(const Seating::Holder& holder) {
   const Timeline& timeline = holder.match->match().timeline();
@@ -18,23 +26,92 @@ Error token_expired() { return {ErrorCode::refused, "the token has expired"}; }
 
 }  // namespace
 
-Membership::Membership(RoomServices& services, RoomObserver& observer, Forget forget,
+Membership::Membership(RoomServices& services, RoomObserver& observer, Forget forget, RoomId room,
                        std::vector<RosterEntry> roster)
     : services_(&services),
       observer_(&observer),
       forget_(std::move(forget)),
+      room_(room),
       seating_(services.game->table().max_players, std::move(roster)) {}
 
-void Membership::begin_match(std::shared_ptr<HostedMatch> match, Instant forfeit_at) {
+bool Membership::is_too_late(PlayerId player, const Ticket& ticket, const Redial& redial,
+                             bool has_rematch) const {
+  if (!match_ || ticket.role == Ticket::Role::spectator) return false;
+  if (seating_.find(player) != nullptr) return false;
+  if (redial) return MatchId{redial.match} != match_->setup().id || match_->end();
+  return ticket.room_id != RoomId{} && match_->end() && !has_rematch;
+}
+
+Member* Membership::admit(const Admission& admission, ConnectionId id, Instant now) {
+  limit_unplaced_connections(admission.player, now);
+  const std::uint64_t login = admission.redial ? admission.redial.login : ++last_login_;
+  auto member = std::make_unique<Member>(*services_, admission, id, room_, login, now);
+  // Every player may be in the middle of reconnecting, with others at the door to be told no.
+  const std::size_t limit =
+      services_->settings.max_spectators + 2 * services_->game->table().max_players + 64;
+  if (std::cmp_less(std::ranges::count(members_, false, &Member::closed), limit)) {
+    return members_.emplace_back(std::move(member)).get();
+  }
+  member->close(CloseReason::rejected({ErrorCode::room_full, "the room takes no more connections"}),
+                now);
+  return nullptr;
+}
+
+void Membership::limit_unplaced_connections(PlayerId player, Instant now) {
+  std::size_t newer = 1;  // The one that is being admitted.
+  for (auto at = members_.rbegin(); at != members_.rend(); ++at) {
+    Member& member = **at;
+    if (member.player() != player || member.match() != nullptr || member.closed()) continue;
+    if (++newer <= max_unplaced_connections) continue;
+    member.close(CloseReason::interrupted("the same player has dialled again since"), now);
+  }
+}
+
+void Membership::begin_match(std::shared_ptr<HostedMatch> match) {
   match_ = std::move(match);
   seating_.lift_bans();
-  const Timeline& timeline = match_->match().timeline();
-  for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
-    if (!timeline.inputs().occupied(seat_at(i))) continue;
-    Seating::Holder& holder = seating_.restore(timeline.player(seat_at(i)), seat_at(i));
+}
+
+void Membership::restore(const RoomRecord& record, Instant forfeit_at) {
+  const auto give = [&](PlayerId player, Seat seat) {
+    Seating::Holder& holder = seating_.restore(player, seat);
     holder.forfeit_at = forfeit_at;
     holder.match = match_;
+  };
+  // After a power cut, the record and the ticks may be of different moments. The ticks decide.
+  const Timeline& timeline = match_->match().timeline();
+  for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
+    if (timeline.inputs().occupied(seat_at(i))) give(timeline.player(seat_at(i)), seat_at(i));
   }
+  const auto is_free = [this](Seat seat) {
+    return seat.index < services_->game->table().max_players && !seating_.is_taken(seat);
+  };
+  for (const RoomRecord::Claim& claim : record.claims) {
+    if (seating_.find(claim.player) == nullptr && std::ranges::all_of(claim.seats, is_free)) {
+      for (const Seat seat : claim.seats) give(claim.player, seat);
+    }
+    if (Seating::Holder* const holder = seating_.find(claim.player)) holder->login = claim.login;
+  }
+  for (const PlayerId player : record.bans) {
+    seating_.ban(player);
+    release_seats(player, LeaveReason::kicked);
+  }
+  last_login_ = record.last_login + most_unrecorded_logins;
+}
+
+void Membership::save(RoomRecord& record) const {
+  record.last_login = last_login_;
+  if (!match_ || match_->setup().id != record.setup.id) return;
+  for (const Seating::Holder& holder : seating_.holders()) {
+    if (holder.match == match_)
+      record.claims.push_back({holder.player, holder.seats, holder.login});
+  }
+  record.bans.assign(seating_.bans().begin(), seating_.bans().end());
+}
+
+bool Membership::has_applicant() const {
+  return std::ranges::any_of(
+      members_, [](const auto& member) { return !member->closed() && member->hello() != nullptr; });
 }
 
 bool Membership::wants_next_match() const {
@@ -43,16 +120,16 @@ bool Membership::wants_next_match() const {
     if (member->audience() == Audience::spectator) return false;
     if (member->match() != nullptr) return member->wants_next_match();
     const PlayerId player = member->player();
-    return seating_.find(player) == nullptr && !seating_.is_banned(player) &&
+    return !member->redial() && seating_.find(player) == nullptr && !seating_.is_banned(player) &&
            !member->token_expired() && seating_.choose(player, member->ticket());
   });
 }
 
-Instant Membership::review(bool takes_new_players, Instant now) {
+Instant Membership::review(const Policy& policy, Instant now) {
   Instant next = never;
   for (const auto& member : members_) {
     if (member->closed()) continue;
-    if (const Expected<> placed = place(*member, takes_new_players, now); !placed) {
+    if (const Expected<> placed = place(*member, policy, now); !placed) {
       member->close(CloseReason::rejected(placed.error()), now);
     }
     next = std::min(next, member->check_progress(now));
@@ -69,34 +146,46 @@ Instant Membership::review(bool takes_new_players, Instant now) {
   return next;
 }
 
-Expected<> Membership::place(Member& member, bool takes_new_players, Instant now) {
+Expected<> Membership::place(Member& member, const Policy& policy, Instant now) {
   if (member.hello() == nullptr || !match_) return {};
   const bool is_new = member.match() == nullptr;
   if (is_new) {
     if (seating_.is_banned(member.player())) {
       return Error{ErrorCode::kicked, "this player was removed from the match, and cannot return"};
     }
+    if (is_too_late(member.player(), member.ticket(), member.redial(), policy.has_rematch)) {
+      // It was in time when it was admitted. When it dials again, the host will tell it the
+      // outcome.
+      member.close(CloseReason::interrupted("the match has ended"), now);
+      return {};
+    }
     if (auto newest = replace_older_connections(member, now); !newest) return newest;
   }
 
   if (member.audience() == Audience::spectator) return place_spectator(member, now);
-  if (is_new || member.wants_next_match()) return place_player(member, takes_new_players, now);
+  if (is_new || member.wants_next_match()) return place_player(member, policy, now);
   if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
   for (const Seat seat : member.seats()) {
-    match_->sealer().join(seat, member.player(), seating_.trusted(seat), member.hello()->profile,
-                          now);
+    Buffer trusted = seating_.trusted(seat);
+    if (trusted.empty()) trusted = member.trusted();
+    match_->sealer().join(seat, member.player(), std::move(trusted), member.hello()->profile, now);
   }
   return {};
 }
 
-Expected<> Membership::place_player(Member& member, bool takes_new_players, Instant now) {
+Expected<> Membership::place_player(Member& member, const Policy& policy, Instant now) {
   Seating::Holder* holder = seating_.find(member.player());
   const bool seats_kept = holder != nullptr;
   // A new connection goes back to the player's own match, if only to see how it ended.
   if (!seats_kept || member.wants_next_match()) {
     if (!seats_kept && member.token_expired()) return token_expired();
-    if (!takes_new_players) return Error{ErrorCode::refused, "the server is shutting down"};
-    if (!match_->end() && match_->match().timeline().flags().joins_closed) return joins_closed();
+    if (!seats_kept && match_->end()) {
+      const Expected<std::vector<Seat>> seats = seating_.choose(member.player(), member.ticket());
+      if (!seats) return seats.error();
+    }
+    if (policy.refusal) return *policy.refusal;
+    if (match_->end()) return {};  // The player waits for the room to open its next match.
+    if (match_->match().timeline().flags().joins_closed) return joins_closed();
     if (!seats_kept) {
       const Expected<Seating::Holder*> claimed = seating_.claim(member.player(), member.ticket());
       if (!claimed) return claimed.error();
@@ -105,14 +194,15 @@ Expected<> Membership::place_player(Member& member, bool takes_new_players, Inst
     holder->match = match_;
   }
   holder->forfeit_at = never;
+  holder->login = member.login();
+  changed_ = true;
   member.attend(holder->match, holder->seats, seats_kept, now);
   return {};
 }
 
 Expected<> Membership::place_spectator(Member& member, Instant now) {
   if (member.match() == nullptr) {
-    const std::optional<message::Progress>& progress = member.hello()->progress;
-    const bool returns = progress && progress->match == match_->setup().id;
+    const bool returns = MatchId{member.redial().match} == match_->setup().id;
     if (member.token_expired() && !returns) return token_expired();
     const std::size_t limit = services_->settings.max_spectators;
     const auto watching = std::ranges::count_if(members_, [](const auto& other) {
@@ -132,12 +222,20 @@ Expected<> Membership::place_spectator(Member& member, Instant now) {
 
 Expected<> Membership::replace_older_connections(const Member& member, Instant now) {
   const Error replaced{ErrorCode::replaced, "the same player has connected again from elsewhere"};
+  const Seating::Holder* const holder = seating_.find(member.player());
+  if (member.audience() == Audience::player && holder != nullptr && member.redial() &&
+      member.login() < holder->login) {
+    return replaced;
+  }
   for (const auto& other : members_) {
     if (other->player() != member.player() || other->audience() != member.audience() ||
         other->match() == nullptr || other->closed()) {
       continue;
     }
-    if (other->connected_at() > member.connected_at()) return replaced;
+    const bool is_newer = other->login() == member.login()
+                              ? other->connected_at() > member.connected_at()
+                              : other->login() > member.login();
+    if (is_newer) return replaced;
     other->close(CloseReason::rejected(replaced), now);
   }
   return {};
@@ -167,6 +265,7 @@ void Membership::release_seats(PlayerId player, LeaveReason reason) {
   if (holder == nullptr) return;
   for (const Seat seat : holder->seats) match_->sealer().leave(seat, reason);
   seating_.release(player);
+  changed_ = true;
 }
 
 Membership::Served Membership::serve(Instant now) {
@@ -192,6 +291,7 @@ Expected<> Membership::kick(PlayerId player, Instant now) {
     if (member->player() == player) member->close(kicked, now);
   }
   seating_.ban(player);
+  changed_ = true;
   release_seats(player, LeaveReason::kicked);
   return {};
 }
@@ -209,13 +309,12 @@ void Membership::turn_away_latecomers(Instant now) {
 }
 
 void Membership::close_all(const CloseReason& reason, Instant now) {
-  for (const auto& member : members_) member->close(reason, now);
-}
-
-bool Membership::full() const {
-  // Every player may be in the middle of reconnecting, with others at the door to be told no.
-  return members_.size() >=
-         services_->settings.max_spectators + 2 * services_->game->table().max_players + 64;
+  for (const auto& member : members_) {
+    const HostedMatch* const match = member->match();
+    const bool misses_the_end = reason.kind == CloseReason::Kind::orderly && match != nullptr &&
+                                match->end() && !member->has_received_the_end();
+    member->close(misses_the_end ? CloseReason::interrupted(reason.error.message) : reason, now);
+  }
 }
 
 std::size_t Membership::ready_seats() const {

@@ -16,26 +16,44 @@ class Membership {
   /// Told of each connection that the room is done with.
   using Forget = std::function<void(ConnectionId)>;
 
+  /// What the room allows just now.
+  struct Policy {
+    bool has_rematch = false;
+    std::optional<Error> refusal;  ///< For whoever wants a new seat, or the next match.
+  };
+
   struct Served {
     Instant next = never;            ///< When something will next be due.
     bool lost_a_connection = false;  ///< If so, it is time for a review().
   };
 
   /// `roster` has been checked. `services` and `observer` must outlive it.
-  Membership(RoomServices& services, RoomObserver& observer, Forget forget,
+  Membership(RoomServices& services, RoomObserver& observer, Forget forget, RoomId room,
              std::vector<RosterEntry> roster);
 
-  Member& add(std::unique_ptr<Member> member) { return *members_.emplace_back(std::move(member)); }
+  /// Whether a client has only come to learn how a match ended that is no longer its to see here.
+  [[nodiscard]] bool is_too_late(PlayerId player, const Ticket& ticket, const Redial& redial,
+                                 bool has_rematch) const;
+  /// Null if there are too many connections, in which case the client has been told.
+  Member* admit(const Admission& admission, ConnectionId id, Instant now);
 
-  /// Makes `match` the one that newcomers enter, and lifts the bans. The players who already sit in
-  /// it keep their seats until `forfeit_at`.
-  void begin_match(std::shared_ptr<HostedMatch> match, Instant forfeit_at);
+  /// Makes `match` the one that newcomers enter, and lifts the bans.
+  void begin_match(std::shared_ptr<HostedMatch> match);
+  /// Gives the players of a recovered match their seats back, until `forfeit_at`.
+  void restore(const RoomRecord& record, Instant forfeit_at);
+  /// Fills in its part of a record.
+  void save(RoomRecord& record) const;
+  /// Whether that part has changed since the last call.
+  bool take_changed() { return std::exchange(changed_, false); }
+
+  /// Whether anyone has said hello, with the right game.
+  [[nodiscard]] bool has_applicant() const;
   /// Whether a player would take a seat in the match after the one that has ended.
   [[nodiscard]] bool wants_next_match() const;
 
   /// Places those who are waiting, frees the seats that are forfeit, and lets go of the connections
   /// that have closed. Returns when to do so again.
-  Instant review(bool takes_new_players, Instant now);
+  Instant review(const Policy& policy, Instant now);
 
   /// Sends each member what is due, and reports the desyncs whose evidence is complete.
   Served serve(Instant now);
@@ -47,12 +65,12 @@ class Membership {
   Expected<> kick(PlayerId player, Instant now);
   /// Expels those who were promised seats, but had not joined when the game closed its joins.
   void turn_away_latecomers(Instant now);
+  /// Whoever has yet to learn how their match ended is asked to dial again, and will be told then.
   void close_all(const CloseReason& reason, Instant now);
 
   [[nodiscard]] const std::vector<std::unique_ptr<Member>>& members() const { return members_; }
   [[nodiscard]] const Seating& seating() const { return seating_; }
   [[nodiscard]] bool empty() const { return members_.empty(); }
-  [[nodiscard]] bool full() const;
   /// How many seats of the newest match have a client that can play.
   [[nodiscard]] std::size_t ready_seats() const;
   /// Among the players.
@@ -61,8 +79,9 @@ class Membership {
   [[nodiscard]] bool in_play() const;
 
  private:
-  Expected<> place(Member& member, bool takes_new_players, Instant now);
-  Expected<> place_player(Member& member, bool takes_new_players, Instant now);
+  void limit_unplaced_connections(PlayerId player, Instant now);
+  Expected<> place(Member& member, const Policy& policy, Instant now);
+  Expected<> place_player(Member& member, const Policy& policy, Instant now);
   Expected<> place_spectator(Member& member, Instant now);
   Expected<> replace_older_connections(const Member& member, Instant now);
   void release_seats(PlayerId player, LeaveReason reason);
@@ -71,6 +90,9 @@ class Membership {
   RoomServices* services_;
   RoomObserver* observer_;
   Forget forget_;
+  RoomId room_;
+  std::uint64_t last_login_ = 0;
+  bool changed_ = false;
   std::shared_ptr<HostedMatch> match_;  ///< The newest; null until there is one.
   Seating seating_;
   std::vector<std::unique_ptr<Member>> members_;

@@ -117,6 +117,7 @@ bool Seating::is_banned(PlayerId player) const {
 }
 
 void Seating::ban(PlayerId player) {
+  if (is_banned(player)) return;
   if (banned_.size() == max_bans) banned_.pop_front();
   banned_.push_back(player);
 }

@@ -22,6 +22,7 @@ class Seating {
     Instant forfeit_at = never;  ///< When the seats are lost, unless the player is back by then.
     /// Theirs until they ask for another, even once it has ended.
     std::shared_ptr<HostedMatch> match;
+    std::uint64_t login = 0;  ///< The newest that has had the seats.
   };
 
   /// Refuses a roster that names a seat twice or one that the game lacks, or is past a limit.
@@ -33,6 +34,7 @@ class Seating {
   [[nodiscard]] const std::vector<Holder>& holders() const { return holders_; }
   /// How many seats have a holder.
   [[nodiscard]] std::size_t taken() const;
+  [[nodiscard]] bool is_taken(Seat seat) const;
   Holder* find(PlayerId player);
   [[nodiscard]] const Holder* find(PlayerId player) const;
   /// What the roster vouches for about a seat's player.
@@ -48,11 +50,10 @@ class Seating {
 
   void ban(PlayerId player);
   [[nodiscard]] bool is_banned(PlayerId player) const;
+  [[nodiscard]] const std::deque<PlayerId>& bans() const { return banned_; }
   void lift_bans() { banned_.clear(); }
 
  private:
-  [[nodiscard]] bool is_taken(Seat seat) const;
-
   std::size_t seat_count_;
   std::vector<RosterEntry> roster_;
   std::vector<Holder> holders_;

@@ -18,10 +18,15 @@ Sealer::Sealer(const LoadedGame& game, const RoomSettings& settings, const Timel
       timeline_(&timeline),
       period_(game.duration_of(1)),
       tolerance_(game.duration_of(game.table().tolerance)),
-      seats_(timeline.inputs().seat_count()),
       server_commands_(BACKSTEP_SERVER_SEAT, server_command_bytes_per_second),
       expected_(game.table()),
       actual_(game.table()) {
+  connect_occupied();
+}
+
+void Sealer::connect_occupied() {
+  seats_.clear();
+  seats_.resize(timeline_->inputs().seat_count());
   for (std::size_t i = 0; i < seats_.size(); ++i) {
     if (stays(seat_at(i))) connect(seat_at(i));
   }

@@ -24,6 +24,8 @@ class Sealer {
   /// All three must outlive it. The timeline is to be advanced by each record that seal() gives.
   Sealer(const LoadedGame& game, const RoomSettings& settings, const Timeline& timeline);
 
+  /// Connects the seats that are occupied, after the timeline has moved on without this sealer.
+  void connect_occupied();
   /// Takes a seat's inputs and commands from now on, and forgets its commands that have not landed.
   void connect(Seat seat);
   /// Seats a connected player on the first tick that their inputs can make.
@@ -45,6 +47,8 @@ class Sealer {
   void run(Instant due);
   /// Stops the clock. A tick is then sealed only for a message, or at `until`.
   void hold(Instant until);
+  /// Meaningful while the clock is held.
+  [[nodiscard]] Instant held_until() const { return held_until_; }
   [[nodiscard]] bool running() const { return clock_ == Clock::running; }
   /// Changes whenever the clock is run or stopped.
   [[nodiscard]] std::uint32_t clock_version() const { return clock_version_; }

@@ -40,9 +40,9 @@ Expected<GameHandle> LoadedGame::open(const BackstepGame& given, std::string dat
 Expected<GameData> LoadedGame::load_data(const std::string& options) const {
   if (table_.load_data == nullptr) return GameData{};
 
-  const std::scoped_lock lock(data_mutex_);
-  std::erase_if(data_by_options_, [](const auto& entry) { return entry.second.data.expired(); });
-  SharedData& shared = data_by_options_[options];
+  const std::shared_ptr<SharedData> entry = shared_data_for(options);
+  SharedData& shared = *entry;
+  const std::scoped_lock lock(shared.loading);
   GameData loaded{shared.data.lock(), shared.fingerprint};
   if (loaded.data) return loaded;
 
@@ -53,8 +53,22 @@ Expected<GameData> LoadedGame::load_data(const std::string& options) const {
   });
   if (!called) return called.error();
   loaded.data.reset(data, table_.free_data);
-  shared = {loaded.data, loaded.fingerprint};
+  shared.data = loaded.data;
+  shared.fingerprint = loaded.fingerprint;
   return loaded;
+}
+
+std::shared_ptr<LoadedGame::SharedData> LoadedGame::shared_data_for(
+    const std::string& options) const {
+  const std::scoped_lock lock(data_mutex_);
+  std::erase_if(data_by_options_, [](const auto& entry) {
+    if (entry.second.use_count() > 1) return false;  // Someone is loading it, or about to.
+    const std::scoped_lock loaded(entry.second->loading);
+    return entry.second->data.expired();
+  });
+  std::shared_ptr<SharedData>& entry = data_by_options_[options];
+  if (!entry) entry = std::make_shared<SharedData>();
+  return entry;
 }
 
 }  // namespace backstep

@@ -42,7 +42,8 @@ class LoadedGame {
     return duration.count() * table_.tick_rate / 1'000'000'000;
   }
 
-  /// Reads the data for `options`, or shares it with whoever still holds it. This may be slow.
+  /// Reads the data for `options`, or shares it with whoever still holds it. This may be slow, but
+  /// holds up no load for other options.
   [[nodiscard]] Expected<GameData> load_data(const std::string& options) const;
 
   /// Makes untrusted bytes into an input that the step can trust.
@@ -58,16 +59,19 @@ class LoadedGame {
 
  private:
   struct SharedData {
+    std::mutex loading;
     std::weak_ptr<void> data;
     std::uint64_t fingerprint = 0;
   };
+
+  [[nodiscard]] std::shared_ptr<SharedData> shared_data_for(const std::string& options) const;
 
   BackstepGame table_{};
   std::string data_folder_;
   GameIdentity identity_;
   std::vector<Schema> schemas_;
   mutable std::mutex data_mutex_;
-  mutable std::map<std::string, SharedData> data_by_options_;
+  mutable std::map<std::string, std::shared_ptr<SharedData>> data_by_options_;
 };
 
 using GameHandle = std::shared_ptr<const LoadedGame>;

@@ -29,6 +29,8 @@ class SnapshotHistory {
   /// Forgets everything. The bytes stay as they are until something is written over them.
   void clear() { count_ = 0; }
 
+  /// The size of the block.
+  [[nodiscard]] std::size_t capacity() const { return block_size_; }
   [[nodiscard]] Tick oldest() const { return newest_ - static_cast<std::int64_t>(count_) + 1; }
   [[nodiscard]] std::optional<Bytes> find(Tick tick) const;
 

@@ -128,7 +128,10 @@ Bytes write_record(const SeatInputs& expected, const SeatInputs& actual,
 bool read_record(const BackstepGame& game, Bytes record, SeatInputs& inputs,
                  TickMessages& messages) {
   messages.clear();
-  if (record.empty()) return inputs.predict(), true;
+  if (record.empty()) {
+    inputs.predict();
+    return true;
+  }
 
   BitReader in(record);
   if (in.read_flag() && !read_messages(game, in, inputs, messages)) return false;

@@ -10,18 +10,7 @@ namespace {
 constexpr std::int64_t batch_seconds = 5;
 constexpr std::uint64_t batch_size = 1 << 18;
 
-/// The inside of a challenge token's box.
-struct ChallengeClaims {
-  PlayerId player{};
-  std::int64_t expires = 0;
-  std::int64_t timeout_seconds = 0;
-  KeyPair keys;
-  UserData user_data{};
-};
-
 constexpr std::size_t serial_size = sizeof(std::uint64_t);
-static_assert(serial_size + sizeof(ChallengeClaims) + tag_size ==
-              sizeof(handshake::ChallengeToken));
 
 /// A challenge token is good only from the address that it was sent to.
 auto context_of(const Address& address) {
@@ -79,13 +68,20 @@ std::optional<DropReason> Acceptor::challenge(const Address& from, Bytes request
 
   handshake::Challenge answer{entropy_->draw<handshake::ServerRandom>(), asked->route};
   const std::uint64_t serial = current_.first + current_.issued++;
-  ByteWriter challenge_token{answer.token};
-  challenge_token.put(serial);
-  challenge_token.put(ChallengeClaims{
-      token->player, asked->token.expires, token->timeout / std::chrono::seconds{1},
-      handshake::traffic_keys(token->keys, asked->random, answer.random), token->user_data});
+  handshake::ChallengeClaims claims{
+      .player = token->player,
+      .expires = asked->token.expires,
+      .timeout_seconds = token->timeout / std::chrono::seconds{1},
+      .keys = handshake::traffic_keys(token->keys, asked->client, answer.random),
+      .user_data = token->user_data,
+      .redial = asked->client.redial,
+      .trusted_size = token->trusted.size()};
+  copy_bytes(token->trusted, claims.trusted);
+  ByteWriter writer{answer.token};
+  writer.put(serial);
+  writer.put(claims);
   encrypt(std::span{answer.token}.subspan(serial_size), context_of(from), serial, current_.key);
-  sink.send(from, handshake::write_challenge(answer, token->keys, asked->random));
+  sink.send(from, handshake::write_challenge(answer, token->keys, asked->client));
   return std::nullopt;
 }
 
@@ -102,7 +98,8 @@ std::optional<Admission> Acceptor::admit(const Address& from, MutableBytes respo
   if (batch.answered[index]) return drop(DropReason::replayed);
   batch.answered[index] = true;
 
-  const auto claims = ByteReader{box}.get<ChallengeClaims>();
+  const auto claims = ByteReader{box}.get<handshake::ChallengeClaims>();
+  const Bytes trusted = Bytes(claims.trusted).first(static_cast<std::size_t>(claims.trusted_size));
   return Admission{.address = from,
                    .player = claims.player,
                    .ticket = *decode_ticket(claims.user_data),
@@ -110,7 +107,9 @@ std::optional<Admission> Acceptor::admit(const Address& from, MutableBytes respo
                    .token_expired = claims.expires >= 0 && claims.expires <= unix_seconds,
                    .timeout = std::chrono::seconds{claims.timeout_seconds},
                    .keys = claims.keys,
-                   .path_secret = entropy_->draw<Key>()};
+                   .path_secret = entropy_->draw<Key>(),
+                   .trusted = {trusted.begin(), trusted.end()},
+                   .redial = claims.redial};
 }
 
 std::nullopt_t Acceptor::drop(DropReason reason) {

@@ -15,11 +15,12 @@ constexpr std::size_t servers_per_round = 4;
 
 }  // namespace
 
-Dialer::Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now)
+Dialer::Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now,
+               Redial redial)
     : token_(std::move(token)),
       servers_(std::move(servers)),
       entropy_(&entropy),
-      random_(entropy.draw<handshake::ClientRandom>()),
+      part_{entropy.draw<decltype(part_.random)>(), redial},
       patience_(first_patience),
       next_send_(now) {
   prepare_ciphers();
@@ -32,7 +33,7 @@ void Dialer::flush(Instant now, DatagramSink& sink) {
 
   if (attempt_ && now >= attempt_->abandon_at) {
     attempt_.reset();
-    random_ = entropy_->draw<handshake::ClientRandom>();
+    entropy_->fill(part_.random);
     patience_ = std::min(2 * patience_, max_patience);
   }
   if (attempt_) {
@@ -45,7 +46,7 @@ void Dialer::flush(Instant now, DatagramSink& sink) {
 void Dialer::send_requests(DatagramSink& sink) {
   for (std::size_t i = 0; i < std::min(servers_.size(), servers_per_round); ++i) {
     const auto route = static_cast<std::uint8_t>(next_server_++ % servers_.size());
-    sink.send(servers_[route], handshake::write_request({token_.encrypted, random_, route}));
+    sink.send(servers_[route], handshake::write_request({token_.encrypted, part_, route}));
   }
 }
 
@@ -65,12 +66,12 @@ std::optional<Connection> Dialer::receive(const Address& from, MutableBytes data
 }
 
 void Dialer::take_challenge(MutableBytes datagram, Instant now) {
-  const auto challenge = handshake::read_challenge(datagram, token_.keys, random_);
+  const auto challenge = handshake::read_challenge(datagram, token_.keys, part_);
   if (!challenge || challenge->route >= servers_.size()) return;
 
   Buffer response(handshake::response_size, static_cast<std::uint8_t>(DatagramKind::response));
   std::ranges::copy(challenge->token, response.begin() + 1);
-  const KeyPair keys = handshake::traffic_keys(token_.keys, random_, challenge->random);
+  const KeyPair keys = handshake::traffic_keys(token_.keys, part_, challenge->random);
   attempt_ = Attempt{
       std::move(response),
       Connection{transport::Side::client, servers_[challenge->route], keys, token_.timeout, now},

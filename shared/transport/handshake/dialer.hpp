@@ -14,7 +14,8 @@ class Dialer {
  public:
   /// Calls all of `servers` (usually the token's, or a host name's; the first 256 are used), and
   /// goes on with the first to answer. `entropy` must outlive the Dialer.
-  Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now);
+  Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now,
+         Redial redial = {});
 
   /// Sends what is due.
   void flush(Instant now, DatagramSink& sink);
@@ -40,7 +41,7 @@ class Dialer {
   Token token_;
   std::vector<Address> servers_;
   Entropy* entropy_;
-  handshake::ClientRandom random_;
+  handshake::ClientPart part_;
   std::optional<Attempt> attempt_;
   std::size_t next_server_ = 0;
   Duration patience_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "transport/datagram.hpp"
+#include "transport/handshake/admission.hpp"
 #include "transport/handshake/token.hpp"
 
 // The three datagrams of the handshake, shared by the Dialer and the Acceptor.
@@ -13,17 +14,34 @@ namespace backstep::handshake {
 /// How soon an unanswered step is repeated.
 inline constexpr Duration retry_interval = std::chrono::milliseconds{60};
 
-using ClientRandom = std::array<std::uint8_t, 16>;
+/// What a client adds to its token. The challenge and the traffic keys depend on all of it, so
+/// nobody on the way can alter it.
+struct ClientPart {
+  std::array<std::uint8_t, 16> random{};
+  Redial redial;
+};
+
 using ServerRandom = LongNonce;
 
-/// What the server would otherwise have to remember, encrypted for itself: a serial number, then a
-/// box of the player, the expiry, the timeout, the traffic keys and the user data.
+/// What the server would otherwise have to remember between its challenge and the response.
+struct ChallengeClaims {
+  PlayerId player{};
+  std::int64_t expires = 0;
+  std::int64_t timeout_seconds = 0;
+  KeyPair keys;
+  UserData user_data{};
+  Redial redial;
+  std::uint64_t trusted_size = 0;
+  std::array<std::uint8_t, max_trusted_size> trusted{};
+};
+
+/// A serial number, then the claims, which the server encrypts for itself.
 using ChallengeToken =
-    std::array<std::uint8_t, 8 + 3 * 8 + sizeof(KeyPair) + sizeof(UserData) + tag_size>;
+    std::array<std::uint8_t, sizeof(std::uint64_t) + sizeof(ChallengeClaims) + tag_size>;
 
 struct Request {
   EncryptedToken token;
-  ClientRandom random{};
+  ClientPart client;
   /// Which of the client's server addresses this went to. The challenge echoes it, because a server
   /// with several addresses may answer from another.
   std::uint8_t route = 0;
@@ -35,7 +53,7 @@ struct Challenge {
   ChallengeToken token{};
 };
 
-inline constexpr std::size_t request_size = 1095;
+inline constexpr std::size_t request_size = 1119;
 inline constexpr std::size_t challenge_size = 1 + sizeof(Challenge) + tag_size;
 inline constexpr std::size_t response_size = 1 + sizeof(ChallengeToken);
 static_assert(challenge_size < request_size, "An unproved address gets less than it sent");
@@ -48,12 +66,12 @@ std::optional<Request> read_request(Bytes datagram);
 /// Only the token's holder can read a challenge, and only as the answer to its own request.
 std::array<std::uint8_t, challenge_size> write_challenge(const Challenge& challenge,
                                                          const KeyPair& token_keys,
-                                                         const ClientRandom& client_random);
+                                                         const ClientPart& client);
 std::optional<Challenge> read_challenge(MutableBytes datagram, const KeyPair& token_keys,
-                                        const ClientRandom& client_random);
+                                        const ClientPart& client);
 
 /// Keys for one connection alone, however often its token is used.
-KeyPair traffic_keys(const KeyPair& token_keys, const ClientRandom& client_random,
+KeyPair traffic_keys(const KeyPair& token_keys, const ClientPart& client,
                      const ServerRandom& server_random);
 
 }  // namespace backstep::handshake

@@ -11,7 +11,7 @@ struct Layout {
   std::uint8_t role;
   std::uint8_t seat_plus_one;
   std::uint8_t extra_seats;
-  std::array<std::uint8_t, 5> reserved;
+  std::array<std::uint8_t, room_id_size> room_id;
   std::array<std::uint8_t, Ticket::max_room_size> room;
   std::array<std::uint8_t, Ticket::max_options_size> options;
 };
@@ -51,12 +51,18 @@ std::string unpadded(Bytes field) {
 
 }  // namespace
 
+RoomId draw_room_id(Entropy& entropy) {
+  constexpr std::uint64_t largest = (std::uint64_t{1} << 8 * room_id_size) - 1;
+  return RoomId{entropy.draw<std::uint64_t>() % largest + 1};
+}
+
 Expected<UserData> encode_ticket(const Ticket& ticket) {
   if (const auto checked = check(ticket); !checked) return checked.error();
   Layout layout{
       .role = static_cast<std::uint8_t>(ticket.role),
       .seat_plus_one = static_cast<std::uint8_t>(ticket.seat ? ticket.seat->index + 1 : 0),
       .extra_seats = static_cast<std::uint8_t>(ticket.seat_count - 1)};
+  std::memcpy(layout.room_id.data(), &ticket.room_id, room_id_size);
   ByteWriter{layout.room}.bytes(bytes_of(ticket.room));
   ByteWriter{layout.options}.bytes(bytes_of(ticket.options));
   return std::bit_cast<UserData>(layout);
@@ -64,13 +70,11 @@ Expected<UserData> encode_ticket(const Ticket& ticket) {
 
 Expected<Ticket> decode_ticket(const UserData& user_data) {
   const auto layout = std::bit_cast<Layout>(user_data);
-  if (layout.reserved != decltype(layout.reserved){}) {
-    return Error{ErrorCode::invalid_argument, "Bytes 3 to 7 of a token's user data must be zero."};
-  }
   Ticket ticket{.room = unpadded(layout.room),
                 .seat_count = static_cast<std::uint8_t>(layout.extra_seats + 1),
                 .role = Ticket::Role{layout.role},
                 .options = unpadded(layout.options)};
+  std::memcpy(&ticket.room_id, layout.room_id.data(), room_id_size);
   if (layout.seat_plus_one != 0)
     ticket.seat = Seat{static_cast<std::uint8_t>(layout.seat_plus_one - 1)};
   if (const auto checked = check(ticket); !checked) return checked.error();

@@ -74,6 +74,9 @@ Expected<> check(const Grant& grant) {
   if (grant.timeout.count() < 1 || grant.timeout > max_timeout) {
     return Error{ErrorCode::invalid_argument, "A token's timeout is from 1 to 3600 seconds."};
   }
+  if (grant.trusted.size() > max_trusted_size) {
+    return Error{ErrorCode::limit_exceeded, "A token has space for 256 bytes of trusted data."};
+  }
   if (grant.created < 0 || grant.expires < grant.created) {
     return Error{ErrorCode::invalid_argument,
                  "A token cannot be created before 1970, or expire before it is created."};
@@ -120,6 +123,12 @@ Expected<Buffer> mint_token(const Grant& grant, const Key& key, Entropy& entropy
   secret.put(grant.player);
   write_terms(secret, terms);
   secret.put(*user_data);
+  if (secret.room() < sizeof(std::uint16_t) + grant.trusted.size() + tag_size) {
+    return Error{ErrorCode::limit_exceeded,
+                 "A token has no space for both its trusted data and so many server addresses."};
+  }
+  secret.put(static_cast<std::uint16_t>(grant.trusted.size()));
+  secret.bytes(grant.trusted);
   encrypt(encrypted.secret, context_of(encrypted), encrypted.nonce, key);
 
   Buffer token(token_size);
@@ -162,7 +171,9 @@ std::optional<DecryptedToken> decrypt_token(EncryptedToken encrypted, const Key&
   token.player = reader.get<PlayerId>();
   read_terms(reader, token);
   token.user_data = reader.get<UserData>();
-  if (!reader.ok()) return std::nullopt;
+  const Bytes trusted = reader.bytes(reader.get<std::uint16_t>());
+  if (!reader.ok() || trusted.size() > max_trusted_size) return std::nullopt;
+  token.trusted.assign(trusted.begin(), trusted.end());
   return token;
 }
 

@@ -31,6 +31,7 @@ inline constexpr Key development_key =
 
 inline constexpr std::size_t token_size = 2048;
 inline constexpr std::size_t max_token_servers = 32;
+inline constexpr std::size_t max_trusted_size = 256;
 
 /// What a backend grants to one player.
 struct Grant {
@@ -41,6 +42,8 @@ struct Grant {
   std::int64_t created = 0;          ///< In Unix seconds.
   std::int64_t expires = 0;          ///< In Unix seconds.
   std::chrono::seconds timeout{10};  ///< The silence that ends a connection.
+  /// What the backend vouches for about the player. It lies where the standard has padding.
+  Buffer trusted;
 };
 
 /// The token_size bytes of a new token. They hold secrets: only their player may see them.
@@ -72,6 +75,7 @@ Expected<Token> parse_token(Bytes bytes);
 struct DecryptedToken : TokenTerms {
   PlayerId player{};
   UserData user_data{};
+  Buffer trusted;
 };
 
 /// Nothing if the token was altered, or minted with another key.

@@ -179,6 +179,8 @@ TEST_F(OpenApi, DescribesEveryResponseInARoomsLife) {
   expect(200, "DELETE /rooms/{name}", {.argument = "unplayed"});
   await("match_ended", 2);
   expect(200, "GET /results/{match}", {.argument = unplayed.at("match")});
+  EXPECT_EQ(expect(200, "GET /results", {}).at("results").size(), 2);
+  expect(400, "GET /results", {.query = "?after=yesterday"});
   EXPECT_EQ(succeeded, document.operations());
 }
 

@@ -1,2 +1,2 @@
-backstep_test(server_storage THREADED journal_test.cpp
+backstep_test(server_storage THREADED restart_test.cpp
   LINK backstep::server_storage backstep::test_hosting)

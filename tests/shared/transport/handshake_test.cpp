@@ -59,11 +59,18 @@ TEST(Ticket, IsValidatedBothWays) {
     EXPECT_FALSE(encode_ticket(bad));
   }
   for (const auto& [offset, value] :
-       {std::pair{0, 2}, {2, 4}, {2, 255}, {5, 1}, {8, 0xff}, {9, 'a'}, {255, 'a'}}) {
+       {std::pair{0, 2}, {2, 4}, {2, 255}, {8, 0xff}, {9, 'a'}, {255, 'a'}}) {
     UserData user_data{};
     user_data[offset] = static_cast<std::uint8_t>(value);
     EXPECT_FALSE(decode_ticket(user_data)) << offset;
   }
+}
+
+TEST(Ticket, HoldsARoomsIdInFiveBytes) {
+  const Ticket bound{.room_id = RoomId{0x05'04'03'02'01}};
+  const UserData user_data = *encode_ticket(bound);
+  EXPECT_EQ(Buffer(&user_data[3], &user_data[8]), (Buffer{1, 2, 3, 4, 5}));
+  EXPECT_EQ(*decode_ticket(user_data), bound);
 }
 
 TEST(Token, CarriesItsGrantToBothSides) {
@@ -181,9 +188,9 @@ TEST_F(Handshake, DropsAndCountsEveryAlteredOrTruncatedDatagram) {
   const Buffer genuine = response();
   answers.sent.clear();
   std::uint64_t tries = 0;
-  // The request ends with the client's own random value and route, which may be anything.
+  // The request ends with the client's own random value, redial and route, which may be anything.
   for (const auto& [datagram, checked] :
-       {std::pair{request, request.size() - 17}, {genuine, genuine.size()}}) {
+       {std::pair{request, request.size() - 41}, {genuine, genuine.size()}}) {
     for (std::size_t i = 0; i < checked; ++i, tries += 2) {
       Buffer altered = datagram;
       altered[i] ^= 0x10;
@@ -194,6 +201,18 @@ TEST_F(Handshake, DropsAndCountsEveryAlteredOrTruncatedDatagram) {
   EXPECT_TRUE(answers.sent.empty());
   EXPECT_EQ(acceptor.drops().total(), tries);
   EXPECT_TRUE(deliver(genuine));
+}
+
+TEST_F(Handshake, ARedialThatWasAlteredOnTheWayLeadsNowhere) {
+  for (std::size_t from_end = 2; from_end <= 25; ++from_end) {
+    Dialer dialer = dial();
+    Buffer request = step(dialer);
+    request[request.size() - from_end] ^= 0x10;
+    answers.sent.clear();
+    EXPECT_FALSE(deliver(request));
+    dialer.receive(server_address, answers.sent.at(0).bytes, Instant{});
+    EXPECT_EQ(DatagramKind{step(dialer)[0]}, DatagramKind::request) << from_end;
+  }
 }
 
 TEST_F(Handshake, ACapturedResponseAdmitsNoOne) {

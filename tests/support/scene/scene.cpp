@@ -62,6 +62,11 @@ bool Scene::await_play(Duration limit) {
 
 Probe::State Scene::state() { return *deserialize<Probe::State>(match().state()); }
 
+Checkpoint Scene::checkpoint() {
+  return {.room = record().rooms.at(room().match()->setup().id),
+          .snapshot = {match().snapshot().begin(), match().snapshot().end()}};
+}
+
 void Scene::order(const Probe::Command& command) { must(room().send_command(serialize(command))); }
 
 bool Scene::agrees(const SimulatedClient& client) {

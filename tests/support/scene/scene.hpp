@@ -42,6 +42,8 @@ class Scene : public Simulator {
   Room& room() { return *host().find_room("default"); }
   const Match& match() { return room().match()->match(); }
   Tick tick() { return match().tick(); }
+  /// What a server that stored everything at once could go on from.
+  Checkpoint checkpoint();
   /// The server's.
   Probe::State state();
   Probe::Tally tally(const SimulatedClient& client) { return state().seats[seat_of(client).index]; }

@@ -20,8 +20,10 @@ enum class ClientStatus : std::uint8_t {
   playing,       ///< Also for a spectator.
   held,          ///< The game has stopped the clock. Commands still go through.
   reconnecting,  ///< The last state stays, while the client finds its way back by itself.
-  finished,      ///< The match has ended, and its last tick is confirmed.
-  closed,        ///< For good. The client's `error` says why.
+  /// The match has ended, and its last tick is confirmed. But a client that came back after its
+  /// room had closed has only the result, and whatever state it had before, if any.
+  finished,
+  closed,  ///< For good. The client's `error` says why.
 };
 
 constexpr std::string_view to_string(ClientStatus status) {

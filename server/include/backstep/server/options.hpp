@@ -17,7 +17,7 @@ enum class LogFormat : std::uint8_t { text, json };
 
 /// How a server is set up. Each member is a flag of `backstep-server`; see docs/operations.md.
 struct ServerOptions {
-  /// "192.0.2.1:7777" or "[::]:7777". BatchSocket 0 picks a free one, which Server::address()
+  /// "192.0.2.1:7777" or "[::]:7777". Port 0 picks a free one, which Server::address()
   /// tells.
   std::string listen = "127.0.0.1:7777";
   /// Where clients reach the server: a token must list one of these. By default, `listen`.
@@ -63,7 +63,7 @@ struct ServerOptions {
   /// A worker reads its socket at most this often: longer costs less CPU, and adds more delay.
   Duration batch_window = std::chrono::microseconds{500};
 
-  /// For each worker, of ticks and snapshots on their way to the disk. It must hold a snapshot.
+  /// For each worker, of ticks and snapshots on their way to the disk. It should hold a snapshot.
   std::size_t journal_bytes = 32 << 20;
   /// Once the desync reports take this much, no more are written.
   std::size_t report_bytes = 256 << 20;
@@ -76,6 +76,17 @@ struct ServerOptions {
   LogFormat log_format = LogFormat::text;
   /// Takes each line in place of standard output, on a thread that no tick waits for.
   std::function<void(std::string_view line)> log;
+
+  /// The most that all rooms together may take, in bytes. By default it follows what the machine,
+  /// the control group and the resource limits leave the process when the server starts.
+  std::optional<std::size_t> memory_limit;
+
+  /// Each result is posted to this http:// or https:// URL, until that is answered with 2xx.
+  std::string result_url;
+  /// How long Server::stop() then waits for the backend to get the last results.
+  Duration delivery_time = std::chrono::seconds{5};
+  /// Deletes the results that are older than this, once the backend has acknowledged them.
+  std::optional<Duration> keep_results;
 };
 
 }  // namespace backstep

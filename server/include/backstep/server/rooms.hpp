@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <backstep/match_end.hpp>
+#include <backstep/server/tokens.hpp>
 #include <backstep/types.hpp>
 
 // What a backend and a server say to each other about rooms. A match's id is random, and is written
@@ -19,8 +20,8 @@ struct RoomRequest {
   struct Place {
     PlayerId player{};
     Seat seat;
-    Buffer
-        trusted;  ///< Up to 256 bytes that the game sees and no client can forge: a rank, a team.
+    /// Up to 256 bytes that the game sees and no client can forge: a rank, a team.
+    Buffer trusted;
   };
 
   std::string name;     ///< From 1 to 64 bytes of UTF-8.
@@ -31,7 +32,9 @@ struct RoomRequest {
   /// From Session::saved_game(), or any replay of an unfinished match. If there is one, the match
   /// begins with its tick, state and options, and `options` must be empty.
   Buffer saved_game;
-  std::chrono::seconds token_lifetime = std::chrono::minutes{5};
+  std::chrono::seconds token_lifetime = default_token_lifetime;
+  /// Lets the players start further matches, each with an id and a result of its own.
+  bool rematch = false;
 };
 
 struct OpenedRoom {
@@ -74,6 +77,12 @@ struct MatchResult {
   std::uint64_t hash = 0;       ///< Of the last state.
   std::vector<Player> players;  ///< Everyone who played, up to 4,096.
   std::string failure;          ///< What went wrong, if the game failed or the match was set aside.
+};
+
+/// Some of a server's results, in the order in which their matches ended.
+struct ResultPage {
+  std::vector<MatchResult> results;  ///< Empty if there are no more for now.
+  std::string next;                  ///< The cursor for those that follow.
 };
 
 }  // namespace backstep

@@ -21,6 +21,8 @@ std::string generate_key();
 /// The key in a file, which may have white space around it and a byte order mark.
 Expected<std::string> read_key_file(const std::string& path);
 
+inline constexpr std::chrono::seconds default_token_lifetime = std::chrono::minutes{5};
+
 /// What one player is allowed.
 struct TokenRequest {
   std::vector<std::string> servers;  ///< From 1 to 32, as the server advertises them.
@@ -32,7 +34,10 @@ struct TokenRequest {
   std::uint8_t seats = 1;          ///< How many people play at the machine: up to 4.
   bool spectate = false;
   /// How long it can take a new seat. It can reclaim its own for as long as the match lives.
-  std::chrono::seconds lifetime = std::chrono::minutes{5};
+  std::chrono::seconds lifetime = default_token_lifetime;
+  /// Up to 256 bytes that the game sees when the player joins, and that no client can forge:
+  /// a verified name, a rank. What a room's roster says of the player comes first.
+  Buffer trusted;
 };
 
 /// The 2,048 bytes of a netcode 1.02 connect token. Only its player may see them.

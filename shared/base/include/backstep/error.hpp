@@ -33,11 +33,11 @@ struct Error {
 };
 
 /// A value, or the reason that there is none. Backstep throws nothing at its callers.
-template <class T = void>
+template <class T = void, class E = Error>
 class [[nodiscard]] Expected {
  public:
   Expected(T value) : value_(std::move(value)) {}
-  Expected(Error error) : error_(std::move(error)) {}
+  Expected(E error) : error_(std::move(error)) {}
 
   explicit operator bool() const { return value_.has_value(); }
   T& operator*() & { return *operator->(); }
@@ -53,30 +53,30 @@ class [[nodiscard]] Expected {
   }
 
   /// Meaningful only when there is no value.
-  [[nodiscard]] const Error& error() const { return error_; }
+  [[nodiscard]] const E& error() const { return error_; }
 
  private:
   std::optional<T> value_;
-  Error error_;
+  E error_;
 };
 
 /// Success, or the reason for failure.
-template <>
-class [[nodiscard]] Expected<void> {
+template <class E>
+class [[nodiscard]] Expected<void, E> {
  public:
   Expected() = default;
-  Expected(Error error) : error_(std::move(error)) {}
+  Expected(E error) : error_(std::move(error)) {}
 
   explicit operator bool() const { return !error_; }
 
   /// Only after a failure.
-  [[nodiscard]] const Error& error() const {
+  [[nodiscard]] const E& error() const {
     assert(error_);
     return *error_;
   }
 
  private:
-  std::optional<Error> error_;
+  std::optional<E> error_;
 };
 
 }  // namespace backstep

@@ -110,10 +110,16 @@ auto games() {
 }  // namespace backstep::testing
 
 int main(int argc, char** argv) {
-  if (argc != 2) return std::fputs("Usage: classics FOLDER\n", stderr), 2;
+  if (argc != 2) {
+    std::fputs("Usage: classics FOLDER\n", stderr);
+    return 2;
+  }
   for (const BackstepGame& game : backstep::testing::games()) {
     const std::string trace = std::string(argv[1]) + '/' + game.name + ".replay";
     const auto written = backstep::write_trace(game, {.ticks = 2000, .trace = trace});
-    if (!written) return std::fprintf(stderr, "%s\n", written.error().message.c_str()), 1;
+    if (!written) {
+      std::fprintf(stderr, "%s\n", written.error().message.c_str());
+      return 1;
+    }
   }
 }

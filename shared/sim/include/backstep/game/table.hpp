@@ -64,7 +64,8 @@ struct Instance {
                          BackstepFailure* failure) {
     auto loaded = std::make_unique<GameData>();
     if (const Expected<> read = loaded->load(DataSource(Options(options), folder)); !read) {
-      return fail(failure, read.error()), nullptr;
+      fail(failure, read.error());
+      return nullptr;
     }
     if constexpr (Listed<GameData>) {
       Buffer bytes(max_serialized_size<GameData>);

@@ -1,14 +1,9 @@
 // What a server keeps on its disk, and what it makes of that when something has gone wrong.
 
-#include "server/storage/journal.hpp"
-
-#include <future>
-
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "server/storage/journal_writer.hpp"
-#include "sim/match/timeline.hpp"
+#include "server/platform/files.hpp"
 #include "tests/server/hosting.hpp"
 
 namespace backstep::testing {
@@ -147,112 +142,6 @@ TEST_F(Interrupted, OldReplaysAreDeletedOnlyIfAskedAndFinished) {
   EXPECT_EQ(await("replays_deleted").at("count"), 1);
   EXPECT_TRUE(fs::exists(replay));
   EXPECT_FALSE(fs::exists(finished));
-}
-
-TEST(Journal, AFullRingSkipsTicksAndGoesOnFromASnapshot) {
-  const ScratchFolder folder;
-  const Expected<RingFile> ring = RingFile::create(folder / "ring", 1, 1, 64 << 10);
-  RingBuffer lane = ring->lane(0);
-  Match match = *Match::create(*LoadedGame::open(game_table<Trial>()), {}, "");
-  ASSERT_TRUE(match.start({}));
-  const Buffer snapshot(match.snapshot().begin(), match.snapshot().end());
-  MatchJournal tape(lane, "room", {{.id = MatchId{9}}, snapshot}, 60);
-
-  // Three times round the ring, which cuts entries in two at its end.
-  Tick tick;
-  for (std::uint8_t lap = 0; lap < 3; ++lap) {
-    const Buffer record(1001, lap);
-    const auto seal = [&] { tape.add(SealedTick{++tick, record, 0, 0, snapshot}); };
-    EXPECT_TRUE(RingFile::salvage(folder / "ring", 1).complete);
-    while (!tape.in_gap()) seal();
-    const Tick first_lost = tick;
-    seal();
-    EXPECT_FALSE(RingFile::salvage(folder / "ring", 1).complete);
-
-    std::vector<JournalEntry> entries;
-    const Buffer bytes = lane.peek();
-    EXPECT_TRUE(read_entries(bytes, [&](MatchId, const JournalEntry& e) { entries.push_back(e); }));
-    EXPECT_EQ(std::holds_alternative<journal_entry::Begin>(entries.front()), lap == 0);
-    EXPECT_EQ(std::holds_alternative<journal_entry::Snapshot>(entries.front()), lap > 0);
-    const auto& last = std::get<journal_entry::Sealed>(entries.back());
-    EXPECT_EQ(last.tick, first_lost - 1);
-    for (const JournalEntry& entry : entries) {
-      const auto* const sealed = std::get_if<journal_entry::Sealed>(&entry);
-      EXPECT_TRUE(sealed == nullptr || std::ranges::equal(sealed->record, record));
-    }
-    lane.release(bytes.size());
-    seal();
-  }
-}
-
-/// The journal's parts without a server, and a match for them to record.
-struct Archiving : ::testing::Test {
-  void SetUp() override { ASSERT_TRUE(match.start({})); }
-
-  [[nodiscard]] journal_entry::Begin begin(MatchId id) const {
-    return {.setup = {.id = id}, .snapshot = match.snapshot()};
-  }
-  [[nodiscard]] Tick last_written(MatchId id) const {
-    return ReplayFile::open(folder.replay(id))->last_tick();
-  }
-
-  ScratchFolder scratch;
-  DataFolder folder = *DataFolder::open(scratch.path());
-  GameHandle game = *LoadedGame::open(game_table<Trial>());
-  EventLog log{LogFormat::text, [](std::string_view /*line*/) {}};
-  Archive archive{folder, *game, log};
-  Match match = *Match::create(game, {}, "");
-};
-
-TEST_F(Archiving, AMatchThatBeginsIsWrittenWithoutAllTheOthers) {
-  const MatchId older{1};
-  const MatchId newer{2};
-  archive.add(older, begin(older));
-  ASSERT_TRUE(archive.flush());
-  archive.add(newer, begin(newer));
-  for (const MatchId id : {older, newer}) archive.add(id, journal_entry::Sealed{Tick{1}});
-  archive.add(older, MatchResult{.match = std::uint64_t(older), .end = {.tick = Tick{1}}});
-
-  ASSERT_TRUE(archive.flush(Archive::Scope::begun));
-  EXPECT_EQ(last_written(newer), Tick{1});
-  EXPECT_EQ(last_written(older), Tick{0});
-  // Until the ring lets go of it, a result would be written again after a kill.
-  EXPECT_FALSE(fs::exists(folder.result(older)));
-  ASSERT_TRUE(archive.flush());
-  EXPECT_EQ(last_written(older), Tick{1});
-  EXPECT_TRUE(fs::exists(folder.result(older)));
-}
-
-TEST_F(Archiving, AmongManyMatchesEachTickIsWrittenOnceAndTheRingIsFreed) {
-  Journal journal(*RingFile::create(scratch / "ring", 1, 1, 64 << 10), std::move(archive), folder,
-                  log, {});
-  RingBuffer lane = journal.lane(0);
-  const auto await_flush = [&] {
-    const auto flushed = std::make_shared<std::promise<void>>();
-    std::future<void> done = flushed->get_future();
-    journal.after_flush([flushed] { flushed->set_value(); });
-    ASSERT_EQ(done.wait_for(patience), std::future_status::ready);
-  };
-  constexpr std::uint64_t crowd = 40;
-  for (std::uint64_t id = 1; id <= crowd; ++id)
-    ASSERT_TRUE(push_entry(lane, MatchId{id}, begin(MatchId{id})));
-  await_flush();
-
-  // Each newcomer makes the journal take the ring's entries, and leave them there.
-  constexpr Tick last{3};
-  for (Tick tick{1}; tick <= last; ++tick) {
-    const MatchId newcomer{crowd + tick.number};
-    ASSERT_TRUE(push_entry(lane, MatchId{1}, journal_entry::Sealed{tick}));
-    ASSERT_TRUE(push_entry(lane, newcomer, begin(newcomer)));
-    journal.hasten();
-    for (auto waited = 0ms; !fs::exists(folder.replay(newcomer)); ++waited) {
-      ASSERT_LT(waited, patience);
-      std::this_thread::sleep_for(1ms);
-    }
-  }
-  await_flush();
-  EXPECT_EQ(last_written(MatchId{1}), last);
-  EXPECT_EQ(lane.backlog(), 0U);
 }
 
 }  // namespace

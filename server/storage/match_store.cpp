@@ -1,0 +1,312 @@
+#include "server/storage/match_store.hpp"
+
+#include <algorithm>
+
+#include "server/storage/results.hpp"
+
+namespace backstep {
+namespace {
+
+/// What the log keeps free for each unfinished match, for its record to become a result.
+constexpr std::size_t result_reserve = 16 << 10;
+
+constexpr std::string_view set_aside_prefix = "set aside: ";
+
+KeyValueLog::Key key_of(MatchId match) {
+  return {KeyValueLog::Space::unfinished_matches, std::uint64_t(match)};
+}
+
+void note_error(MatchStore::Flushed& flushed, const DiskResult<>& outcome) {
+  if (outcome) return;
+  if (!flushed.error || outcome.error().cause == DiskError::Cause::full)
+    flushed.error = outcome.error();
+}
+
+}  // namespace
+
+std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants) {
+  std::vector<MatchResult::Player> players;
+  players.reserve(participants.size());
+  for (const auto& [player, seat, joined] : participants) players.push_back({player, seat, joined});
+  return players;
+}
+
+Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder, GameHandle game,
+                                                       EventLog& log, Entropy& entropy,
+                                                       bool posts_results) {
+  Expected<KeyValueLog> rooms = KeyValueLog::open(folder.disk(), folder.log());
+  if (!rooms) return rooms.error();
+  std::unique_ptr<MatchStore> store(new MatchStore(folder, std::move(game), log, *std::move(rooms),
+                                                   entropy.draw<std::uint64_t>(), posts_results));
+  for (const auto& [key, value] : store->log_.entries(KeyValueLog::Space::unfinished_matches)) {
+    // One that makes no sense is still owed a result, which it gets when it is set aside.
+    UnfinishedMatch match = decode_unfinished_match(value).value_or(UnfinishedMatch{});
+    match.room.setup.id = MatchId{key.id};
+    store->unsettled_[MatchId{key.id}] = match.room.id;
+    store->unfinished_[MatchId{key.id}] = std::move(match);
+  }
+  return store;
+}
+
+MatchStore::MatchStore(const DataFolder& folder, GameHandle game, EventLog& log, KeyValueLog rooms,
+                       std::uint64_t random, bool posts_results)
+    : folder_(&folder),
+      game_(std::move(game)),
+      events_(&log),
+      log_(std::move(rooms)),
+      results_(folder, log_, posts_results, random) {}
+
+// Changes
+
+void MatchStore::open_match(RoomRecord room, Bytes snapshot) {
+  begin_replay({game_->identity(), room.setup, room.name, folder_->disk().unix_seconds()},
+               snapshot);
+  openings_.insert(room.setup.id);
+  put({std::move(room)});
+}
+
+void MatchStore::begin_replay(const ReplayHeader& header, Bytes snapshot) {
+  replays_.insert_or_assign(header.setup.id, ReplayWriter::begin(*folder_, header, snapshot));
+  has_new_names_ = true;
+}
+
+void MatchStore::put(UnfinishedMatch match) {
+  const MatchId id = match.room.setup.id;
+  log_.put(key_of(id), encode(match));
+  const std::scoped_lock lock(mutex_);
+  unsettled_[id] = match.room.id;
+  unfinished_[id] = std::move(match);
+}
+
+void MatchStore::discard(MatchId match) {
+  if (unfinished_.erase(match) == 0) return;
+  log_.erase(key_of(match));
+  openings_.erase(match);
+  replays_.erase(match);
+  failing_.erase(match);
+  folder_->disk().remove(folder_->replay(match));
+  const std::scoped_lock lock(mutex_);
+  unsettled_.erase(match);
+}
+
+void MatchStore::update(RoomRecord room) {
+  const auto found = unfinished_.find(room.setup.id);
+  if (found == unfinished_.end()) return;
+  put({std::move(room), found->second.lost_ticks, found->second.crashed_at});
+}
+
+void MatchStore::end(MatchResult result) { store_result(std::move(result), true); }
+
+void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
+  const auto found = unfinished_.find(match);
+  if (found == unfinished_.end()) return;
+  const RoomRecord& room = found->second.room;
+  events_->write(Severity::error, "match_set_aside",
+                 {{"room", room.name},
+                  {"match", DataFolder::name(match)},
+                  {"error", why},
+                  {"replay", folder_->replay(match).string()}});
+  store_result({.match = std::uint64_t(match),
+                .room = room.name,
+                .end = {.tick = tick, .reason = EndReason::stopped},
+                .players = players_of(room.participants),
+                .failure = std::string(set_aside_prefix) + why},
+               false);
+}
+
+void MatchStore::store_result(MatchResult result, bool ends_replay) {
+  const MatchId id{result.match};
+  const auto match = unfinished_.extract(id);
+  if (!match) return;
+  const auto replay = replays_.find(id);
+  const bool is_earlier = replay != replays_.end() && replay->second.earlier_game();
+  const GameIdentity& played = is_earlier ? *replay->second.earlier_game() : game_->identity();
+  log_.erase(key_of(id));
+  results_.add(id, match.mapped().room.id,
+               result_json(result, played, game_->schema(Part::result)));
+  endings_.push_back({id, ends_replay ? std::optional(std::move(result.end)) : std::nullopt});
+}
+
+void MatchStore::add(const RingEntry& entry) {
+  if (const auto replay = replays_.find(entry.match); replay != replays_.end())
+    replay->second.add(entry);
+}
+
+// Writing
+
+MatchStore::Flushed MatchStore::flush(Scope scope) {
+  Flushed flushed;
+  // A replay's ticks go before its result, so that the two agree after a power cut.
+  std::set<MatchId> due = openings_;
+  for (const Ending& ending : endings_) due.insert(ending.match);
+  if (scope == Scope::all) {
+    for (const auto& [match, replay] : replays_) due.insert(match);
+  }
+  write_replays(due, flushed);
+  settle_openings(flushed);
+  if (flushed.is_committed) finish_endings(flushed);
+
+  // A replay is done with once its match has a result, and the disk has all of it.
+  if (flushed.is_committed) {
+    for (const MatchId match : due) {
+      if (!unfinished_.contains(match) && !failing_.contains(match)) replays_.erase(match);
+    }
+  }
+  for (const auto& [match, error] : failing_) note_error(flushed, error);
+  flushed.has_every_tick = scope == Scope::all && failing_.empty() && flushed.is_committed;
+  return flushed;
+}
+
+void MatchStore::write_replays(const std::set<MatchId>& matches, Flushed& flushed) {
+  for (const MatchId match : matches) failing_.erase(match);
+  for (const auto step : {&ReplayWriter::write, &ReplayWriter::sync}) {
+    for (const MatchId match : matches) {
+      const auto replay = replays_.find(match);
+      if (replay == replays_.end() || failing_.contains(match)) continue;
+      if (const DiskResult<> done = (replay->second.*step)(); !done) failing_[match] = done.error();
+    }
+  }
+  if (has_new_names_) {
+    const DiskResult<> synced = folder_->disk().sync(folder_->replays());
+    has_new_names_ = !synced;
+    note_error(flushed, synced);
+    if (!synced) {
+      for (const MatchId match : openings_) failing_.emplace(match, synced.error());
+    }
+  }
+  // Waiting cannot help these.
+  std::erase_if(failing_, [this](const auto& failure) {
+    const auto& [match, error] = failure;
+    using enum DiskError::Cause;
+    if (openings_.contains(match) || (error.cause != missing && error.cause != too_large))
+      return false;
+    events_->write_limited(Severity::error, "file_lost",
+                           {{"match", DataFolder::name(match)}, {"error", error.message}});
+    replays_.erase(match);
+    if (const auto found = unfinished_.find(match); found != unfinished_.end()) {
+      put({found->second.room, true, found->second.crashed_at});
+    }
+    return true;
+  });
+}
+
+DiskResult<> MatchStore::commit_log() {
+  results_.save();
+  return log_.commit();
+}
+
+void MatchStore::settle_openings(Flushed& flushed) {
+  const auto refuse = [&](MatchId match, const DiskError& error) {
+    note_error(flushed, error);
+    flushed.opened.emplace_back(
+        match,
+        Error{ErrorCode::room_full, "the server cannot store another match: " + error.message});
+    discard(match);
+  };
+  // A match is taken on only with the space for its result.
+  const DiskResult<> reserved = log_.reserve(unfinished_.size() * result_reserve);
+  for (const MatchId match : std::set(openings_)) {
+    if (const auto failure = failing_.find(match); failure != failing_.end()) {
+      refuse(match, DiskError(failure->second));
+    } else if (!reserved) {
+      refuse(match, reserved.error());
+    }
+  }
+  const DiskResult<> committed = commit_log();
+  note_error(flushed, committed);
+  flushed.is_committed = bool(committed);
+  for (const MatchId match : std::exchange(openings_, {})) {
+    if (committed) {
+      flushed.opened.emplace_back(match, Expected<>{});
+    } else {
+      refuse(match, committed.error());
+    }
+  }
+}
+
+void MatchStore::finish_endings(Flushed& flushed) {
+  results_.publish();
+  std::set<MatchId> ended;
+  for (const auto& [match, end] : std::exchange(endings_, {})) {
+    const auto replay = replays_.find(match);
+    if (end && replay != replays_.end()) replay->second.end(*end);
+    ended.insert(match);
+    flushed.ended.push_back(match);
+    const std::scoped_lock lock(mutex_);
+    unsettled_.erase(match);
+  }
+  // Until a result is filed, recovery knows to look at whether its replay has its end.
+  write_replays(ended, flushed);
+  note_error(flushed, results_.file());
+}
+
+void MatchStore::drop_unwritten_ticks() {
+  for (const auto& [match, error] : std::exchange(failing_, {})) {
+    const auto found = unfinished_.find(match);
+    if (found != unfinished_.end()) {
+      replays_.at(match).drop_unwritten();
+      put({found->second.room, true, found->second.crashed_at});
+    } else {
+      replays_.erase(match);
+    }
+    events_->write_limited(
+        Severity::error, "journal_full",
+        {{"match", DataFolder::name(match)}, {"error", "ticks go unrecorded: " + error.message}});
+  }
+}
+
+std::size_t MatchStore::prune_replays(Duration age) {
+  Disk& disk = folder_->disk();
+  const std::int64_t newest = disk.unix_seconds() - age / std::chrono::seconds{1};
+  std::size_t deleted = 0;
+  for (const MatchId match : folder_->matches_in(folder_->replays(), ".replay")) {
+    if (unfinished_.contains(match) || replays_.contains(match)) continue;
+    const std::optional<Disk::FileStatus> status = disk.status(folder_->replay(match));
+    if (status && status->modified <= newest && disk.remove(folder_->replay(match))) ++deleted;
+  }
+  return deleted;
+}
+
+// Recovery
+
+ReplayWriter* MatchStore::reopen_replay(MatchId match) {
+  auto found = replays_.find(match);
+  if (found == replays_.end()) {
+    const Expected<ReplayFile> file = open_replay(*folder_, match);
+    if (!file || file->header().setup.id != match) return nullptr;
+    found = replays_.emplace(match, ReplayWriter::reopen(*folder_, *file)).first;
+    has_new_names_ = true;
+  }
+  return &found->second;
+}
+
+void MatchStore::end_reopened_replays() {
+  for (const MatchId match : results_.unfiled()) reopen_replay(match);
+  for (auto& [match, replay] : replays_) {
+    if (unfinished_.contains(match)) continue;
+    const Expected<MatchResult> result = results_.result(match);
+    if (result && !result->failure.starts_with(set_aside_prefix)) replay.end(result->end);
+  }
+}
+
+// Any thread
+
+std::optional<Expected<message::Outcome>> MatchStore::find_outcome(
+    const OutcomeQuery& query) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    const bool is_unsettled =
+        query.match ? unsettled_.contains(*query.match)
+                    : std::ranges::count(std::views::values(unsettled_), query.room_id) > 0;
+    if (is_unsettled) return std::nullopt;
+  }
+  const std::optional<MatchId> match =
+      query.match ? query.match : results_.last_match_of(query.room_id);
+  if (!match) return unknown_match();
+  const Expected<MatchResult> result = results_.result(*match);
+  if (!result && result.error().code == ErrorCode::io) return std::nullopt;
+  if (!result || result->room != query.room) return unknown_match();
+  return message::Outcome{*match, result->end};
+}
+
+}  // namespace backstep

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include <backstep/server/rooms.hpp>
+
+#include "room/host/late_arrivals.hpp"
+#include "server/storage/replay_writer.hpp"
+#include "server/storage/result_store.hpp"
+#include "server/storage/unfinished_match.hpp"
+#include "server/telemetry/log.hpp"
+
+namespace backstep {
+
+/// As a result lists them.
+std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants);
+
+/// The matches of a data folder. Each is either unfinished, with a record in the log, or has a
+/// result; and one commit takes it from the first to the second. That is why each has exactly one.
+///
+/// Changes are made in memory, and reach the disk in flush(). For one thread at a time, except as
+/// noted.
+class MatchStore {
+ public:
+  enum class Scope : std::uint8_t {
+    urgent,  ///< The log, and the replays of the matches that have just opened or ended.
+    all,
+  };
+
+  /// What came of a flush.
+  struct Flushed {
+    std::vector<std::pair<MatchId, Expected<>>> opened;  ///< One that failed has been discarded.
+    std::vector<MatchId> ended;
+    bool is_committed = false;       ///< Whether the log has every change.
+    bool has_every_tick = false;     ///< Whether the replays have every entry, if that was asked.
+    std::optional<DiskError> error;  ///< The worst. What it concerns will be tried again.
+  };
+
+  /// `posts_results` is as for a ResultStore. The references must outlive the result.
+  static Expected<std::unique_ptr<MatchStore>> open(const DataFolder& folder, GameHandle game,
+                                                    EventLog& log, Entropy& entropy,
+                                                    bool posts_results);
+
+  /// A new match, which is stored whole or not at all. `snapshot` is its first.
+  void open_match(RoomRecord room, Bytes snapshot);
+  /// Leaves no trace of a match that nobody knows of.
+  void discard(MatchId match);
+  /// These do nothing for a match that is not unfinished.
+  void update(RoomRecord room);
+  void end(MatchResult result);
+  /// Ends a match that cannot go on, as `stopped`, and leaves its replay as it is.
+  void set_aside(MatchId match, Tick tick, const std::string& why);
+
+  void add(const RingEntry& entry);
+  Flushed flush(Scope scope);
+  /// Gives up on the entries that the disk refused in the last flush.
+  void drop_unwritten_ticks();
+  /// Writes only the log, between flushes. False if that failed.
+  bool commit() { return bool(commit_log()); }
+
+  /// Deletes the replays of matches that ended longer ago than `age`, and says how many.
+  std::size_t prune_replays(Duration age);
+
+  [[nodiscard]] const std::map<MatchId, UnfinishedMatch>& unfinished() const { return unfinished_; }
+
+  // For recovery.
+
+  /// Adds or replaces an unfinished match, whatever becomes of its replay.
+  void put(UnfinishedMatch match);
+  /// The writer of a match's replay, which is reopened if need be. Null if it cannot be read.
+  ReplayWriter* reopen_replay(MatchId match);
+  void begin_replay(const ReplayHeader& header, Bytes snapshot);
+  /// Ends the replays that an earlier run left without an end, though it had stored the result.
+  void end_reopened_replays();
+
+  // For any thread.
+
+  ResultStore& results() { return results_; }
+  /// As a FindOutcome.
+  [[nodiscard]] std::optional<Expected<message::Outcome>> find_outcome(
+      const OutcomeQuery& query) const;
+
+ private:
+  struct Ending {
+    MatchId match{};
+    std::optional<MatchEnd> end;  ///< For the replay.
+  };
+
+  MatchStore(const DataFolder& folder, GameHandle game, EventLog& log, KeyValueLog rooms,
+             std::uint64_t random, bool posts_results);
+  void store_result(MatchResult result, bool ends_replay);
+  void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
+  DiskResult<> commit_log();
+  void settle_openings(Flushed& flushed);
+  void finish_endings(Flushed& flushed);
+
+  const DataFolder* folder_;
+  GameHandle game_;
+  EventLog* events_;
+  KeyValueLog log_;
+  ResultStore results_;
+  std::map<MatchId, UnfinishedMatch> unfinished_;
+  std::map<MatchId, ReplayWriter> replays_;
+
+  std::set<MatchId> openings_;            ///< Since the last flush.
+  std::vector<Ending> endings_;           ///< Since the last commit.
+  std::map<MatchId, DiskError> failing_;  ///< The replays that the disk refuses.
+  bool has_new_names_ = false;            ///< In replays/, since that was synced.
+
+  mutable std::mutex mutex_;
+  std::map<MatchId, RoomId> unsettled_;  ///< The matches whose result cannot be read yet.
+};
+
+}  // namespace backstep

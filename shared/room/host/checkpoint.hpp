@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/match/match_setup.hpp"
+#include "transport/handshake/ticket.hpp"
+
+namespace backstep {
+
+/// Someone who has played in a match.
+struct Participant {
+  /// A match lists no more than this many.
+  static constexpr std::size_t max_count = 4096;
+
+  PlayerId player{};
+  Seat seat;
+  Tick joined;
+};
+
+/// Adds a participant, unless that player is listed for that seat already, or the list is full.
+void enlist(std::vector<Participant>& participants, const Participant& participant);
+
+/// All that a room knows besides its match's states and ticks. It is small, and seldom changes.
+struct RoomRecord {
+  /// Seats that a player owns, whether or not the match has seated them yet.
+  struct Claim {
+    PlayerId player{};
+    std::vector<Seat> seats;
+    std::uint64_t login = 0;
+  };
+
+  /// What was left, when the record was made, of the timeout of the hold that `tick` asked for.
+  struct Hold {
+    Tick tick;
+    Duration left{};
+  };
+
+  std::string name;
+  RoomId id{};
+  bool by_backend = false;
+  bool rematch = false;
+  MatchSetup setup;
+  std::vector<Claim> claims;
+  std::uint64_t last_login = 0;
+  std::vector<PlayerId> bans;
+  std::vector<Participant> participants;
+  std::optional<Hold> hold;
+};
+
+/// All that it takes for a room to go on in another run of a server. The phase follows from it.
+struct Checkpoint {
+  struct SealedInputs {
+    Buffer record;
+    std::uint32_t digest = 0;  ///< The low half.
+  };
+
+  RoomRecord room;
+  /// The ticks lead from the snapshot to the last that was sealed. The room plays them again, so
+  /// they should include the last, whose step says whether the match is held or finished, and all
+  /// that delayed spectators have yet to see.
+  Buffer snapshot;
+  std::vector<SealedInputs> ticks;
+  /// Whether the snapshot is the match's first, which spectators may see whatever their delay.
+  bool from_start = false;
+
+  [[nodiscard]] Tick last_tick() const;
+};
+
+}  // namespace backstep

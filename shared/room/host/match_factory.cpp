@@ -1,0 +1,96 @@
+#include "room/host/match_factory.hpp"
+
+#include <new>
+
+namespace backstep {
+namespace {
+
+/// Long enough for a desync's report to arrive over the worst link.
+constexpr Duration history_span = std::chrono::seconds{4};
+
+Expected<Match> create_match(const RoomServices& services, const GameData& data,
+                             const std::string& options) {
+  const HistoryBudget budget{static_cast<std::size_t>(services.game->ticks_in(history_span)),
+                             services.settings.history_bytes};
+  return Match::create(services.game, data, options, budget);
+}
+
+/// The most that a match takes: its history, its instance, the copies that are made of a snapshot
+/// on its way to a client or the disk, any keyframes, its ticks and its connections.
+std::size_t memory_needed(const RoomServices& services, const Match& match) {
+  constexpr std::size_t snapshots_in_transit = 3;
+  constexpr std::size_t keyframes = 7;
+  constexpr std::size_t for_each_seat = 16 << 10;
+  constexpr std::size_t for_each_delayed_tick = 128;
+  constexpr std::size_t for_the_rest = 128 << 10;
+  const GameInstance& instance = match.instance();
+  const auto delayed_ticks =
+      static_cast<std::size_t>(services.game->ticks_in(services.settings.spectator_delay));
+  const std::size_t snapshots = snapshots_in_transit + (delayed_ticks > 0 ? keyframes : 0);
+  return match.history().capacity() + instance.copy_capacity() +
+         snapshots * instance.state_capacity() + delayed_ticks * for_each_delayed_tick +
+         services.game->table().max_players * for_each_seat + for_the_rest;
+}
+
+Error out_of_memory() {
+  return {ErrorCode::room_full, "the server has no memory for another room; see --memory-limit"};
+}
+
+}  // namespace
+
+Expected<std::shared_ptr<HostedMatch>> make_new_match(RoomServices& services,
+                                                      RoomObserver& observer, const GameData& data,
+                                                      MatchPlan& plan) try {
+  if (auto storable = services.check_storage(); !storable) return storable.error();
+  Expected<Match> match = create_match(services, data, plan.options);
+  if (!match) return match.error();
+  MemoryBudget::Reservation memory = services.memory->reserve(memory_needed(services, *match));
+  if (services.memory->exceeded()) return out_of_memory();
+
+  Entropy& entropy = *services.entropy;
+  MatchSetup setup{
+      .id = entropy.draw<MatchId>(),
+      .seed = std::exchange(plan.seed, std::nullopt).value_or(entropy.draw<std::uint64_t>()),
+      .options = plan.options,
+      .roster = plan.roster,
+      .data_fingerprint = data.fingerprint};
+  const Buffer saved = std::exchange(plan.saved_snapshot, {});
+  const Expected<> begun = saved.empty() ? match->start(setup) : match->start_from(saved);
+  if (!begun) return begun.error();
+  return std::make_shared<HostedMatch>(services, observer, std::move(setup), *std::move(match),
+                                       std::move(memory));
+} catch (const std::bad_alloc&) {
+  return out_of_memory();
+}
+
+Expected<std::shared_ptr<HostedMatch>> make_recovered_match(RoomServices& services,
+                                                            RoomObserver& observer,
+                                                            const GameData& data,
+                                                            Checkpoint& checkpoint,
+                                                            Instant now) try {
+  const MatchSetup& setup = checkpoint.room.setup;
+  if (setup.data_fingerprint != data.fingerprint) {
+    return Error{ErrorCode::incompatible, "the game's data has changed since the match began"};
+  }
+  observer.on_stepping(setup.id);
+  Expected<Match> match = create_match(services, data, setup.options);
+  if (!match) return match.error();
+  if (auto restored = match->restore(checkpoint.snapshot); !restored) return restored.error();
+  MemoryBudget::Reservation memory = services.memory->reserve(memory_needed(services, *match));
+  auto hosted = std::make_shared<HostedMatch>(services, observer, setup, *std::move(match),
+                                              std::move(memory));
+  if (auto caught_up = hosted->catch_up(checkpoint, now); !caught_up) return caught_up.error();
+  return hosted;
+} catch (const std::bad_alloc&) {
+  return out_of_memory();
+}
+
+Expected<> try_match_options(const GameHandle& game, const std::string& options) {
+  const Expected<GameData> data = game->load_data(options);
+  if (!data) return data.error();
+  Expected<Match> match = Match::create(game, *data, options);
+  if (!match) return match.error();
+  return match->start({.options = options, .data_fingerprint = data->fingerprint});
+}
+
+}  // namespace backstep
