@@ -22,6 +22,7 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
+    stop_grace_period: 20s # Longer than --drain-time (8 s) and --delivery-time (5 s) together.
 
 volumes:
   data:

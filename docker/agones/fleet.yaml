@@ -22,7 +22,8 @@ spec:
         spec:
           # Services would otherwise add variables whose names begin with BACKSTEP_.
           enableServiceLinks: false
-          terminationGracePeriodSeconds: 150
+          # Longer than --drain-time and --delivery-time together.
+          terminationGracePeriodSeconds: 170
           securityContext:
             fsGroup: 10001
           containers:
@@ -32,6 +33,8 @@ spec:
                 - --key-file=/key/server.key
                 - --backend-rooms-only
                 - --drain-time=140 # No match outlives the pod, so let them end.
+                - --delivery-time=20 # Nor does a result.
+                # - --result-url=https://backend.example/results
               resources:
                 requests: {cpu: "1", memory: 1536Mi}
                 limits: {memory: 1536Mi}
