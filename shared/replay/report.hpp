@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
-
 #include <backstep/error.hpp>
 
+#include "replay/records.hpp"
 #include "replay/replay_header.hpp"
 #include "sim/match/desync.hpp"
 
@@ -22,8 +21,7 @@ struct DesyncReportFile {
 /// The whole file. It compresses two states, so keep it off the tick.
 Buffer encode_report(const DesyncReportFile& report);
 
-/// The bytes are untrusted.
-Expected<DesyncReportFile> decode_report(Bytes bytes);
-Expected<DesyncReportFile> read_report(const std::filesystem::path& path);
+/// Takes a reader of `report_format`, and passes on its error. The contents are untrusted.
+Expected<DesyncReportFile> read_report(Expected<RecordReader> reader);
 
 }  // namespace backstep

@@ -77,19 +77,6 @@ std::optional<DesyncReportFile> read_report_table(const fb::ReportFile& stored) 
                           std::move(desync)};
 }
 
-Expected<DesyncReportFile> read_report_record(Expected<RecordReader> reader) {
-  if (!reader) return reader.error();
-  const auto read = reader->read(RecordReader::first_offset);
-  if (!read) return read.error();
-  const std::optional<Record>& record = *read;
-  if (!record) return Error{ErrorCode::damaged, "the desync report is cut short"};
-  const auto* stored =
-      record->kind == RecordKind::report ? fb::verified<fb::ReportFile>(record->body) : nullptr;
-  auto report = stored != nullptr ? read_report_table(*stored) : std::nullopt;
-  if (!report) return reader->damaged(RecordReader::first_offset, "its contents make no sense");
-  return *std::move(report);
-}
-
 }  // namespace
 
 Buffer encode_header(const ReplayHeader& header) {
@@ -133,12 +120,17 @@ Buffer encode_report(const DesyncReportFile& report) {
   return file;
 }
 
-Expected<DesyncReportFile> decode_report(Bytes bytes) {
-  return read_report_record(RecordReader::from_bytes(bytes, report_format));
-}
-
-Expected<DesyncReportFile> read_report(const std::filesystem::path& path) {
-  return read_report_record(RecordReader::open(path, report_format));
+Expected<DesyncReportFile> read_report(Expected<RecordReader> reader) {
+  if (!reader) return reader.error();
+  const auto read = reader->read(RecordReader::first_offset);
+  if (!read) return read.error();
+  const std::optional<Record>& record = *read;
+  if (!record) return Error{ErrorCode::damaged, "the desync report is cut short"};
+  const auto* stored =
+      record->kind == RecordKind::report ? fb::verified<fb::ReportFile>(record->body) : nullptr;
+  auto report = stored != nullptr ? read_report_table(*stored) : std::nullopt;
+  if (!report) return reader->damaged(RecordReader::first_offset, "its contents make no sense");
+  return *std::move(report);
 }
 
 }  // namespace backstep

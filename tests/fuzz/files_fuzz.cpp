@@ -59,7 +59,8 @@ void play_replay(Bytes bytes) {
 }
 
 void inspect_report(Bytes bytes) {
-  const Expected<DesyncReportFile> report = decode_report(bytes);
+  const Expected<DesyncReportFile> report =
+      read_report(RecordReader::from_bytes(bytes, report_format));
   if (!report) return;
   if (const Expected<Schema> schema = Schema::decode(report->game.schema(Part::state))) {
     require(diagnose(report->game, *schema, report->desync, 2).diff.fields.size() <= 2);

@@ -18,21 +18,29 @@ bool is_printable(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-/// Checks that each byte is visited once, in order.
+/// Checks that each byte is visited once, in order, and that one of them has a path.
 struct Tiling final : StateVisitor {
   std::size_t size = 0;
+  std::size_t probed = 0;
 
-  void header(const Place& /*place*/, std::size_t offset, Bytes bytes) override {
-    require(offset == std::exchange(size, size + bytes.size()));
+  void header(const Place& place, std::size_t offset, Bytes bytes) override {
+    if (add(offset, bytes)) require(!place.header_path().empty());
   }
   void leaf(const Place& place, std::size_t offset, Bytes bytes) override {
-    header(place, offset, bytes);
+    if (!add(offset, bytes)) return;
+    const bool described = place.type->kind != BACKSTEP_KIND_BYTES;
+    require(!(described ? place.path() : place.bytes_path(probed, probed)).empty());
+  }
+  /// Whether these bytes hold the probed one.
+  bool add(std::size_t offset, Bytes bytes) {
+    require(offset == std::exchange(size, size + bytes.size()));
+    return offset <= probed && probed < size;
   }
 };
 
 void compare(const Schema& before, const Schema& schema) {
   const Expected<Schema> again = Schema::decode(schema.encode());
-  require(again && again->fingerprint() == schema.fingerprint());
+  require(again && again->encode() == schema.encode());
   const std::optional<std::string> mismatch = describe_mismatch(before, schema);
   require(mismatch ? is_printable(*mismatch) && before != schema : before == schema);
 }
@@ -43,9 +51,9 @@ void compare(const Schema& schema, Bytes before, Bytes state) {
   for (const FieldDiff& field : diff.fields) require(is_printable(field.path + field.a + field.b));
 
   Tiling tiling;
+  tiling.probed = state.size() / 2;
   visit_state(schema, state, tiling);
   require(tiling.size == state.size());
-  require(path_at(schema, state, state.size() / 2).empty() == state.empty());
 }
 
 }  // namespace

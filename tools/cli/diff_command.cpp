@@ -74,7 +74,7 @@ Expected<Row> take_side(const DesyncReportFile& report, const GameFlags& flags) 
 }
 
 Expected<> diff_report(const DiffFlags& flags) {
-  Expected<DesyncReportFile> report = read_report(flags.file);
+  Expected<DesyncReportFile> report = read_report(RecordReader::open(flags.file, report_format));
   if (!report) return about(flags.file, report.error());
   const Expected<Schema> schema = Schema::decode(report->game.schema(Part::state));
   if (!schema) return about(flags.file, schema.error());

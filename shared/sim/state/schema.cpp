@@ -8,7 +8,6 @@
 
 #include <backstep/containers/stable_sort.hpp>
 #include <backstep/detail/codec.hpp>
-#include <backstep/state_hash.hpp>
 
 namespace backstep {
 namespace {
@@ -257,10 +256,6 @@ Buffer Schema::encode() const {
   Buffer out{format_version};
   append_type(out, root_);
   return out;
-}
-
-std::uint64_t Schema::fingerprint() const {
-  return chain_digest(initial_digest, state_hash(encode()));
 }
 
 }  // namespace backstep

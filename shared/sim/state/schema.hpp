@@ -49,9 +49,6 @@ class Schema {
   /// The stored form, which docs/state.md specifies. Equal schemas give equal bytes.
   [[nodiscard]] Buffer encode() const;
 
-  /// A hash of the names, kinds, capacities and order of the fields.
-  [[nodiscard]] std::uint64_t fingerprint() const;
-
   [[nodiscard]] const SchemaType& root() const { return root_; }
 
   bool operator==(const Schema&) const = default;

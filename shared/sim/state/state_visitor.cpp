@@ -1,7 +1,6 @@
 #include "sim/state/state_visitor.hpp"
 
 #include <optional>
-#include <utility>
 
 namespace backstep {
 namespace {
@@ -46,20 +45,6 @@ bool visit(const Place& place, StateReader& reader, StateVisitor& visitor) {
   return whole;
 }
 
-struct PathFinder : StateVisitor {
-  std::size_t wanted = 0;
-  std::string path;
-
-  void header(const Place& place, std::size_t offset, Bytes bytes) override {
-    if (wanted - offset < bytes.size()) path = place.header_path();
-  }
-  void leaf(const Place& place, std::size_t offset, Bytes bytes) override {
-    if (wanted - offset >= bytes.size()) return;
-    const bool described = place.type->kind != BACKSTEP_KIND_BYTES;
-    path = described ? place.path() : place.bytes_path(wanted, wanted);
-  }
-};
-
 }  // namespace
 
 bool visit_state(const Schema& schema, Bytes state, StateVisitor& visitor) {
@@ -68,13 +53,6 @@ bool visit_state(const Schema& schema, Bytes state, StateVisitor& visitor) {
   const SchemaType undescribed{.kind = BACKSTEP_KIND_BYTES};
   if (!reader.rest().empty()) visitor.leaf({&undescribed}, reader.offset(), reader.rest());
   return whole;
-}
-
-std::string path_at(const Schema& schema, Bytes state, std::size_t offset) {
-  PathFinder finder;
-  finder.wanted = offset;
-  visit_state(schema, state, finder);
-  return std::move(finder.path);
 }
 
 }  // namespace backstep

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 
 #include <backstep/types.hpp>
 
@@ -32,9 +31,5 @@ class StateVisitor {
 /// Walks an untrusted state. False if it breaks the schema or is cut short; the bytes from there
 /// on are then visited as undescribed.
 bool visit_state(const Schema& schema, Bytes state, StateVisitor& visitor);
-
-/// The path of the field that holds a byte, as diff_states() names it when only that byte differs.
-/// Empty if the offset is past the end.
-std::string path_at(const Schema& schema, Bytes state, std::size_t offset);
 
 }  // namespace backstep

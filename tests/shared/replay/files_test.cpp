@@ -28,6 +28,10 @@ Expected<ReplayPlayer> play(Bytes bytes, const GameHandle& with = game()) {
   return play(ReplayFile::from_bytes(bytes), with);
 }
 
+Expected<DesyncReportFile> decode_report(Bytes bytes) {
+  return read_report(RecordReader::from_bytes(bytes, report_format));
+}
+
 /// The error's message, or "" if all is well.
 std::string verdict(Expected<ReplayPlayer> player) {
   const Expected<> verified = player ? verify(*player) : player.error();
@@ -451,7 +455,8 @@ TEST(StoredFiles, StillOpen) {
   EXPECT_EQ(player->file().header().setup.roster.at(0).player, PlayerId{7});
   EXPECT_EQ(player->file().end()->reason, EndReason::finished);
 
-  Expected<DesyncReportFile> report = read_report(TEST_DATA "/version1.desync");
+  Expected<DesyncReportFile> report =
+      read_report(RecordReader::open(TEST_DATA "/version1.desync", report_format));
   ASSERT_TRUE(report) << report.error().message;
   report->game.build = sample_report().game.build;
   EXPECT_EQ(encode_report(*report), encode_report(sample_report()));

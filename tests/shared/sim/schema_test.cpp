@@ -47,6 +47,8 @@ struct ByteMap : StateVisitor {
   }
   void leaf(const Place& place, std::size_t offset, Bytes bytes) override {
     add(place.path(), offset, bytes, place.type->kind == BACKSTEP_KIND_STRING);
+    if (place.type->kind != BACKSTEP_KIND_BYTES) return;
+    for (std::size_t at = offset; at < paths.size(); ++at) paths[at] = place.bytes_path(at, at);
   }
   void add(const std::string& path, std::size_t offset, Bytes bytes, bool shape) {
     EXPECT_EQ(offset, paths.size());
@@ -54,6 +56,12 @@ struct ByteMap : StateVisitor {
     shapes.resize(offset + bytes.size(), shape);
   }
 };
+
+std::string visited_path(const Schema& schema, Bytes state, std::size_t offset) {
+  ByteMap map;
+  visit_state(schema, state, map);
+  return map.paths.at(offset);
+}
 
 TEST(Schema, KeepsItsStoredForm) {
   struct State {
@@ -99,7 +107,7 @@ TEST(Schema, DecodesWhatItEncodedAndSurvivesDamage) {
     Buffer damaged = encoded;
     damaged[at] ^= static_cast<std::uint8_t>(1 << (at % 8));
     if (const Expected<Schema> decoded = Schema::decode(damaged)) {
-      ASSERT_NE(decoded->fingerprint(), schema.fingerprint());
+      ASSERT_NE(decoded->encode(), schema.encode());
       ASSERT_TRUE(describe_mismatch(schema, *decoded));
       ASSERT_GT(diff_states(*decoded, state, other, 2).total, 0U);
     }
@@ -164,7 +172,7 @@ TEST(Schema, NamesTheFirstFieldThatDiffersAndIgnoresLayout) {
     std::int8_t x;
     BACKSTEP_FIELDS(x);
   };
-  EXPECT_EQ(schema_of<Xy>().fingerprint(), schema_of<XyDeclaredBackwards>().fingerprint());
+  EXPECT_EQ(schema_of<Xy>().encode(), schema_of<XyDeclaredBackwards>().encode());
   EXPECT_EQ(describe_mismatch(schema_of<Xy>(), schema_of<XyDeclaredBackwards>()), std::nullopt);
   EXPECT_EQ(describe_mismatch(schema_of<Xy>(), schema_of<Yx>()),
             "`x` is here where the other side has `y`");
@@ -225,10 +233,8 @@ TEST(Diff, NamesExactlyTheFieldOfAnyFlippedBit) {
     flipped[at] ^= static_cast<std::uint8_t>(1 << (at % 8));
     const StateDiff found = diff_states(schema, state, flipped, 1);
     ASSERT_EQ(found.fields.at(0).path, map.paths[at]);
-    ASSERT_EQ(path_at(schema, state, at), map.paths[at]);
     ASSERT_TRUE(map.shapes[at] || found.total == 1) << map.paths[at];
   }
-  EXPECT_EQ(path_at(schema, state, state.size()), "");
 }
 
 TEST(Diff, GarbageDiffersExactlyWhenItsBytesDo) {
@@ -280,15 +286,15 @@ TEST(Diff, GivesUlpForFloatsAndByteRangesWhereUndescribed) {
                     {"ships[0].speed", "0", "-0", 1, "ulp"},
                     {"bytes[33]", "00", "07"},
                     {"bytes[36]", "", "09"}}));
-  EXPECT_EQ(path_at(schema, a, 33), "bytes[33]");
+  EXPECT_EQ(visited_path(schema, a, 33), "bytes[33]");
   EXPECT_EQ(diff_states(Schema(), a, b, 1).fields.at(0).path, "bytes[13..14]");
 }
 
 TEST(Diff, NamesAValueThatIsInNoField) {
   const Schema number = schema_of<std::uint8_t>();
   EXPECT_EQ(diff_states(number, Buffer{1}, Buffer{2}, 1).fields.at(0).path, "value");
-  EXPECT_EQ(path_at(number, Buffer{1}, 0), "value");
-  EXPECT_EQ(path_at(schema_of<std::optional<std::uint8_t>>(), Buffer{1, 7}, 1), "value");
+  EXPECT_EQ(visited_path(number, Buffer{1}, 0), "value");
+  EXPECT_EQ(visited_path(schema_of<std::optional<std::uint8_t>>(), Buffer{1, 7}, 1), "value");
 }
 
 TEST(Diff, SpendsNoTimeOnBillionsOfEmptyElements) {
@@ -296,7 +302,7 @@ TEST(Diff, SpendsNoTimeOnBillionsOfEmptyElements) {
   const BackstepType rows = BACKSTEP_ARRAY(&many, 1000);
   const Schema schema = *Schema::from(&rows);
   EXPECT_EQ(diff_states(schema, Buffer(4000, 0xff), Buffer(4000, 0xfe), 0).total, 1000U);
-  EXPECT_EQ(path_at(schema, Buffer(4000, 0xff), 3999), "[999].size()");
+  EXPECT_EQ(visited_path(schema, Buffer(4000, 0xff), 3999), "[999].size()");
 }
 
 }  // namespace
