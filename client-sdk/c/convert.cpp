@@ -108,7 +108,7 @@ Expected<ClientOptions> options_from(const BackstepClientOptions* tagged) {
       .player = given_if(given->player != 0, PlayerId{given->player}),
       .protocol_id = given->protocol_id,
       .token = {token->begin(), token->end()},
-      .data_folder = text_or(given->data_folder, "."),
+      .data_folder = text_or(given->data_folder, game_defaults::data_folder),
       .record_to = text_or(given->record_to),
       .replay = text_or(given->replay),
       .play = play_options_from(*given, *profile)};

@@ -149,11 +149,12 @@ Expected<RoomRequest> parse_room_request(const std::string& body) {
 Expected<TokenRequest> parse_token_request(const std::string& body) {
   return parse(body, [](const Json& json) {
     const Members given(json, token_request_members);
-    TokenRequest request{.player = given.player(),
-                         .room = given.text("room"),
-                         .seats = given.number<std::uint8_t>("seats").value_or(1),
-                         .spectate = given.flag("spectate"),
-                         .trusted = given.bytes("trusted")};
+    TokenRequest request{
+        .player = given.player(),
+        .room = given.text("room"),
+        .seats = given.number<std::uint8_t>("seats").value_or(TokenRequest{}.seats),
+        .spectate = given.flag("spectate"),
+        .trusted = given.bytes("trusted")};
     if (const auto seat = given.number<std::uint8_t>("seat")) request.seat = Seat{*seat};
     request.lifetime = given.seconds("token_seconds", request.lifetime);
     return request;

@@ -18,8 +18,6 @@ namespace backstep {
 namespace {
 
 constexpr std::uint64_t max_trace_size = std::uint64_t{2} << 30;
-constexpr std::uint32_t default_players = 4;
-constexpr std::int64_t default_seconds = 60;
 
 /// Gives the next tick's record, or nothing once there are no more.
 using Records = std::function<Expected<std::optional<Bytes>>()>;
@@ -83,8 +81,8 @@ Expected<Coverage> play(Match& match, const MatchSetup& setup, const Records& re
 
 Expected<Coverage> play_generated(const GameHandle& game, const CheckOptions& options) {
   const BackstepGame& table = game->table();
-  const std::uint32_t players =
-      options.players.value_or(std::clamp(default_players, table.min_players, table.max_players));
+  const std::uint32_t players = options.players.value_or(
+      std::clamp(CheckOptions::default_players, table.min_players, table.max_players));
   if (players < table.min_players || players > table.max_players) {
     return Error{ErrorCode::invalid_argument, game->identity().name + " takes from " +
                                                   std::to_string(table.min_players) + " to " +
@@ -99,7 +97,8 @@ Expected<Coverage> play_generated(const GameHandle& game, const CheckOptions& op
   if (!match) return match.error();
   if (const Expected<> started = match->start(setup); !started) return started.error();
 
-  const std::int64_t ticks = options.ticks.value_or(default_seconds * table.tick_rate);
+  const std::int64_t ticks =
+      options.ticks.value_or(CheckOptions::default_seconds * table.tick_rate);
   TickGenerator generator(*match, {.seed = options.seed,
                                    .players = players,
                                    .leaves_from = Tick{ticks - ticks / 4},

@@ -157,11 +157,15 @@ void add_check(CLI::App& app, Action& action) {
   command.get_option("--game")->required();
   command.add_option("--options", options.match_options, "The match's: key=value,key=value");
   command.add_option("--seed", options.seed, "Of the match and its players")->capture_default_str();
-  command.add_option("--players", options.players, "By default 4, or as near as the game allows");
+  command.add_option("--players", options.players,
+                     "By default " + std::to_string(CheckOptions::default_players) +
+                         ", or as near as the game allows");
   command.add_flag("--random-inputs", options.random_inputs, "Even if the game has a bot");
   command.add_option("--replay", options.replay, "Play the inputs of this replay or trace")
       ->excludes("--options", "--seed", "--players", "--random-inputs");
-  command.add_option("--ticks", options.ticks, "By default a minute's, or the whole replay");
+  command.add_option("--ticks", options.ticks,
+                     "By default " + std::to_string(CheckOptions::default_seconds) +
+                         " seconds of play, or the whole replay");
   command.add_option("--trace", options.trace, "Write every state to this file, for `diff A B`");
   command.add_flag("--in-process", flags.in_process, "Start no other process");
   command.add_flag("--json", flags.json, "Print one JSON object, then one for each field");

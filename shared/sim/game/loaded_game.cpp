@@ -4,11 +4,6 @@
 #include "sim/game/guard.hpp"
 
 namespace backstep {
-namespace {
-
-constexpr std::uint32_t default_tolerance = 2;
-
-}  // namespace
 
 Expected<GameHandle> LoadedGame::open(const BackstepGame& given, std::string data_folder) {
   const Expected<BackstepGame> read = read_game_table(&given);
@@ -18,8 +13,8 @@ Expected<GameHandle> LoadedGame::open(const BackstepGame& given, std::string dat
 
   auto game = std::make_shared<LoadedGame>();
   game->table_ = table;
-  if (table.tolerance == 0) game->table_.tolerance = default_tolerance;
-  if (table.min_players == 0) game->table_.min_players = 1;
+  if (table.tolerance == 0) game->table_.tolerance = game_defaults::tolerance;
+  if (table.min_players == 0) game->table_.min_players = game_defaults::min_players;
   game->data_folder_ = std::move(data_folder);
   game->identity_ = {.name = table.name,
                      .version = table.version,

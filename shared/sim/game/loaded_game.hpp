@@ -7,6 +7,7 @@
 
 #include <backstep/error.hpp>
 #include <backstep/game.h>
+#include <backstep/game_defaults.hpp>
 
 #include "sim/game/game_identity.hpp"
 #include "sim/state/schema.hpp"
@@ -24,8 +25,8 @@ class LoadedGame {
  public:
   /// Copies the table; what it points to must outlive the result. `data_folder` is where the game's
   /// data files lie.
-  static Expected<std::shared_ptr<const LoadedGame>> open(const BackstepGame& given,
-                                                          std::string data_folder = ".");
+  static Expected<std::shared_ptr<const LoadedGame>> open(
+      const BackstepGame& given, std::string data_folder = game_defaults::data_folder);
 
   [[nodiscard]] const BackstepGame& table() const { return table_; }
   [[nodiscard]] const GameIdentity& identity() const { return identity_; }

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <backstep/client/transport.hpp>
+#include <backstep/game_defaults.hpp>
 #include <backstep/impairment.hpp>
 #include <backstep/types.hpp>
 
@@ -88,7 +89,7 @@ struct ClientOptions {
   Buffer token;
 
   /// Where the game's `Data` lies.
-  std::string data_folder = ".";
+  std::string data_folder = game_defaults::data_folder;
 
   /// Makes the network worse, in each direction, for trying a game out on one desk.
   Impairment impairment;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <backstep/game_defaults.hpp>
 #include <backstep/room_defaults.hpp>
 #include <backstep/types.hpp>
 
@@ -17,8 +18,7 @@ enum class LogFormat : std::uint8_t { text, json };
 
 /// How a server is set up. Each member is a flag of `backstep-server`; see docs/operations.md.
 struct ServerOptions {
-  /// "192.0.2.1:7777" or "[::]:7777". Port 0 picks a free one, which Server::address()
-  /// tells.
+  /// "192.0.2.1:7777" or "[::]:7777". Port 0 picks a free one, which Server::address() tells.
   std::string listen = "127.0.0.1:7777";
   /// Where clients reach the server: a token must list one of these. By default, `listen`.
   std::vector<std::string> advertise;
@@ -38,7 +38,7 @@ struct ServerOptions {
   /// Where replays, results, desync reports and the journal go. One server at a time.
   std::string data_dir = "backstep-data";
   /// Where the game's `Data` lies.
-  std::string game_data = ".";
+  std::string game_data = game_defaults::data_folder;
   /// For a room that is opened without any of its own: "key=value,...".
   std::string match_options;
   /// A file that the default room goes on from, unless that room has a match to resume. The room

@@ -16,6 +16,7 @@
 
 #include <backstep/error.hpp>
 #include <backstep/game/table.hpp>
+#include <backstep/game_defaults.hpp>
 #include <backstep/state_diff.hpp>
 #include <backstep/types.hpp>
 
@@ -23,14 +24,19 @@ namespace backstep {
 
 /// Which match to play. Its inputs are generated, unless `replay` is given.
 struct CheckOptions {
+  static constexpr std::int64_t default_seconds = 60;
+  static constexpr std::uint32_t default_players = 4;
+
   std::string match_options;  ///< "key=value,..."
   std::uint64_t seed = 1;     ///< Of the match, and of all that its players do.
 
-  /// The most to play. By default a minute's, or all of `replay` up to its first gap.
+  /// The most to play. By default `default_seconds` of play, or all of `replay` up to its first
+  /// gap.
   std::optional<std::int64_t> ticks;
 
-  /// How many seats to fill; by default 4, or as near as the game allows. The game's `min_players`
-  /// join on tick 1 and the others soon after. In the last quarter, players leave and are replaced.
+  /// How many seats to fill; by default `default_players`, or as near as the game allows. The
+  /// game's `min_players` join on tick 1 and the others soon after. In the last quarter, players
+  /// leave and are replaced.
   std::optional<std::uint32_t> players;
 
   /// Plays random inputs even if the game has a bot.
@@ -40,7 +46,7 @@ struct CheckOptions {
   std::string replay;
 
   /// Where the game's `Data` lies.
-  std::string data_folder = ".";
+  std::string data_folder = game_defaults::data_folder;
 
   /// Keeps the trace in this file, for `backstep diff A B`. A trace is a replay with the state of
   /// every tick, and is limited to 2 GiB.

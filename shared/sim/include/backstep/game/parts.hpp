@@ -9,6 +9,7 @@
 #include <backstep/fields.hpp>
 #include <backstep/game.h>
 #include <backstep/game/options.hpp>
+#include <backstep/game_defaults.hpp>
 #include <backstep/serialize.hpp>
 #include <backstep/types.hpp>
 
@@ -19,7 +20,8 @@ struct GameInfo {
   const char* name = nullptr;
   std::uint32_t version = 1;  ///< Raise it whenever the same inputs would give another state.
   std::uint32_t tick_rate = 60;
-  std::uint32_t min_players = 1;  ///< The clock starts when this many are ready.
+  /// The clock starts when this many are ready.
+  std::uint32_t min_players = game_defaults::min_players;
   std::uint32_t max_players = 2;
 
   /// In ticks. The delay adapts to each link between the two; equal bounds fix it.
@@ -27,7 +29,7 @@ struct GameInfo {
   std::uint32_t max_input_delay = 3;
 
   /// How many ticks the server waits for a late input before it fills it in: from 1 to a second's.
-  std::uint32_t tolerance = 2;
+  std::uint32_t tolerance = game_defaults::tolerance;
 
   /// Predict nothing: the input delay covers the round trip, however long.
   bool lockstep = false;
