@@ -136,7 +136,7 @@ BackstepResult backstep_client_create(const BackstepGame* game,
 }
 
 void backstep_client_destroy(BackstepClient* client) {
-  // The farewell goes first, as a transport that threw in a destructor would end the process.
+  // Leaving goes first, as a transport that threw in a destructor would end the process.
   if (client != nullptr) backstep_client_leave(client);
   delete client;
 }

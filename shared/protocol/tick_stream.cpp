@@ -60,7 +60,10 @@ void StreamBuffer::write(StreamOffset offset, Bytes bytes) {
     bytes_.erase(bytes_.begin(), bytes_.begin() + static_cast<std::ptrdiff_t>(released));
     origin_ = begin_;
   }
-  if (offset == end()) return void(bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()));
+  if (offset == end()) {
+    bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
+    return;
+  }
   const auto start = static_cast<std::size_t>(offset - origin_);
   bytes_.resize(std::max(bytes_.size(), start + bytes.size()));
   copy_bytes(bytes, MutableBytes(bytes_).subspan(start));

@@ -46,7 +46,7 @@ struct Rig {
   void frame() {
     if (pass_time) pass_time(frame_length);
     driver.update(now += frame_length, nullptr);
-    narrator.log_changes(driver);
+    logger.log_changes(driver);
   }
 
   template <class Done>
@@ -78,7 +78,7 @@ struct Rig {
     lines += std::string(std::size_t(level), '!') + std::string(line) + '\n';
   };
   SeededEntropy entropy{1};
-  SessionLogger narrator{log};
+  SessionLogger logger{log};
   LiveDriver driver;
   Instant now{1h};
   Duration frame_length = 16ms;

@@ -154,10 +154,15 @@ TEST(Live, PortedIsRepairedByASnapshotWhenItsBuildComputesSomethingElse) {
     session.update();
     if (session.playing()) draw(ships, shots);
   };
-  ASSERT_TRUE(run_frames([&] { return frame(), shots != nullptr; }));
+  ASSERT_TRUE(run_frames([&] {
+    frame();
+    return shots != nullptr;
+  }));
   wrong_tick = session.tick().number + 30;
-  ASSERT_TRUE(run_frames(
-      [&] { return frame(), session.stats().repaired_by_snapshot == 1 && session.settled(); }));
+  ASSERT_TRUE(run_frames([&] {
+    frame();
+    return session.stats().repaired_by_snapshot == 1 && session.settled();
+  }));
 
   EXPECT_EQ(score_shown, 0U);
   const Json desync = match.await("desync");
@@ -174,9 +179,15 @@ TEST(Live, RtsIsPausedSavedAndResumedOnAnotherServer) {
   {
     LiveMatch first("rts", {"--options", "units=80"});
     Client<rts::Rts> client(first.client_options());
-    ASSERT_TRUE(run_frames([&] { return client.update(), client.confirmed_tick() > Tick{10}; }));
+    ASSERT_TRUE(run_frames([&] {
+      client.update();
+      return client.confirmed_tick() > Tick{10};
+    }));
     ASSERT_TRUE(client.send(rts::Pause{}));
-    ASSERT_TRUE(run_frames([&] { return client.update(), client.status() == ClientStatus::held; }));
+    ASSERT_TRUE(run_frames([&] {
+      client.update();
+      return client.status() == ClientStatus::held;
+    }));
     const backstep::Buffer saved = client.saved_game();
     std::ofstream(path, std::ios::binary)
         .write(reinterpret_cast<const char*>(saved.data()), std::ssize(saved));
@@ -186,11 +197,17 @@ TEST(Live, RtsIsPausedSavedAndResumedOnAnotherServer) {
 
   LiveMatch second("rts", {"--saved-game", path});
   Client<rts::Rts> client(second.client_options());
-  ASSERT_TRUE(run_frames([&] { return client.update(), client.status() == ClientStatus::held; }));
+  ASSERT_TRUE(run_frames([&] {
+    client.update();
+    return client.status() == ClientStatus::held;
+  }));
   EXPECT_EQ(client.confirmed_tick(), saved_at + 1);
   EXPECT_EQ(serialize(client.confirmed().units), units);
   ASSERT_TRUE(client.send(rts::Pause{false}));
-  ASSERT_TRUE(run_frames([&] { return client.update(), client.confirmed_tick() > saved_at + 10; }));
+  ASSERT_TRUE(run_frames([&] {
+    client.update();
+    return client.confirmed_tick() > saved_at + 10;
+  }));
   EXPECT_NE(serialize(client.confirmed().units), units);
   EXPECT_EQ(client.stats().desyncs, 0U);
 

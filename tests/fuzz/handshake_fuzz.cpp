@@ -16,7 +16,7 @@ enum class Kind : std::uint8_t {
   to_client,  ///< One for the dialer, or the connection that it has made.
   exchange,   ///< Time passes, and both ends are given what the other has sent.
   token,      ///< The client dials with it.
-  secret,     ///< The same, with this in the part that the backend's key seals.
+  secret,     ///< The same, with this in the part that the backend's key encrypts.
   text,       ///< A key or an address.
   count
 };

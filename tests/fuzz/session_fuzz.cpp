@@ -58,7 +58,7 @@ struct Puppet {
     }
   }
 
-  /// Has the connection number and address a packet, then seals it again as frames.
+  /// Has the connection number and address a packet, then protects it again as frames.
   void send_frames(Bytes frames, Instant now) {
     const std::uint64_t sequence = connection->traffic().datagrams_sent;
     Mailbag packets;

@@ -42,7 +42,7 @@ struct Recorder final : DatagramSink {
   }
 };
 
-/// A client and a server, joined by two Links in virtual time. As in a game, the client runs once
+/// A client and a server, joined by two links in virtual time. As in a game, the client runs once
 /// a frame, and the server whenever it has a datagram or a deadline.
 struct Wire {
   static constexpr Duration frame = 16ms;

@@ -16,18 +16,18 @@ namespace {
 constexpr std::uint64_t fnv_basis = 0xcbf29ce484222325;
 constexpr std::uint64_t fnv_prime = 0x100000001b3;
 
-constexpr std::size_t lane_count = 16;
+constexpr std::size_t accumulator_count = 16;
 constexpr std::size_t word_size = 4;
-constexpr std::size_t stripe_size = lane_count * word_size;
+constexpr std::size_t stripe_size = accumulator_count * word_size;
 
-using Lanes = std::array<std::uint64_t, lane_count>;
+using Accumulators = std::array<std::uint64_t, accumulator_count>;
 
 constexpr std::uint64_t absorb(std::uint64_t hash, std::uint32_t word) {
   return (hash ^ word) * fnv_prime;
 }
 
-/// Takes a wide value as two words. Taken whole, a difference in one lane could cancel the same
-/// difference in the next.
+/// Takes a wide value as two words. Taken whole, a difference in one accumulator could cancel the
+/// same difference in the next.
 constexpr std::uint64_t absorb_halves(std::uint64_t hash, std::uint64_t value) {
   return absorb(absorb(hash, static_cast<std::uint32_t>(value)),
                 static_cast<std::uint32_t>(value >> 32));
@@ -39,46 +39,47 @@ std::uint32_t load_word(const std::uint8_t* bytes) {
   return word;
 }
 
-/// Advances some neighbouring lanes, few enough to stay in registers, through whole stripes.
-template <std::size_t... lane>
-void absorb_lanes(Bytes stripes, Lanes& lanes, std::size_t first, std::index_sequence<lane...>) {
-  std::array hashes{lanes[first + lane]...};
+/// Advances some neighbouring accumulators, few enough to stay in registers, through whole stripes.
+template <std::size_t... member>
+void absorb_group(Bytes stripes, Accumulators& accumulators, std::size_t first,
+                  std::index_sequence<member...>) {
+  std::array hashes{accumulators[first + member]...};
   for (std::size_t at = first * word_size; at < stripes.size(); at += stripe_size) {
     const std::uint8_t* words = stripes.data() + at;
-    ((hashes[lane] = absorb(hashes[lane], load_word(words + lane * word_size))), ...);
+    ((hashes[member] = absorb(hashes[member], load_word(words + member * word_size))), ...);
   }
-  ((lanes[first + lane] = hashes[lane]), ...);
+  ((accumulators[first + member] = hashes[member]), ...);
 }
 
-Lanes hash_stripes_portably(Bytes stripes) {
-  constexpr std::size_t lanes_at_once = 8;
+Accumulators hash_stripes_portably(Bytes stripes) {
+  constexpr std::size_t group_size = 8;
   constexpr std::size_t cached_size = 8192;  // The second pass finds these bytes in the cache.
-  Lanes lanes;
-  lanes.fill(fnv_basis);
+  Accumulators accumulators;
+  accumulators.fill(fnv_basis);
   while (!stripes.empty()) {
     const Bytes block = stripes.first(std::min(cached_size, stripes.size()));
-    for (std::size_t first = 0; first < lane_count; first += lanes_at_once) {
-      absorb_lanes(block, lanes, first, std::make_index_sequence<lanes_at_once>{});
+    for (std::size_t first = 0; first < accumulator_count; first += group_size) {
+      absorb_group(block, accumulators, first, std::make_index_sequence<group_size>{});
     }
     stripes = stripes.subspan(block.size());
   }
-  return lanes;
+  return accumulators;
 }
 
 #ifdef BACKSTEP_HASH_AVX2
 
-// AVX2 has no 64-bit multiply, but the prime is 2^40 + 0x1b3. So a lane's low half only ever needs
-// one widening multiply by 0x1b3, and its high half, which no word touches, is a polynomial in
-// 0x1b3 of what those products carry and of the low half, shifted. Both are summed apart, and
-// joined once.
+// AVX2 has no 64-bit multiply, but the prime is 2^40 + 0x1b3. So an accumulator's low half only
+// ever needs one widening multiply by 0x1b3, and its high half, which no word touches, is a
+// polynomial in 0x1b3 of what those products carry and of the low half, shifted. Both are summed
+// apart, and joined once.
 
 constexpr std::uint32_t low_prime = 0x1b3;
 constexpr std::uint32_t low_prime_inverse = 0xaff6957b;
 static_assert(low_prime * low_prime_inverse == 1);
 
-/// Every other one of eight neighbouring lanes.
-struct FourLanes {
-  __m256i product;  ///< Its low halves are the lanes'.
+/// Every other one of eight neighbouring accumulators.
+struct FourAccumulators {
+  __m256i product;  ///< Its low halves are the accumulators'.
   __m256i sums;     ///< Of the products' low and high halves, each by Horner's rule.
 
   /// Only the low half of each 64 bits of `words` counts.
@@ -95,9 +96,9 @@ struct FourLanes {
   }
 };
 
-struct EightLanes {
-  FourLanes even;
-  FourLanes odd;
+struct EightAccumulators {
+  FourAccumulators even;
+  FourAccumulators odd;
 
   [[gnu::target("avx2"), gnu::always_inline]] void absorb(const std::uint8_t* bytes) {
     const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
@@ -105,46 +106,47 @@ struct EightLanes {
     odd.absorb(_mm256_srli_epi64(words, 32));
   }
 
-  [[gnu::target("avx2"), gnu::always_inline]] void store(std::uint64_t* lanes) const {
-    const __m256i lanes_0145 = _mm256_unpacklo_epi64(even.joined(), odd.joined());
-    const __m256i lanes_2367 = _mm256_unpackhi_epi64(even.joined(), odd.joined());
-    auto* out = reinterpret_cast<__m256i*>(lanes);
-    _mm256_storeu_si256(out, _mm256_permute2x128_si256(lanes_0145, lanes_2367, 0x20));
-    _mm256_storeu_si256(out + 1, _mm256_permute2x128_si256(lanes_0145, lanes_2367, 0x31));
+  [[gnu::target("avx2"), gnu::always_inline]] void store(std::uint64_t* accumulators) const {
+    const __m256i values_0145 = _mm256_unpacklo_epi64(even.joined(), odd.joined());
+    const __m256i values_2367 = _mm256_unpackhi_epi64(even.joined(), odd.joined());
+    auto* out = reinterpret_cast<__m256i*>(accumulators);
+    _mm256_storeu_si256(out, _mm256_permute2x128_si256(values_0145, values_2367, 0x20));
+    _mm256_storeu_si256(out + 1, _mm256_permute2x128_si256(values_0145, values_2367, 0x31));
   }
 };
 
-[[gnu::target("avx2")]] Lanes hash_stripes_with_avx2(Bytes stripes) {
-  const FourLanes fresh{_mm256_set1_epi64x(static_cast<std::int64_t>(fnv_basis)),
-                        _mm256_set1_epi64x(static_cast<std::int64_t>(fnv_basis >> 32 << 32))};
-  EightLanes first{fresh, fresh};
-  EightLanes second = first;
+[[gnu::target("avx2")]] Accumulators hash_stripes_with_avx2(Bytes stripes) {
+  const FourAccumulators fresh{
+      _mm256_set1_epi64x(static_cast<std::int64_t>(fnv_basis)),
+      _mm256_set1_epi64x(static_cast<std::int64_t>(fnv_basis >> 32 << 32))};
+  EightAccumulators first{fresh, fresh};
+  EightAccumulators second = first;
   const std::uint8_t* const end = stripes.data() + stripes.size();
 #pragma GCC unroll 4
   for (const std::uint8_t* stripe = stripes.data(); stripe != end; stripe += stripe_size) {
     first.absorb(stripe);
     second.absorb(stripe + stripe_size / 2);
   }
-  Lanes lanes;
-  first.store(lanes.data());
-  second.store(lanes.data() + lane_count / 2);
-  return lanes;
+  Accumulators accumulators;
+  first.store(accumulators.data());
+  second.store(accumulators.data() + accumulator_count / 2);
+  return accumulators;
 }
 
 #endif
 
-std::uint64_t hash_with(Lanes (*hash_stripes)(Bytes), Bytes state) {
+std::uint64_t hash_with(Accumulators (*hash_stripes)(Bytes), Bytes state) {
   const Bytes rest = state.last(state.size() % stripe_size);
-  Lanes lanes = hash_stripes(state.first(state.size() - rest.size()));
+  Accumulators accumulators = hash_stripes(state.first(state.size() - rest.size()));
   if (!rest.empty()) {
-    std::array<std::uint32_t, lane_count> words{};
+    std::array<std::uint32_t, accumulator_count> words{};
     std::memcpy(words.data(), rest.data(), rest.size());
-    for (std::size_t lane = 0; lane * word_size < rest.size(); ++lane) {
-      lanes[lane] = absorb(lanes[lane], words[lane]);
+    for (std::size_t i = 0; i * word_size < rest.size(); ++i) {
+      accumulators[i] = absorb(accumulators[i], words[i]);
     }
   }
   std::uint64_t hash = fnv_basis;
-  for (const std::uint64_t lane : lanes) hash = absorb_halves(hash, lane);
+  for (const std::uint64_t accumulator : accumulators) hash = absorb_halves(hash, accumulator);
   return absorb_halves(hash, state.size());
 }
 

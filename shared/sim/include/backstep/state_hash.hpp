@@ -7,7 +7,8 @@
 namespace backstep {
 
 /// The hash of a serialized state, of any length and alignment: 64-bit FNV-1a over 32-bit words in
-/// 16 lanes. It is the same on every machine. It detects accidents, and is not cryptographic.
+/// 16 accumulators. It is the same on every machine. It detects accidents, and is not
+/// cryptographic.
 [[nodiscard]] std::uint64_t state_hash(Bytes state);
 
 /// The running digest before any hash has been chained into it.

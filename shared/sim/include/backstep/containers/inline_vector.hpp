@@ -54,9 +54,13 @@ class InlineVector {
   constexpr const T* end() const { return data() + size_; }
 
   /// The value must exist, as for std::vector.
-  constexpr T& operator[](std::size_t index) { return assert(index < size_), items_[index]; }
+  constexpr T& operator[](std::size_t index) {
+    assert(index < size_);
+    return items_[index];
+  }
   constexpr const T& operator[](std::size_t index) const {
-    return assert(index < size_), items_[index];
+    assert(index < size_);
+    return items_[index];
   }
   constexpr T& front() { return (*this)[0]; }
   constexpr const T& front() const { return (*this)[0]; }
