@@ -53,8 +53,11 @@ std::optional<Expected<>> RunningBot::judge() const {
   const bool vouched = reached_ && session_.confirmed_tick() >= reached_->tick + 2;
   if ((vouched || end != nullptr) && (session_.settled() || session_.error() != nullptr)) {
     if (reached_ || !plan_.goal) return Expected<>{};
+    // One that comes back after its room has closed is told the end, but not the ticks it missed.
+    const std::string why =
+        end->tick < *plan_.goal ? ", before tick " : ", while the bot was away, so it missed tick ";
     return Error{ErrorCode::closed, "the match ended at tick " + std::to_string(end->tick.number) +
-                                        ", before tick " + std::to_string(plan_.goal->number)};
+                                        why + std::to_string(plan_.goal->number)};
   }
   if (session_.error() != nullptr) return *session_.error();
   return std::nullopt;
@@ -83,6 +86,11 @@ Row RunningBot::describe() const {
           {"reconnects", stats.reconnects}};
   if (!session_.has_state()) row[1].value = row[2].value = {};
   if (!session_.seats().empty()) row[0].value = std::uint64_t{session_.seats().front().index};
+  if (const MatchEnd* const end = session_.match_end()) {
+    row.insert(row.end(), {{"end", std::string(to_string(end->reason))},
+                           {"end_tick", end->tick.number},
+                           {"digest", hash_text(end->digest)}});
+  }
   if (const std::optional<Corruption> corruption = session_.corruption()) {
     row.push_back({"corrupted_field", corruption->field});
   }

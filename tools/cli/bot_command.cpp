@@ -167,13 +167,16 @@ Expected<> run_bots(const BotFlags& flags) {
     const auto place = bot.outcome() ? failures.begin() : failures.end();
     bot.stop();
     if (!*bot.outcome()) failures.insert(place, bot.outcome()->error());
-    if (!bot.session().has_state() && !flags.play.json) continue;
+    const MatchEnd* const end = bot.session().match_end();
+    if (!bot.session().has_state() && end == nullptr && !flags.play.json) continue;
     Row& row = rows.emplace_back(bot.describe());
     if (!flags.play.json) continue;
     const ClientStats stats = bot.session().stats();
     row.insert(row.end(), {{"frames", stats.frames},
                            {"datagrams", stats.datagrams_sent + stats.datagrams_received},
-                           {"payload_bytes", stats.bytes_sent + stats.bytes_received}});
+                           {"payload_bytes", stats.bytes_sent + stats.bytes_received},
+                           {"status", std::string(to_string(bot.session().status()))}});
+    if (end != nullptr) row.push_back({"result_bytes", base64_text(end->result)});
   }
   if (!rows.empty()) print_rows(rows, flags.play.json);
   if (failures.empty()) return {};
