@@ -9,7 +9,9 @@ build_packages=(
   libboost-dev libcli11-dev libcurl4-openssl-dev libspdlog-dev
   libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev rapidjson-dev
 )
-test_packages=(libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime openssl)
+test_packages=(
+  libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime openssl python3
+)
 play_packages=(fonts-dejavu-core libimgui-dev libsdl2-dev)
 bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19)

@@ -40,6 +40,7 @@ add_subdirectory(tools/cli)
 add_subdirectory(examples)
 
 # These cut across it.
+add_subdirectory(backend)
 add_subdirectory(golden)
 add_subdirectory(layers)
 add_subdirectory(package)
