@@ -1,6 +1,7 @@
-"""tidy.py BUILD [PATH...] runs clang-tidy on the files of a Ninja build, or on those under the paths.
+"""tidy.py BUILD [PATH...] runs clang-tidy on a Ninja build's files, or on those under the paths.
 
-A file that has passed is skipped until it, a header that it includes, its flags or the checks change.
+A file that has passed is skipped until it, a header that it includes, its flags or the checks
+change.
 """
 
 import concurrent.futures
@@ -15,40 +16,54 @@ import sys
 TIDY = "clang-tidy-19"
 ROOT = pathlib.Path.cwd()
 BUILD = ROOT / sys.argv[1]
-PASSED = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "backstep-tidy"
+PASSED = (
+    pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "backstep-tidy"
+)
 
 
-def output_of(*command):
+def output_of(*command: str | pathlib.Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 @functools.cache
-def digest_of(path):
+def digest_of(path: str) -> str:
     # The forwarding headers name the checkout, and a stamp should serve any.
     return hashlib.sha256((BUILD / path).read_bytes().replace(bytes(ROOT), b"")).hexdigest()
 
 
-def dependencies_by_object():
-    blocks = (block.splitlines() for block in output_of("ninja", "-C", BUILD, "-t", "deps").split("\n\n"))
-    return {lines[0].split(":")[0]: [line.strip() for line in lines[1:]] for lines in blocks if lines}
+def dependencies_by_object() -> dict[str, list[str]]:
+    blocks = (
+        block.splitlines() for block in output_of("ninja", "-C", BUILD, "-t", "deps").split("\n\n")
+    )
+    return {
+        lines[0].split(":")[0]: [line.strip() for line in lines[1:]] for lines in blocks if lines
+    }
 
 
-def object_of(entry):
+def object_of(entry: dict[str, str]) -> str:
     return entry["command"].split(" -o ")[1].split()[0]
 
 
-def checks_of(source):
-    configs = (folder / ".clang-tidy" for folder in pathlib.Path(source).parents if folder.is_relative_to(ROOT))
+def checks_of(source: str) -> str:
+    configs = (
+        folder / ".clang-tidy"
+        for folder in pathlib.Path(source).parents
+        if folder.is_relative_to(ROOT)
+    )
     return "".join(config.read_text() for config in configs if config.exists())
 
 
-def stamp_of(entry, dependencies, version):
-    facts = [version + checks_of(entry["file"]), entry["command"].replace(str(ROOT), ""), *map(digest_of, dependencies)]
+def stamp_of(entry: dict[str, str], dependencies: list[str], version: str) -> pathlib.Path:
+    facts = [
+        version + checks_of(entry["file"]),
+        entry["command"].replace(str(ROOT), ""),
+        *map(digest_of, dependencies),
+    ]
     return PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
 
 
-def passes(source, stamp):
-    command = [TIDY, "-p", BUILD, "--quiet", "--extra-arg=-Wno-unknown-warning-option", source]
+def passes(source: str, stamp: pathlib.Path) -> bool:
+    command = [TIDY, "-p", str(BUILD), "--quiet", "--extra-arg=-Wno-unknown-warning-option", source]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode == 0:
         stamp.touch()
@@ -57,7 +72,7 @@ def passes(source, stamp):
     return result.returncode == 0
 
 
-def main():
+def main() -> None:
     PASSED.mkdir(parents=True, exist_ok=True)
     dependencies = dependencies_by_object()
     version = output_of(TIDY, "--version")
@@ -65,11 +80,17 @@ def main():
     wanted = tuple(str(ROOT / path) for path in sys.argv[2:] or ["."])
     for path in wanted:
         if not any(entry["file"].startswith(path) for entry in entries):
-            sys.exit(f"{BUILD} compiles nothing at {path}; a header is checked through its source files")
-    stamps = {entry["file"]: stamp_of(entry, dependencies[object_of(entry)], version)
-              for entry in entries if entry["file"].startswith(wanted)}
+            sys.exit(f"{BUILD} compiles nothing at {path}; a header is checked through its sources")
+    stamps = {
+        entry["file"]: stamp_of(entry, dependencies[object_of(entry)], version)
+        for entry in entries
+        if entry["file"].startswith(wanted)
+    }
     due = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
-    print(f"clang-tidy: {len(due)} of {len(stamps)} files have changed since they last passed", flush=True)
+    print(
+        f"clang-tidy: {len(due)} of {len(stamps)} files have changed since they last passed",
+        flush=True,
+    )
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
         sys.exit(0 if all(list(pool.map(passes, due.keys(), due.values()))) else 1)
 
