@@ -36,6 +36,7 @@ ROOM_KINDS = [
     "outage",  # One player's link is cut, often across the match's end.
     "returning",  # One player comes back, with the same token, after the end.
     "closed",  # The backend closes it, before or during its match.
+    "missed",  # The same while one player's link is cut, who comes back with a stale state.
     "empty",  # Nobody comes.
 ]
 
@@ -251,10 +252,15 @@ class Matchmaker:
         flags = [["--seed", chance.randrange(2**32)] for _ in players]
         if kind == "outage":
             flags[0] += ["--outage", f"0:{chance.uniform(1, 3):.1f}:2.5"]
+        elif kind == "missed":
+            flags[0] += ["--outage", "0:0.3:4"]
         with ThreadPoolExecutor() as pool:
             bots = pool.map(self.play, itertools.repeat(name), players, tokens, flags)
             if kind == "closed":
                 time.sleep(chance.choice([0, chance.uniform(0, 2)]))
+                self.close_room(name)
+            elif kind == "missed":
+                time.sleep(chance.uniform(1.5, 2.5))
                 self.close_room(name)
             list(bots)
         if kind == "returning":
@@ -263,7 +269,8 @@ class Matchmaker:
 
     def open_room(self, name, kind, players):
         """Returns the players' tokens, if the room has opened."""
-        request = {"name": name, "options": ENDLESS_MATCH if kind == "closed" else SHORT_MATCH}
+        options = ENDLESS_MATCH if kind in ("closed", "missed") else SHORT_MATCH
+        request = {"name": name, "options": options}
         if kind == "rematch":
             request["rematch"] = True
         if kind != "friends":
