@@ -1,5 +1,6 @@
 #include "server/platform/mapped_file.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "server/platform/files.hpp"
@@ -82,13 +84,25 @@ class SystemMappedFile final : public MappedFile {
   bool detach() {
     if (faults_++ > 0) return faults_ < max_faults;
     ::unlink(path_.c_str());
-    return ::mmap(bytes_.data(), bytes_.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
-                  file_.get(), 0) != MAP_FAILED;
+    // Even a private mapping faults past the end of its file, if someone has cut that short.
+    struct stat status{};
+    if (::fstat(file_.get(), &status) != 0) return false;
+    const std::size_t pages =
+        (static_cast<std::size_t>(status.st_size) + page_size_ - 1) / page_size_;
+    const std::size_t kept = std::min(pages * page_size_, bytes_.size());
+    return map_privately(bytes_.first(kept), 0, file_.get()) &&
+           map_privately(bytes_.subspan(kept), MAP_ANONYMOUS, -1);
+  }
+
+  static bool map_privately(MutableBytes pages, int flags, int file) {
+    return pages.empty() || ::mmap(pages.data(), pages.size(), PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_FIXED | flags, file, 0) != MAP_FAILED;
   }
 
   Path path_;
   Descriptor file_;
   MutableBytes bytes_;
+  std::size_t page_size_ = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   SystemMappedFile* older_ = nullptr;
   int faults_ = 0;
 };
