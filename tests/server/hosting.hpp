@@ -64,6 +64,13 @@ class Hosting : public ::testing::Test {
     until([&] { return player.confirmed_tick() >= goal; }, line);
   }
 
+  /// The server counts a result's age in whole seconds.
+  void await_next_second() {
+    using Clock = std::chrono::system_clock;
+    const auto next = std::chrono::ceil<std::chrono::seconds>(Clock::now());
+    until([&] { return Clock::now() > next; });
+  }
+
   std::vector<std::string> lines() {
     const std::lock_guard lock(log_mutex_);
     return log_;

@@ -1,62 +1,16 @@
 // backstep-server and the backstep program, as real processes.
 
+#include "tests/server/app/program.hpp"
+
 #include <csignal>
-#include <fstream>
 #include <random>
 
-#include "tests/server/hosting.hpp"
 #include "text/values.hpp"
 
 namespace backstep::testing {
 namespace {
 
 using namespace std::chrono_literals;
-using Words = std::vector<std::string>;
-
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
-Words tool(const Words& arguments) { return Words{built_program("backstep")} + arguments; }
-
-class Program : public Hosting {
- protected:
-  [[nodiscard]] Words server_command(const Words& flags) const {
-    return Words{built_program("backstep-server"), "--data-dir", folder / "data"} + flags;
-  }
-
-  /// A second launch is on the same address.
-  void launch(const Words& flags, Words environment = {}) {
-    process.emplace(
-        server_command(flags + Words{"--listen", options.listen, "--log-format", "json"}),
-        std::move(environment));
-    options.listen = logged("listening").at("address");
-  }
-
-  Json logged(const std::string& event) {
-    const std::string text = R"("event":")" + event + '"';
-    until([&] { return !process->lines(text).empty() || process->wait(0ms); });
-    if (process->lines(text).empty()) throw std::runtime_error("it exited: " + process->errors());
-    return Json::parse(process->lines(text).front());
-  }
-
-  std::string save(const std::string& name, const std::string& text) {
-    std::ofstream(folder / name, std::ios::binary) << text;
-    return folder / name;
-  }
-
-  static void expect_refusal(const Words& command, const std::string& cause,
-                             const Words& environment = {}) {
-    Process refused(command, environment);
-    EXPECT_GT(refused.wait(), 0) << cause;
-    EXPECT_NE(refused.errors().find(cause), std::string::npos) << refused.errors();
-    EXPECT_EQ(refused.output(), "");
-  }
-
-  const Words trial{"--game", built_module("trial")};
-  std::optional<Process> process;
-};
 
 TEST_F(Program, BotsPlayDesyncAndEndOnTheServersHash) {
   launch({"--game", "synthetic", "--options", "ticks=60", "--min-players", "3"});
@@ -132,6 +86,8 @@ TEST_F(Program, SaysWhyItCannotStart) {
   expect_refusal(
       tool({"token", "--key-file", save("key", generate_key()), "--server", "192.0.2.1:0"}),
       "no client can reach");
+  expect_refusal(server_command(anywhere + Words{"--result-url", "backend/results"}),
+                 "--result-url: expected an http:// or https:// URL");
   expect_refusal(server_command(anywhere + Words{"--treads", "2"}), "--treads");
   expect_refusal(server_command(anywhere + Words{"--config", save("typo", "treads = 2")}),
                  "treads");
@@ -151,6 +107,13 @@ TEST_F(Program, SaysWhyItCannotStart) {
   expect_refusal(
       elsewhere + Words{"--listen", "127.0.0.1:0", "--http", logged("listening").at("http")},
       "already in use");
+}
+
+TEST_F(Program, DoesNotStartWithOptionsThatTheGameRefuses) {
+  const Words command =
+      server_command({"--game", "synthetic", "--listen", "127.0.0.1:0", "--options", "random=101"});
+  expect_refusal(command, "--options: ");
+  expect_refusal(command, "random");
 }
 
 TEST_F(Program, TakesKeysAndSettingsAsPeopleSaveThem) {
