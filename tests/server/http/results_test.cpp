@@ -76,7 +76,7 @@ TEST_F(Results, ARematchHasAResultOfItsOwn) {
   const std::string rematch = await("match_started", 2).at("match");
   until([&] { return player.match_end() == nullptr && player.playing(); });
   finish_match(player);
-  EXPECT_NE(rematch, room.at("match"));
+  EXPECT_NE(room.at("match"), rematch);
   EXPECT_EQ(poll(), Matches{rematch});
 }
 
