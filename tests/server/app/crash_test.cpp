@@ -5,8 +5,6 @@
 namespace backstep::testing {
 namespace {
 
-namespace fs = std::filesystem;
-
 class Crash : public Program {
  protected:
   void expect_only_result(const std::string& match, const Player& player) {
@@ -87,13 +85,15 @@ TEST_F(Crash, ARestartWithMoreThreadsAndTheSameLimitKeepsEveryMatch) {
   for (const Json& result : results) EXPECT_EQ(result.at("reason"), "finished");
 }
 
+// ThreadSanitizer takes the handler's mmap() for a write that races with the ring's other users.
+#ifndef __SANITIZE_THREAD__
 TEST_F(Crash, ABusErrorInTheRingCostsNeitherTheServerNorTheResult) {
   serve(trial);
   const auto [match, player] = begin_match("final");
   const std::string ring = folder / "data/journal/ring";
   constexpr std::size_t header_size = 64 << 10;
-  fs::resize_file(ring, header_size);  // The next tick is written past its end.
-  until([&] { return !fs::exists(ring); });
+  std::filesystem::resize_file(ring, header_size);  // The next tick is written past its end.
+  until([&] { return !std::filesystem::exists(ring); });
   play(player, 70);  // Through two flushes.
   finish_match(player);
   expect_only_result(match, player);
@@ -104,6 +104,7 @@ TEST_F(Crash, ABusErrorInTheRingCostsNeitherTheServerNorTheResult) {
   serve(trial);
   expect_only_result(match, player);
 }
+#endif
 
 }  // namespace
 }  // namespace backstep::testing
