@@ -3,7 +3,7 @@
 #include <backstep/server.hpp>
 
 #include "server/core/server_core.hpp"
-#include "server/storage/results.hpp"
+#include "server/storage/results/results.hpp"
 
 namespace backstep {
 
@@ -38,8 +38,9 @@ Expected<OpenedRoom> Server::create_room(RoomRequest request) {
 
 Expected<std::vector<RoomInfo>> Server::rooms() const { return core_->rooms().rooms(); }
 
-Expected<Buffer> Server::make_token(TokenRequest request) const {
-  return core_->rooms().make_token(std::move(request));
+Expected<Buffer> Server::make_token(TokenRequest request,
+                                    std::optional<std::uint64_t> match) const {
+  return core_->rooms().make_token(std::move(request), match);
 }
 
 Expected<> Server::send_command(const std::string& room, Buffer command) {

@@ -3,6 +3,7 @@ if(NOT BACKSTEP_TESTS)
   if(BACKSTEP_GOLDEN)
     add_subdirectory(golden)
   else()
+    add_subdirectory(support/disk)
     add_subdirectory(fuzz)
   endif()
   return()
@@ -26,6 +27,7 @@ function(backstep_test name)
                        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+add_subdirectory(support/disk)
 add_subdirectory(support/scene)
 
 # These mirror the source tree.

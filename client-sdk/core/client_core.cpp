@@ -283,15 +283,20 @@ void ClientCore::rematch() {
   if (status() == ClientStatus::finished) protocol_.request_rematch();
 }
 
+void ClientCore::leave(Instant now) {
+  has_left_ = true;
+  protocol_.close(CloseReason::orderly("the player has left"), now);
+}
+
 void ClientCore::set_editor(StateEditor* editor) {
   editor_ = editor;
   if (follower_) follower_->predictor().set_editor(editor);
 }
 
 const Error* ClientCore::error() const {
-  // Until an update has taken the outcome, the game would see a match that had closed unfinished.
-  const bool awaits_update = protocol_.outcome() && !took_outcome_;
-  return closed() && !awaits_update ? &closed()->error : nullptr;
+  // A connection that has brought the outcome has done its job, unless the game asks for more.
+  const bool is_content = protocol_.outcome() && !has_left_ && !protocol_.wants_rematch();
+  return closed() && !is_content ? &closed()->error : nullptr;
 }
 
 const MatchEnd* ClientCore::end() const {

@@ -53,7 +53,7 @@ class ClientCore {
   /// Null for none. It must outlive the client.
   void set_editor(StateEditor* editor);
   /// Gives up the seats.
-  void leave(Instant now) { protocol_.close(CloseReason::orderly("the player has left"), now); }
+  void leave(Instant now);
 
   [[nodiscard]] const LoadedGame& game() const { return *game_; }
   [[nodiscard]] ClientStatus status() const;
@@ -126,6 +126,7 @@ class ClientCore {
   double blend_ = 1;
   bool has_caught_up_ = false;
   bool took_outcome_ = false;
+  bool has_left_ = false;
   std::int64_t last_steps_ = 0;
   Duration step_time_ = std::chrono::microseconds{1};
   Correction correction_;

@@ -182,8 +182,10 @@ void ServerCore::resume(Checkpoint checkpoint) {
 
 Expected<ServerStatus> ServerCore::status() {
   Expected<ServerStatus> status = workers_.status();
+  if (!status) return status;
   const Expected<> storable = journal_thread_->check_storage();
-  if (status && !storable) status->storage_problem = storable.error().message;
+  if (!storable) status->storage_problem = storable.error().message;
+  if (poster_) status->unposted_results = results().unposted_count();
   return status;
 }
 

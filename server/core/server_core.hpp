@@ -6,7 +6,7 @@
 #include "server/fleet/agones.hpp"
 #include "server/http/http_api.hpp"
 #include "server/http/result_poster.hpp"
-#include "server/storage/journal_thread.hpp"
+#include "server/storage/journal/journal_thread.hpp"
 
 namespace backstep {
 

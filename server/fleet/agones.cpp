@@ -92,7 +92,7 @@ class Reporter {
       if (server->draining) return;
       if (!is_ready_) become(State::ready);
       is_ready_ = true;
-      reconcile(static_cast<std::int64_t>(server->rooms));
+      reconcile(*server);
     });
   }
 
@@ -110,7 +110,7 @@ class Reporter {
     notify_("agones_failed", last_failure_);
   }
 
-  void reconcile(std::int64_t rooms) {
+  void reconcile(const ServerStatus& server) {
     const Json status = sidecar_.status();
     const std::string name = status.value("state", "");
     const State state = name == "Ready"       ? State::ready
@@ -118,7 +118,8 @@ class Reporter {
                                               : State::other;
     const bool has_counter = status.contains("/counters/rooms"_json_pointer);
     const AgonesPolicy::Advice advice = policy_.advise(
-        state, has_counter ? sidecar_.counter() : AgonesPolicy::Counter{}, rooms, steady_now());
+        state, has_counter ? sidecar_.counter() : AgonesPolicy::Counter{},
+        static_cast<std::int64_t>(server.rooms), server.unposted_results > 0, steady_now());
     if (advice.become) become(*advice.become);
     // A difference, so as not to undo an allocation that has just been made.
     if (advice.count_change != 0) {

@@ -34,7 +34,7 @@ class AgonesPolicy {
   explicit AgonesPolicy(Instant now) : promised_since_(now), needed_at_(now) {}
 
   /// A server without a counter has one of no capacity.
-  Advice advise(State state, Counter counter, std::int64_t rooms, Instant now) {
+  Advice advise(State state, Counter counter, std::int64_t rooms, bool owes_results, Instant now) {
     Advice advice;
     const std::int64_t excess = counter.count - std::min(rooms, counter.capacity);
     promised_ = std::min(promised_, excess);
@@ -44,9 +44,10 @@ class AgonesPolicy {
       promised_since_ = now;
     }
 
-    // Being Allocated is what keeps Agones from deleting a server that has matches.
-    if (state == State::ready && rooms > 0) advice.become = State::allocated;
-    if (state != State::allocated || rooms > 0 || counter.count > 0) {
+    // Being Allocated is what keeps Agones from deleting a server that has matches or results.
+    const bool is_needed = rooms > 0 || owes_results;
+    if (state == State::ready && is_needed) advice.become = State::allocated;
+    if (state != State::allocated || is_needed || counter.count > 0) {
       needed_at_ = now;
     } else if (now - needed_at_ >= idle_time) {
       advice.become = State::ready;

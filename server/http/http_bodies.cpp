@@ -72,6 +72,13 @@ class Members {
     return PlayerId{*number<std::uint64_t>("player")};
   }
 
+  [[nodiscard]] std::optional<std::uint64_t> match() const {
+    if (find("match") == nullptr) return std::nullopt;
+    const std::optional<std::uint64_t> id = parse_match_id(text("match"));
+    if (!id) refuse("match", "must be 16 hex digits");
+    return id;
+  }
+
   [[nodiscard]] std::chrono::seconds seconds(const char* name, std::chrono::seconds usual) const {
     const auto given = number<std::uint32_t>(name);
     return given ? std::chrono::seconds{*given} : usual;
@@ -146,7 +153,11 @@ Expected<RoomRequest> parse_room_request(const std::string& body) {
   });
 }
 
-Expected<TokenRequest> parse_token_request(const std::string& body) {
+std::optional<std::uint64_t> parse_match_id(std::string_view text) {
+  return text.size() == 16 ? parse_number(text, 16) : std::nullopt;
+}
+
+Expected<TokenOrder> parse_token_request(const std::string& body) {
   return parse(body, [](const Json& json) {
     const Members given(json, token_request_members);
     TokenRequest request{
@@ -157,7 +168,7 @@ Expected<TokenRequest> parse_token_request(const std::string& body) {
         .trusted = given.bytes("trusted")};
     if (const auto seat = given.number<std::uint8_t>("seat")) request.seat = Seat{*seat};
     request.lifetime = given.seconds("token_seconds", request.lifetime);
-    return request;
+    return TokenOrder{std::move(request), given.match()};
   });
 }
 

@@ -8,7 +8,7 @@
 #include <backstep/server.hpp>
 
 #include "server/http/server/http_message.hpp"
-#include "server/storage/result_store.hpp"
+#include "server/storage/results/result_store.hpp"
 
 // The JSON of the HTTP interface. A request with a member of an unknown name is refused.
 
@@ -18,12 +18,20 @@ namespace backstep {
 inline constexpr std::array room_request_members{"name",       "options",       "roster", "seed",
                                                  "saved_game", "token_seconds", "rematch"};
 inline constexpr std::array roster_place_members{"player", "seat", "trusted"};
-inline constexpr std::array token_request_members{"room",     "player",        "seat",   "seats",
-                                                  "spectate", "token_seconds", "trusted"};
+inline constexpr std::array token_request_members{"room",     "player",        "seat",    "seats",
+                                                  "spectate", "token_seconds", "trusted", "match"};
 inline constexpr std::array kick_request_members{"player"};
 
+/// The arguments of Server::make_token().
+struct TokenOrder {
+  TokenRequest request;
+  std::optional<std::uint64_t> match;
+};
+
+std::optional<std::uint64_t> parse_match_id(std::string_view text);
+
 Expected<RoomRequest> parse_room_request(const std::string& body);
-Expected<TokenRequest> parse_token_request(const std::string& body);
+Expected<TokenOrder> parse_token_request(const std::string& body);
 Expected<PlayerId> parse_kick_request(const std::string& body);
 
 std::string json_text(const std::string& room, const OpenedRoom& opened);

@@ -16,7 +16,7 @@ ResultPoster::ResultPoster(std::string url, std::string secret, ResultStore& res
     : url_(std::move(url)),
       secret_(std::move(secret)),
       log_(&log),
-      queue_(results),
+      queue_(results, log),
       client_(std::make_unique<HttpClient>(HttpClient::Options{})),
       thread_([this] { run(); }) {}
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "server/storage/post_queue.hpp"
+#include "server/storage/results/post_queue.hpp"
 #include "server/telemetry/log.hpp"
 
 namespace backstep {

@@ -65,9 +65,9 @@ HttpResponse kick(const Call& call) {
 }
 
 HttpResponse issue_token(const Call& call) {
-  const Expected<TokenRequest> asked = parse_token_request(call.request.body);
+  const Expected<TokenOrder> asked = parse_token_request(call.request.body);
   if (!asked) return failure(asked.error());
-  const Expected<Buffer> token = call.sources.rooms.make_token(*asked);
+  const Expected<Buffer> token = call.sources.rooms.make_token(asked->request, asked->match);
   if (!token) return failure(token.error());
   return {.body = token_json_text(*token)};
 }
@@ -79,8 +79,8 @@ HttpResponse list_results(const Call& call) {
 }
 
 HttpResponse get_result(const Call& call) {
-  const std::optional<std::uint64_t> match = parse_number(call.argument, 16);
-  if (!match || call.argument.size() != 16) return failure(404, "a match's id is 16 hex digits");
+  const std::optional<std::uint64_t> match = parse_match_id(call.argument);
+  if (!match) return failure(404, "a match's id is 16 hex digits");
   Expected<std::string> result = call.sources.results.fetch(MatchId{*match});
   if (!result) return failure(result.error());
   return {.body = *std::move(result)};

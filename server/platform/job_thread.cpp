@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -11,25 +12,56 @@
 namespace backstep {
 
 struct JobThread::Queue {
+  struct Job {
+    std::function<void()> run;
+    std::optional<std::string> strand;
+  };
+
   std::size_t capacity = 0;
   std::mutex mutex;
   std::condition_variable changed;
-  std::deque<std::function<void()>> jobs;
+  std::deque<Job> ready;
+  /// For each strand that has a job ready or running, those that come after it.
+  std::map<std::string, std::deque<Job>> strands;
+  std::size_t waiting = 0;  ///< In both.
   bool closed = false;
   std::size_t running_threads = 0;
 
-  /// Empty once there will be no more.
-  std::function<void()> next() {
-    std::unique_lock lock(mutex);
-    changed.wait(lock, [this] { return closed || !jobs.empty(); });
-    if (jobs.empty()) {
-      --running_threads;
-      changed.notify_all();
-      return {};
+  void add(Job job) {
+    ++waiting;
+    if (job.strand) {
+      const auto [strand, is_new] = strands.try_emplace(*job.strand);
+      if (!is_new) return strand->second.push_back(std::move(job));
     }
-    std::function<void()> job = std::move(jobs.front());
-    jobs.pop_front();
-    return job;
+    ready.push_back(std::move(job));
+  }
+
+  void continue_strand(const std::string& name) {
+    const auto strand = strands.find(name);
+    if (strand->second.empty()) {
+      strands.erase(strand);
+    } else {
+      ready.push_back(std::move(strand->second.front()));
+      strand->second.pop_front();
+    }
+  }
+
+  /// Runs jobs until there will be no more.
+  void serve() {
+    std::unique_lock lock(mutex);
+    for (;;) {
+      changed.wait(lock, [this] { return closed || !ready.empty(); });
+      if (ready.empty()) break;
+      Job job = std::move(ready.front());
+      ready.pop_front();
+      --waiting;
+      lock.unlock();
+      std::exchange(job.run, nullptr)();
+      lock.lock();
+      if (job.strand) continue_strand(*job.strand);
+    }
+    --running_threads;
+    changed.notify_all();
   }
 };
 
@@ -40,16 +72,16 @@ JobThread::JobThread(const char* name, std::size_t capacity, std::size_t threads
   while (threads_.size() < threads) {
     threads_.emplace_back([name, queue = queue_] {
       become_background_thread(name);
-      while (const std::function<void()> job = queue->next()) job();
+      queue->serve();
     });
   }
 }
 
-bool JobThread::post(std::function<void()> job) {
+bool JobThread::post(std::function<void()> job, std::optional<std::string> strand) {
   {
     const std::lock_guard lock(queue_->mutex);
-    if (queue_->closed || queue_->jobs.size() >= queue_->capacity) return false;
-    queue_->jobs.push_back(std::move(job));
+    if (queue_->closed || queue_->waiting >= queue_->capacity) return false;
+    queue_->add({std::move(job), std::move(strand)});
   }
   queue_->changed.notify_all();
   return true;

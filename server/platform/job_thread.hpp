@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -18,8 +20,9 @@ class JobThread {
   JobThread& operator=(const JobThread&) = delete;
   ~JobThread() { finish(); }
 
-  /// False if `capacity` jobs are waiting, or the thread has finished.
-  [[nodiscard]] bool post(std::function<void()> job);
+  /// False if `capacity` jobs are waiting, or the thread has finished. Jobs of one `strand` run one
+  /// after another, so they take up one thread at most.
+  [[nodiscard]] bool post(std::function<void()> job, std::optional<std::string> strand = {});
 
   /// Runs the jobs that are waiting, and ends the threads. If the jobs take until `give_up_at`, the
   /// threads are left to end by themselves, so the jobs must own all that they use.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "server/storage/desync_report_writer.hpp"
-#include "server/storage/room_journal.hpp"
+#include "server/storage/journal/room_journal.hpp"
 #include "server/telemetry/worker_metrics.hpp"
 
 namespace backstep {

@@ -109,15 +109,25 @@ Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(const RoomRequ
   return invitations;
 }
 
-Expected<Buffer> RoomService::make_token(TokenRequest request) const {
-  const std::string name = Host::room_name({.room = request.room});
+Expected<Buffer> RoomService::make_token(TokenRequest request,
+                                         std::optional<std::uint64_t> match) const {
   const Expected<RoomId> room =
-      workers_->owner_of(name).ask([name](Worker& self) -> Expected<RoomId> {
-        const Room* const open = self.host().find_room(name);
-        return open != nullptr && open->origin() == Room::Origin::backend ? open->id() : RoomId{};
-      });
+      match ? opening_of(MatchId{*match}) : opening_of(Host::room_name({.room = request.room}));
   if (!room) return room.error();
   return issue(std::move(request), *room);
+}
+
+Expected<RoomId> RoomService::opening_of(const std::string& name) const {
+  return workers_->owner_of(name).ask([name](Worker& self) -> Expected<RoomId> {
+    const Room* const open = self.host().find_room(name);
+    return open != nullptr && open->origin() == Room::Origin::backend ? open->id() : RoomId{};
+  });
+}
+
+Expected<RoomId> RoomService::opening_of(MatchId match) const {
+  const std::optional<RoomId> room = journal_->store().room_of(match);
+  if (room && *room != RoomId{}) return *room;
+  return Error{ErrorCode::not_found, "the server knows of no such match"};
 }
 
 Expected<Buffer> RoomService::issue(TokenRequest request, RoomId room) const {

@@ -24,7 +24,8 @@ class RoomService {
   /// and perhaps before it returns; at the latest when the workers stop. `done` must not block.
   void create_room(RoomRequest request, const Opened& done);
   Expected<std::vector<RoomInfo>> rooms();
-  [[nodiscard]] Expected<Buffer> make_token(TokenRequest request) const;
+  [[nodiscard]] Expected<Buffer> make_token(TokenRequest request,
+                                            std::optional<std::uint64_t> match) const;
   Expected<> send_command(const std::string& room, Buffer command);
   Expected<> kick(const std::string& room, PlayerId player);
   Expected<> close_room(const std::string& room);
@@ -34,6 +35,9 @@ class RoomService {
   [[nodiscard]] Expected<MatchPlan> plan_for(const RoomRequest& request) const;
   [[nodiscard]] Expected<std::vector<OpenedRoom::Invitation>> invite(const RoomRequest& request,
                                                                      RoomId room) const;
+  /// Zero if a token for that name is to be good for any opening.
+  [[nodiscard]] Expected<RoomId> opening_of(const std::string& name) const;
+  [[nodiscard]] Expected<RoomId> opening_of(MatchId match) const;
   [[nodiscard]] Expected<Buffer> issue(TokenRequest request, RoomId room) const;
   Expected<> with_room(const std::string& name, std::function<Expected<>(Room&)> action);
   /// The same, and then gives the disk a moment to store what has changed.

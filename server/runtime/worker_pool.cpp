@@ -13,10 +13,13 @@ constexpr std::size_t max_jobs = 1 << 16;
 /// So that one room's slow data does not keep other rooms from opening.
 constexpr std::size_t loader_threads = 4;
 
-Executor executor_for(JobThread& thread) {
-  return [&thread](std::function<void()> job) {
+/// How long a game that is stuck in loading its data keeps the server from stopping.
+constexpr Duration loader_patience = std::chrono::seconds{2};
+
+Executor executor_for(JobThread& thread, std::optional<std::string> strand = {}) {
+  return [&thread, strand = std::move(strand)](std::function<void()> job) {
     const auto shared = std::make_shared<std::function<void()>>(std::move(job));
-    if (!thread.post([shared] { (*shared)(); })) (*shared)();
+    if (!thread.post([shared] { (*shared)(); }, strand)) (*shared)();
   };
 }
 
@@ -27,7 +30,9 @@ WorkerPool::WorkerPool()
 
 void WorkerPool::add(Worker::Config config, BatchSocket socket) {
   config.host.worker = static_cast<std::uint8_t>(workers_.size());
-  config.host.loading = executor_for(loader_);
+  config.host.loading = [this](const std::string& options) {
+    return executor_for(loader_, options);
+  };
   config.host.finding = executor_for(finder_);
   config.host.compressing = executor_for(compressors_.emplace_back("backstep-pack", max_jobs));
   config.owner_of = [this](const std::string& room) -> Worker& { return owner_of(room); };
@@ -53,7 +58,7 @@ void WorkerPool::suspend() {
 
 void WorkerPool::stop() {
   for (const auto& worker : workers_) worker->stop();
-  loader_.finish();
+  loader_.finish(steady_now() + loader_patience);
   finder_.finish();
   for (JobThread& compressor : compressors_) compressor.finish();
 }

@@ -1,20 +1,20 @@
 backstep_library(server_storage
   data_folder.cpp
   desync_report_writer.cpp
-  journal.cpp
-  journal_thread.cpp
   key_value_log.cpp
   match_store.cpp
   migration.cpp
-  post_queue.cpp
   recovery.cpp
   replay_writer.cpp
-  result_store.cpp
-  results.cpp
-  ring.cpp
-  ring_entry.cpp
-  room_journal.cpp
-  unfinished_match.cpp)
+  unfinished_match.cpp
+  journal/journal.cpp
+  journal/journal_thread.cpp
+  journal/ring.cpp
+  journal/ring_entry.cpp
+  journal/room_journal.cpp
+  results/post_queue.cpp
+  results/result_store.cpp
+  results/results.cpp)
 target_link_libraries(backstep_server_storage
   PUBLIC backstep::replay backstep::server_telemetry backstep::text
   PRIVATE backstep::schemas $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,5 +1,6 @@
 #include "server/storage/key_value_log.hpp"
 
+#include "base/byte_io.hpp"
 #include "replay/records.hpp"
 #include "schemas/convert.hpp"
 #include "schemas/journal_generated.h"
@@ -41,11 +42,23 @@ Expected<KeyValueLog> KeyValueLog::open(Disk& disk, const Path& stem) {
       return Error{loaded.error().code, log.files_[file].string() + ": " + loaded.error().message};
     }
   }
-  // The last run may have been killed before its sync, and the other file is about to be replaced.
-  if (log.generation_ > 0) {
-    if (auto synced = disk.sync(log.files_[log.current_]); !synced) return synced.error();
-  }
+  if (auto secured = log.secure_what_was_read(); !secured) return secured.error();
   return log;
+}
+
+DiskResult<> KeyValueLog::secure_what_was_read() {
+  // The last run's sync may have failed or never come, and the other file is about to be replaced.
+  const std::optional<std::uint64_t> size = std::exchange(end_, std::nullopt);
+  if (!size) return {};
+  const Path& file = files_[current_];
+  const DiskResult<std::unique_ptr<std::istream>> stream = disk_->read(file);
+  if (!stream) return stream.error();
+  std::string bytes(*size, '\0');
+  if (!(*stream)->read(bytes.data(), std::ssize(bytes))) {
+    return DiskError{{ErrorCode::io, "could not read " + file.string()}};
+  }
+  if (auto wrote = disk_->write(file, 0, bytes_of(bytes)); !wrote) return wrote;
+  return disk_->sync(file);
 }
 
 Expected<> KeyValueLog::load(std::size_t file) {
@@ -81,6 +94,7 @@ Expected<> KeyValueLog::load(std::size_t file) {
       }
     }
     offset = (*record)->next;
+    end_ = offset;
   }
 }
 

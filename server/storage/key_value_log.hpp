@@ -34,7 +34,8 @@ class KeyValueLog {
   };
 
   /// Reads the files whose names begin with `stem`, if there are any. It needs no free space.
-  /// `disk` must outlive the result.
+  /// What it has read stands once it has been committed again: until then, a power cut could bring
+  /// back a later commit that had failed. `disk` must outlive the result.
   static Expected<KeyValueLog> open(Disk& disk, const Path& stem);
 
   /// The keys and values of one space, in order, with the changes that are yet to be committed.
@@ -53,6 +54,7 @@ class KeyValueLog {
  private:
   KeyValueLog(Disk& disk, const Path& stem);
   Expected<> load(std::size_t file);
+  DiskResult<> secure_what_was_read();
   DiskResult<> write(std::size_t file, std::uint64_t offset, Bytes bytes);
   DiskResult<> begin_generation();
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/storage/results.hpp"
+#include "server/storage/results/results.hpp"
 
 namespace backstep {
 namespace {
@@ -10,7 +10,9 @@ namespace {
 /// What the log keeps free for each unfinished match, for its record to become a result.
 constexpr std::size_t result_reserve = 16 << 10;
 
-constexpr std::string_view set_aside_prefix = "set aside: ";
+bool was_set_aside(const MatchResult& result) {
+  return result.end.reason == EndReason::stopped && !result.failure.empty();
+}
 
 KeyValueLog::Key key_of(MatchId match) {
   return {KeyValueLog::Space::unfinished_matches, std::uint64_t(match)};
@@ -23,6 +25,10 @@ void note_error(MatchStore::Flushed& flushed, const DiskResult<>& outcome) {
 }
 
 }  // namespace
+
+Error cannot_store(const std::string& why) {
+  return {ErrorCode::room_full, "the server cannot store another match: " + why};
+}
 
 std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants) {
   std::vector<MatchResult::Player> players;
@@ -110,7 +116,7 @@ void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
                 .room = room.name,
                 .end = {.tick = tick, .reason = EndReason::stopped},
                 .players = players_of(room.participants),
-                .failure = std::string(set_aside_prefix) + why},
+                .failure = "set aside: " + why},
                false);
 }
 
@@ -143,16 +149,29 @@ MatchStore::Flushed MatchStore::flush(Scope scope) {
     for (const auto& [match, replay] : replays_) due.insert(match);
   }
   write_replays(due, flushed);
-  settle_openings(flushed);
-  if (flushed.is_committed) finish_endings(flushed);
+  refuse_unstorable_openings(flushed);
 
-  // A replay is done with once its match has a result, and the disk has all of it.
-  if (flushed.is_committed) {
+  // This one write opens the new matches, and gives the ended ones their results.
+  const DiskResult<> committed = commit_log();
+  note_error(flushed, committed);
+  flushed.is_committed = flushed.can_play_on = bool(committed);
+  if (committed) {
+    for (const MatchId match : std::exchange(openings_, {})) {
+      flushed.opened.emplace_back(match, Expected<>{});
+    }
+    finish_endings(flushed);
     for (const MatchId match : due) {
       if (!unfinished_.contains(match) && !failing_.contains(match)) replays_.erase(match);
     }
+  } else if (!openings_.empty()) {
+    while (!openings_.empty()) refuse_opening(*openings_.begin(), committed.error(), flushed);
+    commit();  // The write that failed may have reached the disk all the same.
   }
-  for (const auto& [match, error] : failing_) note_error(flushed, error);
+
+  for (const auto& [match, error] : failing_) {
+    note_error(flushed, error);
+    flushed.can_play_on &= !unfinished_.contains(match);
+  }
   flushed.has_every_tick = scope == Scope::all && failing_.empty() && flushed.is_committed;
   return flushed;
 }
@@ -174,20 +193,24 @@ void MatchStore::write_replays(const std::set<MatchId>& matches, Flushed& flushe
       for (const MatchId match : openings_) failing_.emplace(match, synced.error());
     }
   }
-  // Waiting cannot help these.
-  std::erase_if(failing_, [this](const auto& failure) {
-    const auto& [match, error] = failure;
-    using enum DiskError::Cause;
-    if (openings_.contains(match) || (error.cause != missing && error.cause != too_large))
-      return false;
+  give_up_on_lost_replays();
+}
+
+void MatchStore::give_up_on_lost_replays() {
+  using enum DiskError::Cause;
+  for (const auto& [match, error] : std::map(failing_)) {
+    if (openings_.contains(match) || (error.cause != missing && error.cause != too_large)) continue;
     events_->write_limited(Severity::error, "file_lost",
                            {{"match", DataFolder::name(match)}, {"error", error.message}});
     replays_.erase(match);
-    if (const auto found = unfinished_.find(match); found != unfinished_.end()) {
-      put({found->second.room, true, found->second.crashed_at});
-    }
-    return true;
-  });
+    failing_.erase(match);
+    note_lost_ticks(match);
+  }
+}
+
+void MatchStore::note_lost_ticks(MatchId match) {
+  const auto found = unfinished_.find(match);
+  if (found != unfinished_.end()) put({found->second.room, true, found->second.crashed_at});
 }
 
 DiskResult<> MatchStore::commit_log() {
@@ -195,31 +218,20 @@ DiskResult<> MatchStore::commit_log() {
   return log_.commit();
 }
 
-void MatchStore::settle_openings(Flushed& flushed) {
-  const auto refuse = [&](MatchId match, const DiskError& error) {
-    note_error(flushed, error);
-    flushed.opened.emplace_back(
-        match,
-        Error{ErrorCode::room_full, "the server cannot store another match: " + error.message});
-    discard(match);
-  };
+void MatchStore::refuse_opening(MatchId match, const DiskError& error, Flushed& flushed) {
+  note_error(flushed, error);
+  flushed.opened.emplace_back(match, cannot_store(error.message));
+  discard(match);
+}
+
+void MatchStore::refuse_unstorable_openings(Flushed& flushed) {
   // A match is taken on only with the space for its result.
   const DiskResult<> reserved = log_.reserve(unfinished_.size() * result_reserve);
   for (const MatchId match : std::set(openings_)) {
-    if (const auto failure = failing_.find(match); failure != failing_.end()) {
-      refuse(match, DiskError(failure->second));
+    if (const auto failure = failing_.extract(match)) {
+      refuse_opening(match, failure.mapped(), flushed);
     } else if (!reserved) {
-      refuse(match, reserved.error());
-    }
-  }
-  const DiskResult<> committed = commit_log();
-  note_error(flushed, committed);
-  flushed.is_committed = bool(committed);
-  for (const MatchId match : std::exchange(openings_, {})) {
-    if (committed) {
-      flushed.opened.emplace_back(match, Expected<>{});
-    } else {
-      refuse(match, committed.error());
+      refuse_opening(match, reserved.error(), flushed);
     }
   }
 }
@@ -242,10 +254,9 @@ void MatchStore::finish_endings(Flushed& flushed) {
 
 void MatchStore::drop_unwritten_ticks() {
   for (const auto& [match, error] : std::exchange(failing_, {})) {
-    const auto found = unfinished_.find(match);
-    if (found != unfinished_.end()) {
+    if (unfinished_.contains(match)) {
       replays_.at(match).drop_unwritten();
-      put({found->second.room, true, found->second.crashed_at});
+      note_lost_ticks(match);
     } else {
       replays_.erase(match);
     }
@@ -285,11 +296,17 @@ void MatchStore::end_reopened_replays() {
   for (auto& [match, replay] : replays_) {
     if (unfinished_.contains(match)) continue;
     const Expected<MatchResult> result = results_.result(match);
-    if (result && !result->failure.starts_with(set_aside_prefix)) replay.end(result->end);
+    if (result && !was_set_aside(*result)) replay.end(result->end);
   }
 }
 
 // Any thread
+
+std::optional<RoomId> MatchStore::room_of(MatchId match) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = unsettled_.find(match);
+  return found != unsettled_.end() ? found->second : results_.room_of(match);
+}
 
 std::optional<Expected<message::Outcome>> MatchStore::find_outcome(
     const OutcomeQuery& query) const {

@@ -9,11 +9,14 @@
 
 #include "room/host/late_arrivals.hpp"
 #include "server/storage/replay_writer.hpp"
-#include "server/storage/result_store.hpp"
+#include "server/storage/results/result_store.hpp"
 #include "server/storage/unfinished_match.hpp"
 #include "server/telemetry/log.hpp"
 
 namespace backstep {
+
+/// The refusal of a new match for want of a disk.
+Error cannot_store(const std::string& why);
 
 /// As a result lists them.
 std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants);
@@ -34,8 +37,9 @@ class MatchStore {
   struct Flushed {
     std::vector<std::pair<MatchId, Expected<>>> opened;  ///< One that failed has been discarded.
     std::vector<MatchId> ended;
-    bool is_committed = false;       ///< Whether the log has every change.
-    bool has_every_tick = false;     ///< Whether the replays have every entry, if that was asked.
+    bool is_committed = false;    ///< Whether the log has every change.
+    bool can_play_on = false;     ///< Whether it has, and so have the unfinished matches' replays.
+    bool has_every_tick = false;  ///< Whether the replays have every entry, if that was asked.
     std::optional<DiskError> error;  ///< The worst. What it concerns will be tried again.
   };
 
@@ -79,6 +83,8 @@ class MatchStore {
   // For any thread.
 
   ResultStore& results() { return results_; }
+  /// Of a match that is unfinished, or among the latest several thousand to end.
+  [[nodiscard]] std::optional<RoomId> room_of(MatchId match) const;
   /// As a FindOutcome.
   [[nodiscard]] std::optional<Expected<message::Outcome>> find_outcome(
       const OutcomeQuery& query) const;
@@ -94,7 +100,10 @@ class MatchStore {
   void store_result(MatchResult result, bool ends_replay);
   void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
   DiskResult<> commit_log();
-  void settle_openings(Flushed& flushed);
+  void give_up_on_lost_replays();
+  void note_lost_ticks(MatchId match);
+  void refuse_opening(MatchId match, const DiskError& error, Flushed& flushed);
+  void refuse_unstorable_openings(Flushed& flushed);
   void finish_endings(Flushed& flushed);
 
   const DataFolder* folder_;

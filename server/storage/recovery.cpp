@@ -10,11 +10,11 @@ namespace {
 /// A second death in a match's game code within this much play is no coincidence.
 constexpr Duration probation = std::chrono::seconds{10};
 
-/// Flushes everything. A replay that fails for a cause of its own is given up on, so that it keeps
-/// no other match from going on.
+/// Flushes everything. The files of matches that have ended can wait. A replay that fails for a
+/// cause of its own is given up on, so that it keeps no other match from going on.
 Expected<> settle(MatchStore& store) {
   const MatchStore::Flushed flushed = store.flush(MatchStore::Scope::all);
-  if (!flushed.error) return {};
+  if (flushed.can_play_on) return {};
   if (!flushed.is_committed || flushed.error->cause == DiskError::Cause::full)
     return *flushed.error;
   store.drop_unwritten_ticks();
@@ -89,6 +89,17 @@ Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick, const
   return Error{ErrorCode::game_failed, "it crashed the server again on resuming"};
 }
 
+/// A room loads its data on another thread, where a crash would be nobody's fault, and so come
+/// again at every start. A failure is left for the room to meet.
+void load_data(std::vector<Checkpoint>& rooms, const LoadedGame& game, RingBuffer blame) {
+  for (Checkpoint& checkpoint : rooms) {
+    blame.set_running(checkpoint.room.setup.id);
+    if (const auto loaded = game.load_data(checkpoint.room.setup.options))
+      checkpoint.data = loaded->data;
+  }
+  blame.set_running({});
+}
+
 }  // namespace
 
 Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
@@ -130,6 +141,7 @@ Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
     }
   }
   if (auto settled = settle(store); !settled) return settled.error();
+  load_data(recovered.rooms, *game, ring->buffer(0));
   recovered.journal = std::make_unique<Journal>(*std::move(ring), *std::move(opened), folder, log);
   return recovered;
 }

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "server/storage/journal.hpp"
+#include "server/storage/journal/journal.hpp"
 
 namespace backstep {
 

@@ -5,7 +5,7 @@
 #include "replay/replay_encoder.hpp"
 #include "replay/replay_file.hpp"
 #include "server/storage/data_folder.hpp"
-#include "server/storage/ring_entry.hpp"
+#include "server/storage/journal/ring_entry.hpp"
 
 namespace backstep {
 

@@ -80,7 +80,8 @@ Expected<RecordReader> RecordReader::from_stream(std::unique_ptr<std::istream> s
   if (start.size() < first_offset) return reader;
   const auto version = ByteReader(Bytes(reader.fetched_).last(4)).get<std::uint32_t>();
   if (version == format.version) return reader;
-  return Error{ErrorCode::incompatible,
+  // No build has written version 0: it is a write that was cut short, in space that was reserved.
+  return Error{version == 0 ? ErrorCode::damaged : ErrorCode::incompatible,
                "the " + name + " has format version " + std::to_string(version) +
                    ", but this build reads version " + std::to_string(format.version)};
 }

@@ -1,12 +1,8 @@
-// What is read back from a disk: replays, desync reports, and the journal's ring after a crash.
-
-#include <sys/mman.h>
-#include <unistd.h>
+// What is read back from a disk: replays and desync reports.
 
 #include "base/compression/compression.hpp"
 #include "replay/diagnosis.hpp"
 #include "replay/report.hpp"
-#include "server/storage/journal_entry.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/fuzz/sampler.hpp"
 #include "tools/harness/scripted_match.hpp"
@@ -14,10 +10,9 @@
 namespace backstep::fuzz {
 namespace {
 
-/// A script's first step says what the others are. In a replay or a report, a step is a record of
-/// its kind, or bytes as they are if that is 0. In a ring, it is the start of the header if its
-/// kind is 0, and else of the lane.
-enum class File : std::uint8_t { replay, report, ring, count };
+/// A script's first step says what the others are. A step is a record of its kind, or bytes as they
+/// are if that is 0.
+enum class File : std::uint8_t { replay, report, count };
 
 Buffer assemble(std::span<const Step> records, const FileFormat& format) {
   Buffer file;
@@ -70,40 +65,6 @@ void inspect_report(Bytes bytes) {
   }
 }
 
-/// A ring's file in memory: a block for the header, and one for the lane.
-class MemoryFile {
- public:
-  static constexpr std::size_t block = 64 << 10;
-
-  [[nodiscard]] Path path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
-
-  [[nodiscard]] Buffer read(std::size_t offset, std::size_t size) const {
-    Buffer bytes(size);
-    require(::pread(file_.get(), bytes.data(), size, off_t(offset)) == ssize_t(size));
-    return bytes;
-  }
-
-  void write(std::size_t offset, Bytes bytes) const {
-    require(::ftruncate(file_.get(), 2 * block) == 0 &&
-            ::pwrite(file_.get(), bytes.data(), bytes.size(), off_t(offset)) == std::ssize(bytes));
-  }
-
- private:
-  Descriptor file_{::memfd_create("ring", 0)};
-};
-
-void salvage_ring(std::span<const Step> parts) {
-  const MemoryFile file;
-  for (const auto& [kind, body] : parts) file.write(kind == 0 ? 0 : MemoryFile::block, body);
-  for (const Buffer& lane : RingFile::salvage(file.path(), 0).lanes) {
-    read_entries(lane, [](MatchId /*match*/, const JournalEntry& entry) {
-      if (const auto* begin = std::get_if<journal_entry::Begin>(&entry)) {
-        static_cast<void>(view_snapshot(begin->snapshot));
-      }
-    });
-  }
-}
-
 Buffer sample_replay() {
   testing::ScriptedMatch match(sampler()->table(), "", 2);
   Buffer file;
@@ -132,29 +93,12 @@ Buffer sample_report() {
   return encode_report({header.game, header.room, header.unix_seconds, desync});
 }
 
-Script sample_ring() {
-  const MemoryFile file;
-  const RingFile ring = *RingFile::create(file.path(), 0, 1, MemoryFile::block);
-  const Buffer bytes(40, 1);
-  const MatchSetup setup{.options = "a=1", .roster = {{PlayerId{7}, Seat{0}, {1, 2}}}};
-  for (const JournalEntry& entry : std::initializer_list<JournalEntry>{
-           journal_entry::Begin{setup, "room", unix_time, bytes}, MatchResult::Player{},
-           journal_entry::Sealed{Tick{1}, 2, bytes}, journal_entry::Snapshot{bytes},
-           MatchResult{.room = "room", .players = {{}, {}}}}) {
-    require(push_entry(ring.lane(0), MatchId{1}, entry));
-  }
-  return {step(File::ring),
-          {0, file.read(0, 3 * sizeof(RingBuffer::Marks))},
-          {1, file.read(MemoryFile::block, ring.lane(0).backlog())}};
-}
-
 }  // namespace
 
 std::vector<Script> seeds() {
   return {take_apart(File::replay, sample_replay(), replay_format),
           {step(File::replay), {0, sample_replay()}, {0, Buffer(32)}},
-          take_apart(File::report, sample_report(), report_format),
-          sample_ring()};
+          take_apart(File::report, sample_report(), report_format)};
 }
 
 void run(const Script& script) {
@@ -163,7 +107,6 @@ void run(const Script& script) {
   const std::span<const Step> parts = std::span(script).subspan(1);
   if (file == File::replay) play_replay(assemble(parts, replay_format));
   if (file == File::report) inspect_report(assemble(parts, report_format));
-  if (file == File::ring) salvage_ring(parts);
 }
 
 }  // namespace backstep::fuzz

@@ -44,9 +44,11 @@ void mutate(Script& script, unsigned random) {
   Buffer& body = chosen->body;
   switch (pick(8)) {
     case 0:
-      return void(script.erase(chosen));
+      script.erase(chosen);
+      return;
     case 1:
-      return void(script.insert(any_step(), Step(*chosen)));
+      script.insert(any_step(), Step(*chosen));
+      return;
     case 2:
       chosen->kind = std::uint8_t(random);
       return;

@@ -40,7 +40,8 @@ struct Sampler {
   static void obey(State& world, Frame<Sampler>& frame, const Command& command) {
     switch (command.order) {
       case Order::spawn:
-        return void(world.units.insert({.order = std::uint16_t{command.number}}));
+        world.units.insert({.order = std::uint16_t{command.number}});
+        return;
       case Order::nap:
         return frame.hold(std::chrono::milliseconds{command.number});
       case Order::kick:

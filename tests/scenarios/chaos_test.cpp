@@ -2,7 +2,6 @@
 // corruption. BACKSTEP_SEEDS=10000 runs more seeds than the usual few.
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 #include <map>
 #include <sstream>
@@ -10,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/scene/scene.hpp"
+#include "tests/support/seeds.hpp"
 #include "tools/harness/heap/heap.hpp"
 
 namespace backstep::testing {
@@ -251,15 +251,8 @@ class Chaos {
   std::uint32_t commands_ = 0;
 };
 
-std::uint64_t setting(const char* name, std::uint64_t usual) {
-  const char* const text =
-      std::getenv(name);  // NOLINT(concurrency-mt-unsafe): there is one thread.
-  return text != nullptr ? std::stoull(text) : usual;
-}
-
 TEST(Chaos, EveryoneConvergesAndEachCommandAndEventCountsOnce) {
-  const std::uint64_t first = setting("BACKSTEP_FIRST_SEED", 0);
-  for (std::uint64_t seed = first; seed < first + setting("BACKSTEP_SEEDS", 100); ++seed) {
+  for (const std::uint64_t seed : seeds(100)) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Chaos(seed).run();
   }

@@ -257,7 +257,7 @@ TEST_F(Cheating, AuthenticNonsenseHarmsOnlyItsSender) {
   EXPECT_EQ(rogue.connection().closed().value().error.code, ErrorCode::damaged);
 }
 
-TEST_F(Cheating, AClientThatFloodsIsCutToItsAllowance) {
+TEST_F(Cheating, AClientThatFloodsIsCutToItsRate) {
   Rogue rogue(scene);
   for (int i = 0; i < 10'000; ++i) rogue.send_input(scene.tick() + 5, {});
   const std::size_t burst = Member::max_bytes_per_second / 4 / Member::least_datagram_cost;
@@ -268,7 +268,7 @@ TEST_F(Cheating, AClientThatFloodsIsCutToItsAllowance) {
   EXPECT_EQ(tally(rogue).move, 3);
 }
 
-TEST_F(Cheating, CopiesAndForgeriesSpendNoneOfAClientsAllowance) {
+TEST_F(Cheating, CopiesAndForgeriesSpendNoneOfAClientsRate) {
   Buffer captured;
   honest.on_sent = [&](Bytes datagram) { captured.assign(datagram.begin(), datagram.end()); };
   scene.run_for(100ms);

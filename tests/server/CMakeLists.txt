@@ -13,4 +13,5 @@ backstep_test(server THREADED allocation_test.cpp server_test.cpp
 add_subdirectory(app)
 add_subdirectory(fleet)
 add_subdirectory(http)
+add_subdirectory(platform)
 add_subdirectory(storage)

@@ -18,6 +18,11 @@ Simulator::Simulator(HostConfig config, std::uint64_t seed)
   replace_server();
 }
 
+void Simulator::kill_server() {
+  host_.reset();
+  waiting_.clear();
+}
+
 void Simulator::replace_server() {
   host_.emplace(config_, entropy_, static_cast<DatagramSink&>(*this));
 }
@@ -43,7 +48,8 @@ void Simulator::remove_client(const SimulatedClient& client) {
 void Simulator::run_for(Duration duration) {
   const Instant end = now_ + duration;
   while (true) {
-    Instant next = waiting_.empty() ? host_->deadline() : now_;
+    Instant next = host_ ? host_->deadline() : never;
+    if (!waiting_.empty()) next = now_;
     next = std::max(next, server_frozen_until_);
     for (const auto& client : clients_) next = std::min(next, client->deadline());
     now_ = std::clamp(next, now_, end);
@@ -81,7 +87,7 @@ void Simulator::run_instant() {
       }
     }
   }
-  if (!frozen) host_->advance(now_);
+  if (!frozen && host_) host_->advance(now_);
 }
 
 void Simulator::inject(const Address& from, Bytes datagram) {
@@ -90,6 +96,7 @@ void Simulator::inject(const Address& from, Bytes datagram) {
 }
 
 void Simulator::receive(const Address& from, MutableBytes datagram) {
+  if (!host_) return;
   if (const auto admission = host_->receive(from, datagram, now_, unix_seconds)) {
     host_->admit(*admission, now_);
   }

@@ -47,7 +47,9 @@ class Simulator : private DatagramSink {
   std::function<void(const Address&, Bytes)> on_stray;
   /// The server does nothing for a while. What arrives meanwhile waits.
   void freeze_server(Duration duration) { server_frozen_until_ = now_ + duration; }
-  /// The server dies without a word, and one that knows nothing takes its place.
+  /// The server dies without a word. There is no host() until it is replaced.
+  void kill_server();
+  /// The same, if it is running, and one that knows nothing takes its place.
   void replace_server();
   /// What the server takes for the date. It does not advance by itself.
   std::int64_t unix_seconds = 1'800'000'000;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include <nlohmann/json.hpp>
+
 namespace backstep {
 namespace {
 
@@ -55,7 +57,7 @@ std::optional<std::string> HttpHead::header(std::string_view name) const {
 }
 
 HttpResponse plain_failure(int status, const std::string& why) {
-  return {.status = status, .body = R"({"error":")" + why + "\"}\n"};
+  return {.status = status, .body = nlohmann::json{{"error", why}}.dump() + '\n'};
 }
 
 std::string percent_decoded(std::string_view text) {

@@ -48,7 +48,7 @@ using HttpResponder = std::function<void(HttpResponse)>;
 /// Sees a request before any of its body is read, and returns a response to refuse it.
 using HttpGate = std::function<std::optional<HttpResponse>(const HttpHead&)>;
 
-/// A response whose JSON has the one member `error`. `why` must need no escapes.
+/// A response whose JSON has the one member `error`. `why` is UTF-8.
 HttpResponse plain_failure(int status, const std::string& why);
 
 /// A percent sign that two hex digits do not follow stands for itself.

@@ -22,7 +22,8 @@ struct ServerStatus {
   std::size_t rooms = 0;
   std::size_t rooms_in_play = 0;  ///< Those with a player connected to a match under way.
   std::size_t connections = 0;
-  std::string storage_problem;  ///< Why no room can open for want of a disk; empty if one can.
+  std::string storage_problem;       ///< Why no room can open for want of a disk; empty if one can.
+  std::size_t unposted_results = 0;  ///< Those that `result_url` has yet to acknowledge.
 };
 
 /// A dedicated server for one game, on threads of its own.
@@ -56,8 +57,10 @@ class Server {
   /// In order of their names.
   [[nodiscard]] Expected<std::vector<RoomInfo>> rooms() const;
   /// A token for this server: the request's servers and protocol id are filled in. If its room is
-  /// one that create_room() opened, it is good for that opening alone.
-  [[nodiscard]] Expected<Buffer> make_token(TokenRequest request) const;
+  /// one that create_room() opened, it is good for that opening alone. With `match`, it is for the
+  /// opening that has or had that match, even if the room has closed; `not_found` if none did.
+  [[nodiscard]] Expected<Buffer> make_token(TokenRequest request,
+                                            std::optional<std::uint64_t> match = {}) const;
   /// Lands on the next tick. For a typed game, pass `serialize(command)`.
   Expected<> send_command(const std::string& room, Buffer command);
   /// Removes a player, who cannot return to this match.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,6 +65,8 @@ struct Checkpoint {
   std::vector<SealedInputs> ticks;
   /// Whether the snapshot is the match's first, which spectators may see whatever their delay.
   bool from_start = false;
+  /// The game's data, if it has been loaded ahead. This keeps it in the game's cache.
+  std::shared_ptr<const void> data;
 
   [[nodiscard]] Tick last_tick() const;
 };

@@ -140,7 +140,7 @@ Host::Slot& Host::add_room(const std::string& name, Arguments&&... arguments) {
 
 Host::Slot* Host::find_slot(const std::string& name) {
   for (auto [at, end] = rooms_.equal_range(name); at != end; ++at) {
-    if (at->second.room->phase() != RoomPhase::closed) return &at->second;
+    if (at->second.room->holds_its_name()) return &at->second;
   }
   return nullptr;
 }

@@ -25,7 +25,7 @@ struct HostConfig {
   /// Makes the observer of each new room.
   std::function<std::unique_ptr<RoomObserver>(const std::string& room)> observe =
       [](const std::string&) { return std::make_unique<RoomObserver>(); };
-  Executor loading = run_at_once;
+  Loading loading = [](const std::string& /*options*/) { return run_at_once; };
   Executor compressing = run_at_once;
 
   /// Shared with the server's other hosts.
@@ -97,7 +97,7 @@ class Host {
     Connection* late_arrival = nullptr;
   };
 
-  /// Null if there is none, or it has closed.
+  /// Null if no room holds the name.
   Slot* find_slot(const std::string& name);
   Expected<> check_new_room(const std::string& name, const std::vector<RosterEntry>& roster);
   template <class... Arguments>
@@ -111,7 +111,7 @@ class Host {
   Acceptor acceptor_;
   RouteTable<Route> routes_;
   LateArrivals late_arrivals_;
-  /// A room that has closed gives up its name at once, and goes on the next advance().
+  /// Of the rooms of one name, all but one have given it up.
   std::multimap<std::string, Slot> rooms_;
   std::vector<Slot*> slots_;
   std::vector<Instant> deadlines_;  ///< Side by side, as they are scanned on every wake-up.

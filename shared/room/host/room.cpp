@@ -27,6 +27,9 @@ constexpr Duration resume_patience = 1s;
 /// How long a room that is stopped goes on telling its clients how the match ended.
 constexpr Duration closing_time = 1s;
 
+/// The least time for which a room stays open after its only match.
+constexpr Duration min_linger = 10s;
+
 /// The most by which a crash lengthens a hold.
 constexpr Duration hold_save_interval = 5s;
 
@@ -40,7 +43,7 @@ Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin, Instant
       name_(std::move(name)),
       plan_(std::move(plan)),
       origin_(origin),
-      data_(services_->loading,
+      data_(services_->loading(plan_.options),
             [game = services_->game, options = plan_.options] { return game->load_data(options); }),
       membership_(*services_, *observer_, std::move(parts.forget), plan_.room_id, plan_.roster),
       phase_deadline_(origin == Origin::backend ? now + max_loading_time : never) {}
@@ -161,7 +164,7 @@ Instant Room::review(Instant now) {
   if (phase_ == ending) announce_end(now);
   if (phase_ == ended && !policy().refusal && membership_.wants_next_match()) open_match(now);
   if (phase_ == opening) announce_match(now);
-  if (phase_ == closing && now >= phase_deadline_) close(room_closed(), now);
+  if ((phase_ == ended || phase_ == closing) && now >= phase_deadline_) close(room_closed(), now);
 
   Instant next = membership_.review(policy(), now);
   if (phase_ == resuming || (phase_ == waiting && !services_->draining)) start_if_ready(now);
@@ -293,7 +296,10 @@ void Room::note_match_end(Instant now) {
 void Room::announce_end(Instant now) {
   if (!observer_->stored()) return;
   match_->announce_end();
-  enter(RoomPhase::ended);
+  // Without a rematch, those who stay on have nothing to wait for once they have seen the end.
+  const RoomSettings& settings = services_->settings;
+  const Duration linger = settings.spectator_delay + std::max(settings.seat_grace, min_linger);
+  enter(RoomPhase::ended, plan_.rematch ? never : now + linger);
   if (match_->end()->reason == EndReason::game_failed) {
     close(CloseReason::rejected(
               {ErrorCode::game_failed, "the game failed on the server; its log says how"}),
@@ -320,6 +326,10 @@ void Room::close(const CloseReason& reason, Instant now) {
 }
 
 // What the host asks
+
+bool Room::holds_its_name() const {
+  return phase_ != RoomPhase::closed && !(stop_requested_ && phase_ >= RoomPhase::ending);
+}
 
 bool Room::is_too_late(const Admission& admission) const {
   return membership_.is_too_late(admission.player, admission.ticket, admission.redial,

@@ -54,6 +54,8 @@ class Room {
   [[nodiscard]] RoomId id() const { return plan_.room_id; }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] RoomPhase phase() const { return phase_; }
+  /// A room that is on its way out leaves its name to the next.
+  [[nodiscard]] bool holds_its_name() const;
   /// Whether it has closed and let go of every connection, and so can be destroyed.
   [[nodiscard]] bool done() const { return phase_ == RoomPhase::closed && membership_.empty(); }
   /// The newest match that has been announced; null until there is one.

@@ -10,6 +10,8 @@ namespace backstep {
 ///        │          ▲                     ▲                   │
 ///        │          └─────────────────────│──── a rematch ────┘
 ///        └─► resuming ────────────────────┘
+///
+/// That is the usual course; can_follow() has the short cuts.
 enum class RoomPhase : std::uint8_t {
   loading,   ///< The game's data is being read. The room fails at the deadline.
   opening,   ///< A new match is on its way to the disk. The room fails at the deadline.
@@ -17,7 +19,7 @@ enum class RoomPhase : std::uint8_t {
   resuming,  ///< The same, for a match from an earlier run of the server that has players seated.
   playing,   ///< The match's clock has started, though the game may hold it.
   ending,    ///< The match is over, and its result is on its way to the disk.
-  ended,     ///< The players are told the result. They may stay, and ask for another match.
+  ended,     ///< The players are told the result. They may stay until the deadline.
   closing,   ///< The room has been stopped. Its clients have until the deadline to hear the result.
   closed,    ///< Every connection has been closed.
 };

@@ -19,11 +19,14 @@ using Executor = std::function<void(std::function<void()>)>;
 
 inline void run_at_once(const std::function<void()>& job) { job(); }
 
+/// The executor for loading the game's data of some match options, which may take seconds.
+using Loading = std::function<Executor(const std::string& options)>;
+
 /// What all of a host's rooms share.
 struct RoomServices {
   GameHandle game;
   RoomSettings settings;
-  Executor loading;      ///< Of a game's data, which may take seconds.
+  Loading loading;
   Executor compressing;  ///< Of snapshots, which players are waiting for.
   Entropy* entropy = nullptr;
   DatagramSink* sink = nullptr;
@@ -37,13 +40,15 @@ struct RoomServices {
 /// Rooms look for a job's result this often rather than being woken, so they need no lock.
 inline constexpr Duration job_poll_interval = std::chrono::milliseconds{2};
 
-/// The result of a background job.
+/// The result of a background job. A job that nobody waits for any more is not begun.
 template <class T>
 class Pending {
  public:
   template <class Job>
   Pending(const Executor& executor, Job job) : state_(std::make_shared<State>()) {
-    executor([state = state_, job = std::move(job)] {
+    executor([wanted = std::weak_ptr(state_), job = std::move(job)] {
+      const std::shared_ptr<State> state = wanted.lock();
+      if (!state) return;
       state->result.emplace(job());
       state->done.store(true, std::memory_order_release);
     });

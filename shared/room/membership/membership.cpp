@@ -21,6 +21,12 @@ bool has_joined(const Seating::Holder& holder) {
   return timeline.inputs().occupied(seat) && timeline.player(seat) == holder.player;
 }
 
+bool is_owed_an_outcome(const Member& member) {
+  const HostedMatch* const match = member.match();
+  if (match == nullptr) return member.redial() || member.ticket().room_id != RoomId{};
+  return match->end() && !member.has_received_the_end();
+}
+
 Error joins_closed() { return {ErrorCode::refused, "the match admits no more players"}; }
 Error token_expired() { return {ErrorCode::refused, "the token has expired"}; }
 
@@ -44,7 +50,9 @@ bool Membership::is_too_late(PlayerId player, const Ticket& ticket, const Redial
 
 Member* Membership::admit(const Admission& admission, ConnectionId id, Instant now) {
   limit_unplaced_connections(admission.player, now);
-  const std::uint64_t login = admission.redial ? admission.redial.login : ++last_login_;
+  // A login that the room never gave out would outrank every later one.
+  const bool has_login = admission.redial && admission.redial.login <= last_login_;
+  const std::uint64_t login = has_login ? admission.redial.login : ++last_login_;
   auto member = std::make_unique<Member>(*services_, admission, id, room_, login, now);
   // Every player may be in the middle of reconnecting, with others at the door to be told no.
   const std::size_t limit =
@@ -310,10 +318,10 @@ void Membership::turn_away_latecomers(Instant now) {
 
 void Membership::close_all(const CloseReason& reason, Instant now) {
   for (const auto& member : members_) {
-    const HostedMatch* const match = member->match();
-    const bool misses_the_end = reason.kind == CloseReason::Kind::orderly && match != nullptr &&
-                                match->end() && !member->has_received_the_end();
-    member->close(misses_the_end ? CloseReason::interrupted(reason.error.message) : reason, now);
+    // Such a client dials again, and the host tells it the outcome.
+    const bool calls_back =
+        match_ && reason.error.code != ErrorCode::game_failed && is_owed_an_outcome(*member);
+    member->close(calls_back ? CloseReason::interrupted(reason.error.message) : reason, now);
   }
 }
 

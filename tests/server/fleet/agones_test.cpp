@@ -20,6 +20,7 @@ struct Ledger {
   State state = State::ready;
   AgonesPolicy::Counter counter{0, 10};
   std::int64_t rooms = 0;
+  bool owes_results = false;
   Instant now{};
   AgonesPolicy policy{now};
 
@@ -30,7 +31,8 @@ struct Ledger {
 
   void pass(Duration time) {
     for (const Instant end = now + time; now < end;) {
-      const AgonesPolicy::Advice advice = policy.advise(state, counter, rooms, now += 2s);
+      const AgonesPolicy::Advice advice =
+          policy.advise(state, counter, rooms, owes_results, now += 2s);
       state = advice.become.value_or(state);
       counter.count += advice.count_change;
       ASSERT_TRUE(counter.count >= 0 && counter.count <= counter.capacity);
@@ -74,6 +76,16 @@ TEST(AgonesPolicy, HandsAServerBackOnlyAfterItHasStoodEmpty) {
     ledger.pass(2 * AgonesPolicy::promise_time);
     EXPECT_EQ(ledger.state, State::ready);
   }
+}
+
+TEST(AgonesPolicy, KeepsAServerWhoseResultsAreUnposted) {
+  Ledger ledger{.owes_results = true};
+  ledger.pass(1h);
+  EXPECT_EQ(ledger.state, State::allocated);
+  EXPECT_EQ(ledger.counter.count, 0);
+  ledger.owes_results = false;
+  ledger.pass(AgonesPolicy::idle_time);
+  EXPECT_EQ(ledger.state, State::ready);
 }
 
 /// Answers as the Agones SDK's sidecar does: 64-bit integers are strings, and a POST needs a body.

@@ -101,6 +101,7 @@ TEST_F(OpenApi, EachMembersExampleIsAcceptedAndAnyOtherMemberIsRefused) {
   int rooms = 0;
   const auto example = [&](const Json& schema, const std::string& member) -> Json {
     if (member == "saved_game") return base64_text(saver.saved_game());
+    if (member == "match") return hash_text(server->rooms()->at(0).match);
     if (member == "name") return "room-" + std::to_string(++rooms);
     return schema.at("properties").at(member).at("examples").at(0);
   };

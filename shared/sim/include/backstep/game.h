@@ -159,7 +159,8 @@ typedef struct BackstepGame {
   const BackstepType* result_type;
 
   /* Read-only data, from files in `folder`. It is shared between instances and threads. The
-   * fingerprint must differ whenever the data does. Returns null on failure. */
+   * fingerprint must differ whenever the data does. Returns null on failure. It may be called on
+   * several threads at once, for different options. */
   void* (*load_data)(const char* options, const char* folder, uint64_t* fingerprint,
                      BackstepFailure*);
   void (*free_data)(void* data);

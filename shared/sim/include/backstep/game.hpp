@@ -17,7 +17,8 @@
 //     Command, Event   A listed struct, or a std::variant of several.
 //     Result           A listed struct, for Frame::finish.
 //     Data             Read-only maps and tuning, with `Expected<> load(const DataSource&)` and
-//                      either a field list or `std::uint64_t fingerprint() const`.
+//                      either a field list or `std::uint64_t fingerprint() const`. Several may load
+//                      at once, on different threads.
 //     Cache            Anything derived from the state. Whenever the state is replaced it is made
 //                      anew, unless it has `void restored(const State&)` to be told instead.
 //     static bool valid(const State&);                  Refuses to load a state that the step could

@@ -3,7 +3,8 @@
 #include <map>
 #include <optional>
 
-#include "server/storage/result_store.hpp"
+#include "server/storage/results/result_store.hpp"
+#include "server/telemetry/log.hpp"
 
 namespace backstep {
 
@@ -18,8 +19,8 @@ class PostQueue {
     int failures = 0;
   };
 
-  /// `results` must outlive it.
-  explicit PostQueue(ResultStore& results) : results_(&results) {}
+  /// `results` and `log` must outlive it.
+  PostQueue(ResultStore& results, EventLog& log) : results_(&results), log_(&log) {}
 
   /// A result that is due, if any. Say how it went before taking the next.
   std::optional<Post> take(Instant now);
@@ -33,6 +34,7 @@ class PostQueue {
 
  private:
   ResultStore* results_;
+  EventLog* log_;
   ResultStore::Sequence first_unseen_ = 0;
   std::multimap<Instant, Post> waiting_;  ///< By when each is due. They hold no JSON.
   Instant paused_until_ = Instant::min();

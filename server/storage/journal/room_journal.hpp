@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "server/storage/journal.hpp"
+#include "server/storage/journal/journal.hpp"
 
 namespace backstep {
 

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "server/storage/journal.hpp"
+#include "server/storage/journal/journal.hpp"
 
 namespace backstep {
 

@@ -1,4 +1,4 @@
-#include "server/storage/ring.hpp"
+#include "server/storage/journal/ring.hpp"
 
 #include <algorithm>
 
@@ -76,7 +76,7 @@ RingContents RingFile::salvage(Disk& disk, const Path& path) {
   if (size < block) return {};
   DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
   if (!file) return {};
-  const RingFile ring(disk, path, *std::move(file));
+  const RingFile ring(*std::move(file));
   const Header& header = ring.header();
   if (header.signature != signature) return {};
 
@@ -105,7 +105,7 @@ Expected<RingFile> RingFile::create(Disk& disk, const Path& path, std::size_t bu
   }
   DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
   if (!file) return file.error();
-  RingFile ring(disk, path, *std::move(file));
+  RingFile ring(*std::move(file));
 
   // A kill at any point of this leaves a ring that is true: first closed, then empty.
   Header& header = ring.header();
@@ -134,8 +134,7 @@ void RingFile::close() {
     if (buffer(i).backlog() > 0 || header().marks[i].gaps > 0) return;
   }
   header().buffers = 0;
-  // If either fails, the next run merely begins a new epoch.
-  if (disk_->truncate(path_, block)) static_cast<void>(file_->sync(block));
+  static_cast<void>(file_->sync(block));  // If it fails, a power cut merely begins a new epoch.
 }
 
 }  // namespace backstep

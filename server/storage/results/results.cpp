@@ -1,4 +1,4 @@
-#include "server/storage/results.hpp"
+#include "server/storage/results/results.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -41,7 +41,7 @@ class Journal {
   /// Calls back once all that was queued before has been stored, or has failed to be.
   void when_stored(Stored stored);
 
-  /// Refuses while the disk is full, nearly so, or does not take the log.
+  /// Refuses while the disk is full, nearly so, or does not take the log or the results.
   [[nodiscard]] Expected<> check_storage() const;
   /// All but `lag`.
   [[nodiscard]] JournalMetrics metrics() const;

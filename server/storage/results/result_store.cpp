@@ -1,11 +1,11 @@
-#include "server/storage/result_store.hpp"
+#include "server/storage/results/result_store.hpp"
 
 #include <algorithm>
 
 #include "base/byte_io.hpp"
 #include "schemas/convert.hpp"
 #include "schemas/journal_generated.h"
-#include "server/storage/results.hpp"
+#include "server/storage/results/results.hpp"
 
 namespace backstep {
 namespace {
@@ -22,7 +22,8 @@ constexpr std::size_t entries_at_once = 4096;
 constexpr std::int64_t polling_seconds = 60;
 
 fb::ResultEntry to_stored(const auto& entry) {
-  return {std::uint64_t(entry.match), std::uint64_t(entry.room), entry.unix_seconds, entry.posted};
+  return {std::uint64_t(entry.match), std::uint64_t(entry.room), entry.unix_seconds,
+          entry.is_for_post};
 }
 
 template <class Entry>
@@ -59,7 +60,7 @@ void ResultStore::load() {
     feed_ = counters->feed();
     filed_ = counters->filed();
     polled_ = counters->polled();
-    pruned_ = counters->pruned();
+    aged_ = pruned_ = counters->pruned();
   }
   for (const auto& [key, value] : log_->entries(Space::unfiled_results)) {
     const auto* const stored = fb::verified<fb::UnfiledResult>(value);
@@ -89,7 +90,7 @@ void ResultStore::put(Sequence sequence, const Unfiled& result) {
   const fb::ResultEntry entry = to_stored(result.entry);
   log_->put({Space::unfiled_results, sequence},
             fb::finish(out, fb::CreateUnfiledResult(out, &entry, out.CreateString(result.json))));
-  if (!result.entry.posted) return;
+  if (!result.entry.is_for_post) return;
   Buffer match(sizeof(MatchId));
   ByteWriter(match).put(result.entry.match);
   log_->put({Space::unposted_results, sequence}, std::move(match));
@@ -110,7 +111,7 @@ void ResultStore::save() {
 void ResultStore::publish() {
   const std::scoped_lock lock(mutex_);
   for (Unfiled& result : std::exchange(unpublished_, {})) {
-    if (result.entry.posted) unposted_[filed_ + unfiled_.size()] = result.entry.match;
+    if (result.entry.is_for_post) unposted_[filed_ + unfiled_.size()] = result.entry.match;
     if (!result.json.empty()) unfetched_.insert(result.entry.match);
     remember(result.entry);
     unfiled_.push_back(std::move(result));
@@ -162,19 +163,27 @@ DiskResult<> ResultStore::file() {
 std::size_t ResultStore::prune(Duration age) {
   const std::int64_t newest = folder_->disk().unix_seconds() - age / std::chrono::seconds{1};
   std::size_t deleted = 0;
-  for (Sequence sequence = pruned_; sequence < filed_;) {
-    const auto entries = entries_from(sequence, entries_at_once);
-    if (!entries || entries->empty()) break;
+  const auto is_gone = [&](const std::pair<const Sequence, Entry>& old) {
+    std::unique_lock lock(mutex_);
+    const auto& [sequence, entry] = old;
+    if (entry.is_for_post ? unposted_.contains(sequence) : sequence >= polled_) return false;
+    lock.unlock();
+    if (folder_->disk().remove(folder_->result(entry.match))) ++deleted;
+    return true;
+  };
+  std::erase_if(spared_, is_gone);
+  for (bool is_old = true; is_old && aged_ < filed_;) {
+    const auto entries = entries_from(aged_, entries_at_once);
+    if (!entries) break;
     for (const Entry& entry : *entries) {
-      if (entry.unix_seconds >= newest) return deleted;
-      std::unique_lock lock(mutex_);
-      const bool is_delivered = entry.posted ? !unposted_.contains(sequence) : sequence < polled_;
-      if (is_delivered && sequence == pruned_) ++pruned_;
-      lock.unlock();
-      if (is_delivered && folder_->disk().remove(folder_->result(entry.match))) ++deleted;
-      ++sequence;
+      is_old = entry.unix_seconds < newest;
+      if (!is_old) break;
+      if (!is_gone({aged_, entry})) spared_.emplace(aged_, entry);
+      ++aged_;
     }
   }
+  const std::scoped_lock lock(mutex_);
+  pruned_ = spared_.empty() ? aged_ : spared_.begin()->first;
   return deleted;
 }
 
@@ -226,6 +235,12 @@ std::optional<MatchId> ResultStore::last_match_of(RoomId room) const {
   const std::scoped_lock lock(mutex_);
   const auto found = last_matches_.find(room);
   return found != last_matches_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::optional<RoomId> ResultStore::room_of(MatchId match) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(std::views::reverse(recent_), match, &Entry::match);
+  return found.base() != recent_.begin() ? std::optional(found->room) : std::nullopt;
 }
 
 Expected<std::string> ResultStore::fetch(MatchId match) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "server/storage/ring.hpp"
+#include "server/storage/journal/ring.hpp"
 
 namespace backstep {
 

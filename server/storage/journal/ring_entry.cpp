@@ -1,4 +1,4 @@
-#include "server/storage/ring_entry.hpp"
+#include "server/storage/journal/ring_entry.hpp"
 
 #include "base/byte_io.hpp"
 #include "schemas/journal_generated.h"

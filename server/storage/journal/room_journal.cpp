@@ -1,4 +1,4 @@
-#include "server/storage/room_journal.hpp"
+#include "server/storage/journal/room_journal.hpp"
 
 #include "base/overloaded.hpp"
 #include "sim/match/timeline.hpp"

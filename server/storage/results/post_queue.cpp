@@ -1,4 +1,4 @@
-#include "server/storage/post_queue.hpp"
+#include "server/storage/results/post_queue.hpp"
 
 #include <algorithm>
 
@@ -29,7 +29,10 @@ std::optional<PostQueue::Post> PostQueue::take(Instant now) {
       return post;
     }
     if (json.error().code == ErrorCode::not_found) {
-      succeeded(post);  // Someone has deleted it, so there is nothing left to deliver.
+      log_->write_limited(Severity::error, "file_lost",
+                          {{"match", DataFolder::name(post.match)},
+                           {"error", "the result was deleted before the backend had taken it"}});
+      succeeded(post);
     } else {
       failed(std::move(post), now);
     }

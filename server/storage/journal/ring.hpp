@@ -64,19 +64,17 @@ class RingFile {
   [[nodiscard]] std::size_t buffer_count() const;
   [[nodiscard]] RingBuffer buffer(std::size_t index) const;
 
-  /// Once nobody writes any more: if nothing is left or lost, notes that for good, and gives the
-  /// space back. The buffers must not be used afterwards.
+  /// Once nobody writes any more: if nothing is left or lost, notes that for good. The file keeps
+  /// its space, so that the next run can start on a full disk. The buffers must not be used
+  /// afterwards.
   void close();
 
  private:
   struct Header;
 
-  RingFile(Disk& disk, Path path, std::unique_ptr<MappedFile> file)
-      : disk_(&disk), path_(std::move(path)), file_(std::move(file)) {}
+  explicit RingFile(std::unique_ptr<MappedFile> file) : file_(std::move(file)) {}
   [[nodiscard]] Header& header() const;
 
-  Disk* disk_;
-  Path path_;
   std::unique_ptr<MappedFile> file_;
 };
 

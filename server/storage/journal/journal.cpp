@@ -1,4 +1,4 @@
-#include "server/storage/journal.hpp"
+#include "server/storage/journal/journal.hpp"
 
 #include <algorithm>
 
@@ -8,6 +8,9 @@ namespace {
 /// No room opens on a disk with less free than a twentieth, or than this. What is left is for the
 /// replays of the matches under way.
 constexpr std::uint64_t ample_space = 256 << 20;
+
+/// While results/ takes no file, they pile up in the log. No room opens once there are this many.
+constexpr std::size_t max_unfiled_results = 256;
 
 constexpr std::size_t max_barriers = 4096;
 
@@ -82,7 +85,7 @@ void Journal::when_stored(Stored stored) {
 Expected<> Journal::check_storage() const {
   const std::scoped_lock lock(mutex_);
   if (!refusal_) return {};
-  return Error{ErrorCode::room_full, "the server cannot store another match: " + *refusal_};
+  return cannot_store(*refusal_);
 }
 
 JournalMetrics Journal::metrics() const {
@@ -160,7 +163,8 @@ void Journal::note_health(const MatchStore::Flushed& flushed) {
   failing_ = error.has_value();
 
   std::optional<std::string> refusal;
-  if (error && (!flushed.is_committed || error->cause == DiskError::Cause::full)) {
+  if (error && (!flushed.is_committed || error->cause == DiskError::Cause::full ||
+                store_->results().unfiled().size() >= max_unfiled_results)) {
     refusal = error->message;
   } else if (is_nearly_full(folder_->disk().space(folder_->root()))) {
     refusal = "its disk is nearly full";

@@ -1,4 +1,4 @@
-#include "server/storage/journal_thread.hpp"
+#include "server/storage/journal/journal_thread.hpp"
 
 #include "server/platform/clock.hpp"
 
@@ -82,7 +82,7 @@ void JournalThread::flush(MatchStore::Scope scope) {
 
 Expected<> JournalThread::check_storage() const {
   if (flushing_since_.load() < steady_now() - stuck_flush) {
-    return Error{ErrorCode::room_full, "the server cannot store another match: its disk is stuck"};
+    return cannot_store("its disk is stuck");
   }
   return journal_->check_storage();
 }

@@ -51,8 +51,9 @@ class ResultStore {
   /// The text of the result's file; `not_found` if there is none.
   [[nodiscard]] Expected<std::string> json(MatchId match) const;
   [[nodiscard]] Expected<MatchResult> result(MatchId match) const;
-  /// Of a room whose last match is among the latest several thousand.
+  /// These two know the latest several thousand matches.
   [[nodiscard]] std::optional<MatchId> last_match_of(RoomId room) const;
+  [[nodiscard]] std::optional<RoomId> room_of(MatchId match) const;
 
   /// json(), for a backend that polls.
   Expected<std::string> fetch(MatchId match);
@@ -73,7 +74,7 @@ class ResultStore {
     MatchId match{};
     RoomId room{};
     std::int64_t unix_seconds = 0;
-    bool posted = false;
+    bool is_for_post = false;
   };
 
   struct Unfiled {
@@ -95,12 +96,14 @@ class ResultStore {
   std::uint64_t feed_;  ///< Tells this folder's cursors from another's.
   std::vector<Unfiled> unpublished_;
   Buffer saved_counters_;
+  Sequence aged_ = 0;                 ///< Those before it were old enough to be pruned,
+  std::map<Sequence, Entry> spared_;  ///< and these of them had not been delivered.
 
   // Only the log's thread changes the first three.
   mutable std::mutex mutex_;
   Sequence filed_ = 0;
   std::deque<Unfiled> unfiled_;  ///< From `filed_` on.
-  Sequence pruned_ = 0;
+  Sequence pruned_ = 0;          ///< None before it is left.
   Sequence polled_ = 0;
   std::map<Sequence, MatchId> unposted_;
   std::vector<Sequence> newly_posted_;
