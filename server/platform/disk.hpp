@@ -62,6 +62,10 @@ class Disk {
   virtual DiskResult<> create(const Path& file) = 0;
   /// Makes sure of a file with `size` bytes or more that can be written over on a full disk.
   virtual DiskResult<> reserve(const Path& file, std::uint64_t size) = 0;
+  /// As reserve(), for a file that is written through map().
+  virtual DiskResult<> reserve_for_mapping(const Path& file, std::uint64_t size) {
+    return reserve(file, size);
+  }
   virtual DiskResult<> truncate(const Path& file, std::uint64_t size) = 0;
   /// After a failure, any part of the bytes may have been written.
   virtual DiskResult<> write(const Path& file, std::uint64_t offset, Bytes bytes) = 0;

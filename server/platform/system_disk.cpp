@@ -47,6 +47,14 @@ class SystemDisk final : public Disk {
     const DiskResult<Descriptor> opened = open_file(file, O_RDWR | O_CREAT);
     if (!opened) return opened.error();
     if (::lseek(opened->get(), 0, SEEK_END) == 0) write_in_place(*opened);
+    return reserve_for_mapping(file, size);
+  }
+
+  /// A mapped file is left to be copied on write, so that a full btrfs raises SIGBUS, which the
+  /// mapping survives. Written in place, it makes the writer fault again and again without end.
+  DiskResult<> reserve_for_mapping(const Path& file, std::uint64_t size) override {
+    const DiskResult<Descriptor> opened = open_file(file, O_RDWR | O_CREAT);
+    if (!opened) return opened.error();
     errno = ::posix_fallocate(opened->get(), 0, static_cast<off_t>(size));
     if (errno == 0) return {};
     return disk_failure("reserve " + std::to_string(size) + " bytes for " + file.string());

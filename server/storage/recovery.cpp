@@ -15,8 +15,11 @@ constexpr Duration probation = std::chrono::seconds{10};
 Expected<> settle(MatchStore& store) {
   const MatchStore::Flushed flushed = store.flush(MatchStore::Scope::all);
   if (flushed.can_play_on) return {};
-  if (!flushed.is_committed || flushed.error->cause == DiskError::Cause::full)
-    return *flushed.error;
+  if (flushed.error->cause == DiskError::Cause::full) {
+    return Error{ErrorCode::io,
+                 flushed.error->message + " (free some space, or see --keep-replays)"};
+  }
+  if (!flushed.is_committed) return *flushed.error;
   store.drop_unwritten_ticks();
   return store.commit() ? Expected<>{} : *flushed.error;
 }

@@ -39,7 +39,8 @@ std::size_t RingBuffer::backlog() const {
 }
 
 Buffer RingBuffer::peek(std::size_t skipped) const {
-  const std::size_t size = backlog() - skipped;
+  // Both marks fall back to zero if someone empties the file.
+  const std::size_t size = std::max(backlog(), skipped) - skipped;
   const Bytes ahead = bytes_.subspan((marks_->released + skipped) % bytes_.size());
   const Bytes first = ahead.first(std::min(size, ahead.size()));
   const Bytes second = bytes_.first(size - first.size());
@@ -49,6 +50,7 @@ Buffer RingBuffer::peek(std::size_t skipped) const {
 }
 
 void RingBuffer::release(std::size_t size) {
+  size = std::min(size, backlog());
   const std::uint64_t from = marks_->released.fetch_add(size);
   for (std::uint64_t at = from / block; at < (from + size) / block; ++at) {
     file_->evict(bytes_.subspan(at * block % bytes_.size(), block));
@@ -100,7 +102,7 @@ Expected<RingFile> RingFile::create(Disk& disk, const Path& path, std::size_t bu
                                     std::size_t buffer_size) {
   buffer_size = (buffer_size + block - 1) / block * block;
   const std::size_t size = block + buffers * buffer_size;
-  if (auto reserved = disk.reserve(path, size); !reserved) {
+  if (auto reserved = disk.reserve_for_mapping(path, size); !reserved) {
     return Error{ErrorCode::io, reserved.error().message + " (see --journal-bytes)"};
   }
   DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);

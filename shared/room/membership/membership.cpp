@@ -191,7 +191,10 @@ Expected<> Membership::place_player(Member& member, const Policy& policy, Instan
       const Expected<std::vector<Seat>> seats = seating_.choose(member.player(), member.ticket());
       if (!seats) return seats.error();
     }
-    if (policy.refusal) return *policy.refusal;
+    if (policy.refusal) {
+      release_seats(member.player(), LeaveReason::quit);  // There is nothing to come back to.
+      return *policy.refusal;
+    }
     if (match_->end()) return {};  // The player waits for the room to open its next match.
     if (match_->match().timeline().flags().joins_closed) return joins_closed();
     if (!seats_kept) {

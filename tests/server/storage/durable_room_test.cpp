@@ -132,6 +132,7 @@ TEST_F(Ranked, PlayersStartAnotherMatchOnlyIfTheBackendAllowedIt) {
     server.run_for(2s);
     EXPECT_EQ(players[0]->core().status(), allowed ? ClientStatus::playing : ClientStatus::closed);
     EXPECT_EQ(server.journal().store().unfinished().size(), allowed ? 1U : 0U);
+    EXPECT_EQ(scene.host().room_count(), allowed ? 1U : 0U);
   }
 }
 
