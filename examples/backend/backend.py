@@ -79,10 +79,11 @@ class GameServer:
         """Returns the id of the room's match, which will get exactly one result."""
         return str(self._post("/rooms", {"name": name, "options": options})["match"])
 
-    def issue_token(self, room: str, player: Player) -> str:
+    def issue_token(self, room: str, match_id: str, player: Player) -> str:
         """Returns a connect token in base64. The player cannot change the name that is in it."""
         trusted = base64.b64encode(serialize_name(player.name)).decode()
-        request = {"room": room, "player": str(player.id), "trusted": trusted}
+        # With the match, a token that comes too late leads to the result, and opens no new room.
+        request = {"room": room, "match": match_id, "player": str(player.id), "trusted": trusted}
         return str(self._post("/tokens", request)["token"])
 
     def has_signed(self, body: bytes, signature: str) -> bool:
@@ -211,7 +212,8 @@ class Backend:
             raise ApiError(HTTPStatus.NOT_FOUND, "no room has that code")
         if self.store.result_of(match_id) is not None:
             raise ApiError(HTTPStatus.GONE, "that room's match has ended")
-        return {"code": code, "match": match_id, "token": self.server.issue_token(code, player)}
+        token = self.server.issue_token(code, match_id, player)
+        return {"code": code, "match": match_id, "token": token}
 
     def receive_result(self, body: bytes, signature: str) -> Json:
         """The server posts a result until it gets a 2xx, so this stores it before it answers."""
