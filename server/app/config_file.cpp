@@ -87,8 +87,8 @@ class TomlConfig final : public CLI::ConfigBase {
         if (quote_bare_word(text, error.source().begin.line)) continue;
         // The error's own description quotes the file.
         refuse(error.source(),
-               "this is not valid TOML. Give each option once, as name = \"value\", and put text "
-               "that has a backslash in single quotes.");
+               "this is not valid TOML. Save it as UTF-8, give each option once, as name = "
+               "\"value\", and put text that has a backslash in single quotes.");
       }
     }
   }

@@ -123,7 +123,7 @@ Expected<std::vector<Checkpoint>> ServerCore::open_storage() {
                                 .retention = retention_of(options_),
                                 .posts_results = !options_.result_url.empty(),
                                 .spectator_delay = options_.spectator_delay};
-  Expected<Recovered> recovered = recover(folder_, game_, storage, log_, system_entropy());
+  Expected<Recovered> recovered = recover(folder_, game_, storage, log_);
   if (!recovered) return recovered.error();
   journal_ = std::move(recovered->journal);
   if (storage.posts_results) {

@@ -111,8 +111,8 @@ Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(const RoomRequ
 
 Expected<Buffer> RoomService::make_token(TokenRequest request,
                                          std::optional<std::uint64_t> match) const {
-  const Expected<RoomId> room =
-      match ? opening_of(MatchId{*match}) : opening_of(Host::room_name({.room = request.room}));
+  const std::string name = Host::room_name({.room = request.room});
+  const Expected<RoomId> room = match ? opening_of(name, MatchId{*match}) : opening_of(name);
   if (!room) return room.error();
   return issue(std::move(request), *room);
 }
@@ -124,10 +124,10 @@ Expected<RoomId> RoomService::opening_of(const std::string& name) const {
   });
 }
 
-Expected<RoomId> RoomService::opening_of(MatchId match) const {
-  const std::optional<RoomId> room = journal_->store().room_of(match);
+Expected<RoomId> RoomService::opening_of(const std::string& name, MatchId match) const {
+  const std::optional<RoomId> room = journal_->store().room_of(match, name);
   if (room && *room != RoomId{}) return *room;
-  return Error{ErrorCode::not_found, "the server knows of no such match"};
+  return Error{ErrorCode::not_found, "the server knows of no such match in a room of that name"};
 }
 
 Expected<Buffer> RoomService::issue(TokenRequest request, RoomId room) const {

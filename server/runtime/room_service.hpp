@@ -37,7 +37,7 @@ class RoomService {
                                                                      RoomId room) const;
   /// Zero if a token for that name is to be good for any opening.
   [[nodiscard]] Expected<RoomId> opening_of(const std::string& name) const;
-  [[nodiscard]] Expected<RoomId> opening_of(MatchId match) const;
+  [[nodiscard]] Expected<RoomId> opening_of(const std::string& name, MatchId match) const;
   [[nodiscard]] Expected<Buffer> issue(TokenRequest request, RoomId room) const;
   Expected<> with_room(const std::string& name, std::function<Expected<>(Room&)> action);
   /// The same, and then gives the disk a moment to store what has changed.

@@ -38,29 +38,28 @@ std::vector<MatchResult::Player> players_of(const std::vector<Participant>& part
 }
 
 Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder, GameHandle game,
-                                                       EventLog& log, Entropy& entropy,
-                                                       bool posts_results) {
+                                                       EventLog& log, bool posts_results) {
   Expected<KeyValueLog> rooms = KeyValueLog::open(folder.disk(), folder.log());
   if (!rooms) return rooms.error();
-  std::unique_ptr<MatchStore> store(new MatchStore(folder, std::move(game), log, *std::move(rooms),
-                                                   entropy.draw<std::uint64_t>(), posts_results));
+  std::unique_ptr<MatchStore> store(
+      new MatchStore(folder, std::move(game), log, *std::move(rooms), posts_results));
   for (const auto& [key, value] : store->log_.entries(KeyValueLog::Space::unfinished_matches)) {
     // One that makes no sense is still owed a result, which it gets when it is set aside.
     UnfinishedMatch match = decode_unfinished_match(value).value_or(UnfinishedMatch{});
     match.room.setup.id = MatchId{key.id};
-    store->unsettled_[MatchId{key.id}] = match.room.id;
+    store->unsettled_[MatchId{key.id}] = {match.room.id, match.room.name};
     store->unfinished_[MatchId{key.id}] = std::move(match);
   }
   return store;
 }
 
 MatchStore::MatchStore(const DataFolder& folder, GameHandle game, EventLog& log, KeyValueLog rooms,
-                       std::uint64_t random, bool posts_results)
+                       bool posts_results)
     : folder_(&folder),
       game_(std::move(game)),
       events_(&log),
       log_(std::move(rooms)),
-      results_(folder, log_, posts_results, random) {}
+      results_(folder, log_, log, posts_results) {}
 
 // Changes
 
@@ -80,7 +79,7 @@ void MatchStore::put(UnfinishedMatch match) {
   const MatchId id = match.room.setup.id;
   log_.put(key_of(id), encode(match));
   const std::scoped_lock lock(mutex_);
-  unsettled_[id] = match.room.id;
+  unsettled_[id] = {match.room.id, match.room.name};
   unfinished_[id] = std::move(match);
 }
 
@@ -302,19 +301,24 @@ void MatchStore::end_reopened_replays() {
 
 // Any thread
 
-std::optional<RoomId> MatchStore::room_of(MatchId match) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found = unsettled_.find(match);
-  return found != unsettled_.end() ? found->second : results_.room_of(match);
+std::optional<RoomId> MatchStore::room_of(MatchId match, const std::string& name) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = unsettled_.find(match); found != unsettled_.end()) {
+      return found->second.name == name ? std::optional(found->second.id) : std::nullopt;
+    }
+  }
+  const Expected<MatchResult> result = results_.result(match);
+  return result && result->room == name ? results_.room_of(match) : std::nullopt;
 }
 
 std::optional<Expected<message::Outcome>> MatchStore::find_outcome(
     const OutcomeQuery& query) const {
   {
     const std::scoped_lock lock(mutex_);
-    const bool is_unsettled =
-        query.match ? unsettled_.contains(*query.match)
-                    : std::ranges::count(std::views::values(unsettled_), query.room_id) > 0;
+    const bool is_unsettled = query.match ? unsettled_.contains(*query.match)
+                                          : std::ranges::count(std::views::values(unsettled_),
+                                                               query.room_id, &RoomOfMatch::id) > 0;
     if (is_unsettled) return std::nullopt;
   }
   const std::optional<MatchId> match =

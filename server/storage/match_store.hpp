@@ -45,8 +45,7 @@ class MatchStore {
 
   /// `posts_results` is as for a ResultStore. The references must outlive the result.
   static Expected<std::unique_ptr<MatchStore>> open(const DataFolder& folder, GameHandle game,
-                                                    EventLog& log, Entropy& entropy,
-                                                    bool posts_results);
+                                                    EventLog& log, bool posts_results);
 
   /// A new match, which is stored whole or not at all. `snapshot` is its first.
   void open_match(RoomRecord room, Bytes snapshot);
@@ -83,20 +82,26 @@ class MatchStore {
   // For any thread.
 
   ResultStore& results() { return results_; }
-  /// Of a match that is unfinished, or among the latest several thousand to end.
-  [[nodiscard]] std::optional<RoomId> room_of(MatchId match) const;
+  /// Of a match that is unfinished, or among the latest several thousand to end, if its room has
+  /// that name.
+  [[nodiscard]] std::optional<RoomId> room_of(MatchId match, const std::string& name) const;
   /// As a FindOutcome.
   [[nodiscard]] std::optional<Expected<message::Outcome>> find_outcome(
       const OutcomeQuery& query) const;
 
  private:
+  struct RoomOfMatch {
+    RoomId id{};
+    std::string name;
+  };
+
   struct Ending {
     MatchId match{};
     std::optional<MatchEnd> end;  ///< For the replay.
   };
 
   MatchStore(const DataFolder& folder, GameHandle game, EventLog& log, KeyValueLog rooms,
-             std::uint64_t random, bool posts_results);
+             bool posts_results);
   void store_result(MatchResult result, bool ends_replay);
   void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
   DiskResult<> commit_log();
@@ -120,7 +125,7 @@ class MatchStore {
   bool has_new_names_ = false;            ///< In replays/, since that was synced.
 
   mutable std::mutex mutex_;
-  std::map<MatchId, RoomId> unsettled_;  ///< The matches whose result cannot be read yet.
+  std::map<MatchId, RoomOfMatch> unsettled_;  ///< The matches whose result cannot be read yet.
 };
 
 }  // namespace backstep

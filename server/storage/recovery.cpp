@@ -106,8 +106,8 @@ void load_data(std::vector<Checkpoint>& rooms, const LoadedGame& game, RingBuffe
 }  // namespace
 
 Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
-                            const StorageSettings& settings, EventLog& log, Entropy& entropy) {
-  auto opened = MatchStore::open(folder, game, log, entropy, settings.posts_results);
+                            const StorageSettings& settings, EventLog& log) {
+  auto opened = MatchStore::open(folder, game, log, settings.posts_results);
   if (!opened) return opened.error();
   MatchStore& store = **opened;
   RingContents left = RingFile::salvage(folder.disk(), folder.ring());

@@ -24,6 +24,6 @@ struct Recovered {
 /// each unfinished match. One that cannot go on is set aside. It may be killed at any point. The
 /// references must outlive the result.
 Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
-                            const StorageSettings& settings, EventLog& log, Entropy& entropy);
+                            const StorageSettings& settings, EventLog& log);
 
 }  // namespace backstep

@@ -42,7 +42,7 @@ struct Folder {
   }
 
   Expected<Recovered> recover() {
-    return backstep::recover(files, sampler(), {.ring_bytes = block}, quiet_log(), entropy);
+    return backstep::recover(files, sampler(), {.ring_bytes = block}, quiet_log());
   }
 
   void replace(const Step& step) {
@@ -64,7 +64,6 @@ struct Folder {
 
   testing::SimulatedDisk disk{1};
   DataFolder files = *DataFolder::open(disk, "/data");
-  SeededEntropy entropy{1};
 };
 
 }  // namespace

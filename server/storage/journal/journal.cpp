@@ -157,9 +157,8 @@ void Journal::release_ticks() {
 void Journal::note_health(const MatchStore::Flushed& flushed) {
   const std::optional<DiskError>& error = flushed.error;
   if (error) ++errors_;
-  if (error && !failing_)
+  if (error && !std::exchange(is_known_to_fail_, true))
     log_->write_limited(Severity::error, "disk_failed", {{"error", error->message}});
-  if (!error && failing_) log_->write_limited(Severity::info, "disk_recovered", {});
   failing_ = error.has_value();
 
   std::optional<std::string> refusal;
@@ -169,6 +168,9 @@ void Journal::note_health(const MatchStore::Flushed& flushed) {
   } else if (is_nearly_full(folder_->disk().space(folder_->root()))) {
     refusal = "its disk is nearly full";
   }
+  // A flush that had nothing to write says nothing of a disk that is still full.
+  if (!error && !refusal && std::exchange(is_known_to_fail_, false))
+    log_->write_limited(Severity::info, "disk_recovered", {});
   const std::scoped_lock lock(mutex_);
   if (refusal && !refusal_)
     log_->write_limited(Severity::warning, "rooms_refused", {{"error", *refusal}});

@@ -84,7 +84,8 @@ class Journal {
   EventLog* log_;
   std::vector<std::size_t> taken_;  ///< By buffer: in the store, but not yet on the disk.
   std::map<MatchId, Stored> callbacks_;
-  bool failing_ = false;
+  bool failing_ = false;           ///< Whether the last flush did.
+  bool is_known_to_fail_ = false;  ///< What the server's log last said.
   std::atomic<std::uint64_t> errors_ = 0;
 
   mutable std::mutex mutex_;

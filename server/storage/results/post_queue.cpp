@@ -31,7 +31,7 @@ std::optional<PostQueue::Post> PostQueue::take(Instant now) {
     if (json.error().code == ErrorCode::not_found) {
       log_->write_limited(Severity::error, "file_lost",
                           {{"match", DataFolder::name(post.match)},
-                           {"error", "the result was deleted before the backend had taken it"}});
+                           {"error", "the result was lost before the backend had taken it"}});
       succeeded(post);
     } else {
       failed(std::move(post), now);

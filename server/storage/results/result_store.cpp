@@ -34,9 +34,8 @@ Entry from_stored(const fb::ResultEntry& stored) {
 
 }  // namespace
 
-ResultStore::ResultStore(const DataFolder& folder, KeyValueLog& log, bool posts,
-                         std::uint64_t random)
-    : folder_(&folder), log_(&log), posts_(posts), feed_(random) {
+ResultStore::ResultStore(const DataFolder& folder, KeyValueLog& log, EventLog& events, bool posts)
+    : folder_(&folder), log_(&log), events_(&events), posts_(posts) {
   if (log.entries(Space::result_counters).empty()) {
     take_in_files();
   } else {
@@ -57,7 +56,6 @@ void ResultStore::take_in_files() {
 void ResultStore::load() {
   saved_counters_ = log_->entries(Space::result_counters).front().second;
   if (const auto* const counters = fb::verified<fb::ResultCounters>(saved_counters_)) {
-    feed_ = counters->feed();
     filed_ = counters->filed();
     polled_ = counters->polled();
     aged_ = pruned_ = counters->pruned();
@@ -102,7 +100,7 @@ void ResultStore::save() {
     log_->erase({Space::unposted_results, sequence});
   }
   fb::Builder out;
-  Buffer counters = fb::finish(out, fb::CreateResultCounters(out, feed_, filed_, polled_, pruned_));
+  Buffer counters = fb::finish(out, fb::CreateResultCounters(out, filed_, polled_, pruned_));
   if (counters == saved_counters_) return;
   saved_counters_ = counters;
   log_->put({Space::result_counters}, std::move(counters));
@@ -220,10 +218,17 @@ Expected<std::string> ResultStore::json(MatchId match) const {
     }
   }
   DiskResult<std::string> text = folder_->read(folder_->result(match), max_result_size);
-  if (text) return *std::move(text);
+  if (text && parse_result(*text)) return *std::move(text);
+  if (text) {
+    const std::string why = folder_->result(match).string() + " is damaged";
+    events_->write_limited(Severity::error, "file_lost",
+                           {{"match", DataFolder::name(match)}, {"error", why}});
+    return Error{ErrorCode::not_found, "the file of that result is damaged"};
+  }
   if (text.error().cause != DiskError::Cause::missing) return text.error();
-  return Error{ErrorCode::not_found, "the match " + DataFolder::name(match) +
-                                         " has not ended, or was not played on this server"};
+  return Error{ErrorCode::not_found,
+               "the match " + DataFolder::name(match) +
+                   " has not ended, was not played on this server, or has had its result deleted"};
 }
 
 Expected<MatchResult> ResultStore::result(MatchId match) const {
@@ -251,17 +256,24 @@ Expected<std::string> ResultStore::fetch(MatchId match) {
   return text;
 }
 
+Expected<MatchId> ResultStore::match_before(Sequence sequence) const {
+  if (sequence == 0) return MatchId{};
+  const Expected<std::vector<Entry>> entries = entries_from(sequence - 1, 1);
+  if (!entries) return entries.error();
+  return entries->empty() ? MatchId{} : entries->front().match;
+}
+
 Expected<ResultStore::Sequence> ResultStore::parse_cursor(std::string_view cursor) const {
   if (cursor.empty()) return Sequence{0};
   const std::size_t dash = std::min(cursor.find('-'), cursor.size() - 1);
-  const std::optional<std::uint64_t> feed = parse_number(cursor.substr(0, dash), 16);
+  const std::optional<std::uint64_t> match = parse_number(cursor.substr(0, dash), 16);
   const std::optional<Sequence> sequence = parse_number(cursor.substr(dash + 1), 10);
-  if (!feed || !sequence) {
+  if (!match || !sequence) {
     return Error{ErrorCode::invalid_argument, "`after` must be the `next` of an earlier answer"};
   }
-  // A place that this folder has not reached is of a later copy of it, which has since been lost.
-  const std::scoped_lock lock(mutex_);
-  return *feed == feed_ && *sequence <= filed_ + unfiled_.size() ? *sequence : 0;
+  const Expected<MatchId> before = match_before(*sequence);
+  if (!before) return before.error();
+  return *match != 0 && *before == MatchId{*match} ? *sequence : 0;
 }
 
 Expected<ResultStore::Page> ResultStore::fetch_after(std::string_view cursor) {
@@ -285,12 +297,14 @@ Expected<ResultStore::Page> ResultStore::fetch_after(std::string_view cursor) {
       if (!text && text.error().code != ErrorCode::not_found) return text.error();
       ++next;
       // One that was deleted or spoilt by hand must not keep the backend from the rest.
-      if (!text || !parse_result(*text)) continue;
+      if (!text) continue;
       bytes += text->size();
       page.results.push_back(*std::move(text));
     }
   }
-  page.next = hash_text(feed_) + '-' + std::to_string(next);
+  const Expected<MatchId> last = match_before(next);
+  if (!last) return last.error();
+  page.next = DataFolder::name(*last) + '-' + std::to_string(next);
   return page;
 }
 

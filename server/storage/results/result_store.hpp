@@ -10,6 +10,7 @@
 
 #include "server/storage/data_folder.hpp"
 #include "server/storage/key_value_log.hpp"
+#include "server/telemetry/log.hpp"
 #include "transport/handshake/ticket.hpp"
 
 namespace backstep {
@@ -30,8 +31,8 @@ class ResultStore {
   };
 
   /// A folder whose log knows of no results takes in those that lie in results/. `posts` says
-  /// whether new results are to be posted to the backend. `folder` and `log` must outlive it.
-  ResultStore(const DataFolder& folder, KeyValueLog& log, bool posts, std::uint64_t random);
+  /// whether new results are to be posted to the backend. The references must outlive it.
+  ResultStore(const DataFolder& folder, KeyValueLog& log, EventLog& events, bool posts);
 
   // For the thread that has the log.
 
@@ -48,7 +49,7 @@ class ResultStore {
 
   // For any thread.
 
-  /// The text of the result's file; `not_found` if there is none.
+  /// The text of the result's file; `not_found` if there is none, or it is damaged.
   [[nodiscard]] Expected<std::string> json(MatchId match) const;
   [[nodiscard]] Expected<MatchResult> result(MatchId match) const;
   /// These two know the latest several thousand matches.
@@ -88,12 +89,15 @@ class ResultStore {
   void put(Sequence sequence, const Unfiled& result);
   /// Up to `most` entries from `first` on, from the index or else from memory.
   [[nodiscard]] Expected<std::vector<Entry>> entries_from(Sequence first, std::size_t most) const;
+  /// A cursor names the match before its place, so it means nothing to a folder with another
+  /// history.
+  [[nodiscard]] Expected<MatchId> match_before(Sequence sequence) const;
   [[nodiscard]] Expected<Sequence> parse_cursor(std::string_view cursor) const;
 
   const DataFolder* folder_;
   KeyValueLog* log_;
+  EventLog* events_;
   bool posts_;
-  std::uint64_t feed_;  ///< Tells this folder's cursors from another's.
   std::vector<Unfiled> unpublished_;
   Buffer saved_counters_;
   Sequence aged_ = 0;                 ///< Those before it were old enough to be pruned,

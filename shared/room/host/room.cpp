@@ -55,6 +55,7 @@ Room::Room(Parts parts, Checkpoint checkpoint, Instant now)
             .rematch = checkpoint.room.rematch,
             .room_id = checkpoint.room.id},
            checkpoint.room.by_backend ? Origin::backend : Origin::client, now) {
+  membership_.restore_logins(checkpoint.room);
   checkpoint_ = std::make_unique<Checkpoint>(std::move(checkpoint));
   phase_deadline_ = never;
 }

@@ -45,7 +45,10 @@ bool Membership::is_too_late(PlayerId player, const Ticket& ticket, const Redial
   if (!match_ || ticket.role == Ticket::Role::spectator) return false;
   if (seating_.find(player) != nullptr) return false;
   if (redial) return MatchId{redial.match} != match_->setup().id || match_->end();
-  return ticket.room_id != RoomId{} && match_->end() && !has_rematch;
+  if (ticket.room_id == RoomId{} || !match_->end()) return false;
+  // One who has played may only have restarted the game, and has not asked for another match.
+  return !has_rematch ||
+         std::ranges::count(match_->participants(), player, &Participant::player) > 0;
 }
 
 Member* Membership::admit(const Admission& admission, ConnectionId id, Instant now) {
@@ -104,6 +107,9 @@ void Membership::restore(const RoomRecord& record, Instant forfeit_at) {
     seating_.ban(player);
     release_seats(player, LeaveReason::kicked);
   }
+}
+
+void Membership::restore_logins(const RoomRecord& record) {
   last_login_ = record.last_login + most_unrecorded_logins;
 }
 

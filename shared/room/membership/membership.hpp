@@ -41,6 +41,8 @@ class Membership {
   void begin_match(std::shared_ptr<HostedMatch> match);
   /// Gives the players of a recovered match their seats back, until `forfeit_at`.
   void restore(const RoomRecord& record, Instant forfeit_at);
+  /// Call it before anyone is admitted, which may be long before the match is ready.
+  void restore_logins(const RoomRecord& record);
   /// Fills in its part of a record.
   void save(RoomRecord& record) const;
   /// Whether that part has changed since the last call.

@@ -100,6 +100,32 @@ TEST_F(Ranked, AHoldKeepsTheTimeThatItHadLeft) {
   EXPECT_GT(scene.tick(), held);
 }
 
+/// A game's data loads only when the test says so.
+struct SlowToLoad : Ranked {
+  SlowToLoad()
+      : Ranked({.loading = [this](const std::string& /*options*/) -> Executor {
+          return [this](std::function<void()> job) {
+            load = std::move(job);
+            if (!is_slow) load();
+          };
+        }}) {}
+
+  bool is_slow = false;
+  std::function<void()> load;
+};
+
+TEST_F(SlowToLoad, PlayersWhoAreBackBeforeTheirRoomIsReadyKeepTheirSeats) {
+  const MatchId match = begin();
+  players = {&add(1), &add(2)};  // With later logins than the first two.
+  server.run_for(1s);
+  is_slow = true;
+  restart();
+  ASSERT_TRUE(server.run_until([&] { return scene.room().membership().members().size() == 2; }));
+  load();
+  server.run_for(2s);
+  finish(match);
+}
+
 struct Delayed : Ranked {
   Delayed() : Ranked({.rooms = {.spectator_delay = 20s}}) {}
 };
@@ -134,6 +160,16 @@ TEST_F(Ranked, PlayersStartAnotherMatchOnlyIfTheBackendAllowedIt) {
     EXPECT_EQ(server.journal().store().unfinished().size(), allowed ? 1U : 0U);
     EXPECT_EQ(scene.host().room_count(), allowed ? 1U : 0U);
   }
+}
+
+TEST_F(Ranked, RestartingTheGameIsNotAskingForARematch) {
+  const MatchId match = begin("friendly", true);
+  order({.order = Probe::Order::finish});
+  expect_told(*players[0], match, EndReason::finished);
+  players[0]->leave();
+  server.run_for(1s);
+  expect_told(add(1), match, EndReason::finished);
+  EXPECT_TRUE(server.journal().store().unfinished().empty());
 }
 
 TEST_F(Ranked, APlayerWhoStaysOnDoesNotKeepTheRoomForEver) {

@@ -50,6 +50,7 @@ struct Opening {
 /// All that one client has been told.
 struct Witness {
   SimulatedClient* client = nullptr;
+  PlayerId player{};
   RoomId room{};
   std::optional<MatchId> playing;
   std::map<MatchId, MatchEnd> ends;
@@ -184,7 +185,7 @@ class Trial {
   void join(const Opening& opening, PlayerId player) {
     SimulatedClient& client =
         server_.add(player, opening.ticket, one_in(3) ? links::bad : links::good);
-    Witness& witness = witnesses_.emplace_back(&client, opening.ticket.room_id);
+    Witness& witness = witnesses_.emplace_back(Witness{&client, player, opening.ticket.room_id});
     client.after_frame = [this, &witness](ClientCore& core) {
       witness.note(core);
       if (core.end() == nullptr || is_calm_ || witness.asked_for_rematch || !one_in(30)) return;
@@ -321,6 +322,9 @@ class Trial {
         witness.playing ? witness.ends.contains(*witness.playing) : !witness.ends.empty();
     if (is_told) return;
     ASSERT_NE(error, nullptr);
+    if (error->code == ErrorCode::replaced) {
+      EXPECT_GT(std::ranges::count(witnesses_, witness.player, &Witness::player), 1);
+    }
     constexpr std::array excuses{ErrorCode::kicked, ErrorCode::replaced, ErrorCode::game_failed};
     count("sent away: " + error->message.substr(0, error->message.find(':')));
     // One who never got into a match may be refused a seat in a new one.

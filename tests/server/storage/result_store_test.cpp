@@ -31,6 +31,29 @@ TEST_F(Results, ACursorOutlivesAPowerCutAndAnotherFoldersStartsOver) {
   EXPECT_EQ(server.results().fetch_after("soon").error().code, ErrorCode::invalid_argument);
 }
 
+TEST_F(Results, ACursorSkipsNothingInAFolderThatWasRestoredFromABackup) {
+  end_matches(1);
+  server.stop();
+  SimulatedDisk backup = server.disk;
+  backup.cut_power();  // Which gives it files of its own.
+  restart();
+  end_matches(2);
+  const std::string cursor = server.results().fetch_after("")->next;
+  server.kill();
+  server.disk = backup;
+  restart();
+  end_matches(3);
+  EXPECT_EQ(server.results().fetch_after(cursor)->results.size(), 4U);
+}
+
+TEST_F(Results, OneWhoseFileIsDamagedIsPassedToNobody) {
+  const std::vector matches = end_matches(2);
+  ASSERT_TRUE(server.disk.truncate(server.folder().result(matches[0]), 10));
+  EXPECT_EQ(server.results().fetch(matches[0]).error().code, ErrorCode::not_found);
+  EXPECT_EQ(server.posts().take(scene.now())->match, matches[1]);
+  EXPECT_EQ(listed(), std::vector{matches[1]});
+}
+
 TEST_F(Results, OneThatTheBackendRefusesIsTriedEverLessOftenAndHoldsUpNoOther) {
   const std::vector matches = end_matches(3);
   std::map<MatchId, int> tries;
@@ -89,12 +112,14 @@ TEST_F(Results, WithoutPostsACursorSaysWhichMayBeDeleted) {
 
 TEST_F(Results, AMatchLeadsToItsRoomBeforeAndAfterItsEnd) {
   const MatchId match = open().value();
-  EXPECT_EQ(server.journal().store().room_of(match), ticket.room_id);
+  EXPECT_EQ(server.journal().store().room_of(match, "default"), ticket.room_id);
+  EXPECT_EQ(server.journal().store().room_of(match, "other"), std::nullopt);
   server.stop();
   restart();
   EXPECT_EQ(listed(), std::vector{match});
-  EXPECT_EQ(server.journal().store().room_of(match), ticket.room_id);
-  EXPECT_EQ(server.journal().store().room_of(MatchId{1}), std::nullopt);
+  EXPECT_EQ(server.journal().store().room_of(match, "default"), ticket.room_id);
+  EXPECT_EQ(server.journal().store().room_of(match, "other"), std::nullopt);
+  EXPECT_EQ(server.journal().store().room_of(MatchId{1}, "default"), std::nullopt);
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ Expected<> StoredScene::start() try {
   Expected<DataFolder> folder = DataFolder::open(disk, "/data");
   if (!folder) return folder.error();
   folder_ = *std::move(folder);
-  Expected<Recovered> recovered = recover(*folder_, game_, settings, log_, entropy_);
+  Expected<Recovered> recovered = recover(*folder_, game_, settings, log_);
   if (!recovered) return recovered.error();
   journal_ = std::move(recovered->journal);
   journal_->on_queued = [this] { has_queued_ = true; };
