@@ -1,5 +1,6 @@
 backstep_library(sim
   game/data_source.cpp
+  game/folder_stamp.cpp
   game/game_identity.cpp
   game/game_instance.cpp
   game/game_table.cpp

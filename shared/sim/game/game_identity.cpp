@@ -1,5 +1,8 @@
 #include "sim/game/game_identity.hpp"
 
+#include <backstep/math/fnv.hpp>
+
+#include "base/byte_io.hpp"
 #include "sim/state/schema.hpp"
 
 namespace backstep {
@@ -16,6 +19,18 @@ std::optional<std::string> describe_fields(Bytes ours, Bytes theirs) {
 }
 
 }  // namespace
+
+std::uint64_t fingerprint(const GameIdentity& game) {
+  Fnv64 hash;
+  hash.add(game.name)
+      .add(game.version)
+      .add(game.tick_rate)
+      .add(game.max_players)
+      .add(game.input_size);
+  for (const Buffer& schema : game.schemas)
+    hash.add(std::uint64_t{schema.size()}).add(text_of(schema));
+  return hash.value();
+}
 
 std::optional<std::string> describe_mismatch(const GameIdentity& ours, std::string_view our_name,
                                              const GameIdentity& theirs,

@@ -26,6 +26,10 @@ struct GameIdentity {
   [[nodiscard]] const Buffer& schema(Part part) const { return schemas[std::size_t(part)]; }
 };
 
+/// Equal for identities that agree, whatever their `build`. Logs and tools show it, but no file
+/// stores it.
+std::uint64_t fingerprint(const GameIdentity& game);
+
 /// What keeps two identities apart, as a sentence that calls them by the given names ("the
 /// server", "this client"); nothing if they agree. `theirs` may be untrusted.
 std::optional<std::string> describe_mismatch(const GameIdentity& ours, std::string_view our_name,

@@ -63,6 +63,20 @@ Expected<> Match::advance(Bytes record, EventSink* events) {
   return close(instance_.requests().flags);
 }
 
+Expected<> Match::repeat(const FatalCall& fatal) {
+  if (fatal.in_tick) return advance(fatal.argument);
+  const LoadedGame& game = instance_.game();
+  const std::size_t size = game.table().input_size;
+  if (fatal.argument.size() != (fatal.call == GameCall::merge_input ? 2 * size : size)) return {};
+  Buffer input(fatal.argument.end() - std::ptrdiff_t(size), fatal.argument.end());
+  return guarded(input_functions, [&] {
+    if (fatal.call == GameCall::check_input) game.check_input(input);
+    if (fatal.call == GameCall::predict_input) game.predict_input(input);
+    if (fatal.call == GameCall::merge_input)
+      game.merge_input(Bytes(fatal.argument).first(size), input);
+  });
+}
+
 Expected<> Match::open(Bytes record) {
   bool sound = false;
   Expected<> opened = guarded("predict", [&] { sound = timeline_.open(record); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/game/game_call.hpp"
 #include "sim/game/game_instance.hpp"
 #include "sim/match/snapshot_history.hpp"
 #include "sim/match/timeline.hpp"
@@ -22,6 +23,9 @@ class Match {
 
   /// Plays the next tick: open(), step() and close().
   Expected<> advance(Bytes record, EventSink* events = nullptr);
+
+  /// Makes the call again, if its argument says how. A call in a tick plays that tick.
+  Expected<> repeat(const FatalCall& fatal);
 
   /// Reads the next tick's inputs into the timeline. `record` must last until close().
   Expected<> open(Bytes record);
