@@ -40,7 +40,7 @@ endif()
 if(BACKSTEP_SERVER)
   backstep_install(server server
     INNER http_client http_server posix server_core server_fleet server_http server_net server_platform
-          server_runtime server_storage server_telemetry text)
+          server_runtime server_storage server_telemetry server_worker text)
   install(TARGETS backstep backstep-server COMPONENT programs)
 endif()
 

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   ccache cmake g++ make ninja-build pkg-config
   flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
-  libboost-dev libcli11-dev libcurl4-openssl-dev libspdlog-dev
+  libboost-dev libcereal-dev libcli11-dev libcurl4-openssl-dev libspdlog-dev
   libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev rapidjson-dev
 )
 test_packages=(

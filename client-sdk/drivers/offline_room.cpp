@@ -136,9 +136,8 @@ Expected<MatchPlan> OfflineRoom::plan() const {
   }
   Expected<SavedGame> saved =
       load_saved_game(game_, ReplayFile::open(utf8_path(offline.saved_game)));
-  if (saved)
-    return MatchPlan{.options = saved->options, .saved_snapshot = std::move(saved->snapshot)};
-  return Error{saved.error().code, offline.saved_game + ": " + saved.error().message};
+  if (!saved) return Error{saved.error().code, offline.saved_game + ": " + saved.error().message};
+  return MatchPlan{.options = saved->options, .load_save = [snapshot = std::move(saved->snapshot)] { return snapshot; }};
 }
 
 Expected<> OfflineRoom::open() {
@@ -161,7 +160,7 @@ Expected<> OfflineRoom::open() {
   if (players > people && game_->table().bot == nullptr && options_.log) {
     options_.log(LogLevel::warning, "the game has no `bot`, so the computer players do nothing");
   }
-  return host_->open_room(Host::room_name({.room = options_.room}), *std::move(planned), now_);
+  return host_->open_room(Listener::room_name({.room = options_.room}), *std::move(planned), now_);
 }
 
 Expected<> OfflineRoom::add_bot(Seat seat) {

@@ -72,13 +72,15 @@ void declare_basics(CLI::App& app, Arguments& arguments) {
   ServerOptions& options = arguments.server;
   Flags flags(app, "Options");
   flags.add("--game", arguments.game, example_game_names() + ", or the path of a shared library");
+  flags.add("--games", arguments.games, "Or a folder with a build in each subfolder: game.so and its data");
   flags.add("--game-data", options.game_data, "The folder of the game's data files");
   flags.add("--listen", options.listen, "The UDP address; port 0 picks a free one");
   flags.add("--data-dir", options.data_dir, "Where replays, results and desync reports go");
   flags.add("--http", options.http, "Serves health, metrics and rooms at this address");
   flags.add("--agones-port", options.agones_port, "The REST port of an Agones sidecar")
       ->envname("AGONES_SDK_HTTP_PORT");
-  flags.add("--threads", options.threads, "How many workers share the rooms");
+  flags.add("--threads", options.threads, "How many workers share each build's rooms");
+  flags.add("--in-process", arguments.in_process, "Runs the workers as threads, as for a debugger");
   app.add_option_function<std::string>(
          "--log-format",
          [&options](const std::string& name) {
@@ -129,9 +131,9 @@ void declare_rooms_and_limits(CLI::App& app, ServerOptions& options) {
               "Deletes acknowledged results after this many days");
 
   Flags limits(app, "Limits");
-  limits.add("--max-rooms", options.max_rooms, "Divided among the workers");
-  limits.add("--max-connections", options.max_connections, "Divided among the workers");
-  limits.add("--max-handshakes", options.max_handshakes_per_second, "A second; divided likewise");
+  limits.add("--max-rooms", options.max_rooms, "In all");
+  limits.add("--max-connections", options.max_connections, "In all");
+  limits.add("--max-handshakes", options.max_handshakes_per_second, "A second");
   limits.add_size("--memory-limit", options.memory_limit,
                   "For all rooms; by default, most of what there is");
   limits.add_size("--command-bytes", options.command_bytes_per_second, "A second, for each seat");
@@ -174,7 +176,7 @@ Expected<> check_key_file_variable(const Arguments& arguments) {
 }  // namespace
 
 std::variant<Arguments, ExitCode> parse_arguments(int argc, char** argv) {
-  CLI::App app("Hosts matches of one Backstep game.", "backstep-server");
+  CLI::App app("Hosts matches of Backstep games.", "backstep-server");
   app.set_version_flag("--version", BACKSTEP_VERSION);
   Arguments arguments;
   declare_basics(app, arguments);

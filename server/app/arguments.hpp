@@ -11,6 +11,8 @@ namespace backstep {
 /// What backstep-server has been asked to do.
 struct Arguments {
   std::string game;
+  std::string games;
+  bool in_process = false;
   std::optional<std::string> key_file;
   bool health_check = false;
   ServerOptions server;

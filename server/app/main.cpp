@@ -1,13 +1,11 @@
-// backstep-server: runs a Server until a signal stops it.
+// backstep-server: runs a server until a signal stops it.
 
 #include <csignal>
 #include <iostream>
 
-#include <backstep/server.hpp>
-
 #include "examples/catalog.hpp"
 #include "server/app/arguments.hpp"
-#include "server/http/http_api.hpp"
+#include "server/core/server_core.hpp"
 #include "server/platform/memory.hpp"
 #include "text/values.hpp"
 
@@ -20,35 +18,39 @@ Expected<> check_health(const std::string& http) {
 }
 
 Expected<> serve(Arguments arguments) {
-  if (arguments.game.empty()) {
-    return Error{ErrorCode::invalid_argument, "say which --game to host: " + example_game_names() +
-                                                  ", or the path of a shared library"};
+  if (!arguments.game.empty() && !arguments.games.empty()) {
+    return Error{ErrorCode::invalid_argument, "give either --game or --games, not both"};
   }
-  // Every thread inherits this, so the signals wait for this one to ask for them.
+  if (arguments.game.empty() && arguments.games.empty()) {
+    return Error{ErrorCode::invalid_argument, "say which --game to host: " + example_game_names() +
+                                                  ", or the path of a shared library; or give --games"};
+  }
+  // Every thread and worker inherits this, so the signals wait for this thread to ask for them,
+  // even if they are sent to the whole process group.
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   spare_address_space();
+  raise_descriptor_limit();
   // A closed log, or a file at its size limit, is an error to survive.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
-  const Expected<BackstepGame> game = find_game(arguments.game);
-  if (!game) return game.error();
   if (arguments.key_file) {
     const Expected<std::string> key = read_key_file(*arguments.key_file);
     if (!key) return key.error();
     arguments.server.key = *key;
   }
-  Expected<Server> server = Server::start(*game, std::move(arguments.server));
+  const Hosting hosting{{find_game, !arguments.in_process}, arguments.game, arguments.games};
+  const auto server = ServerCore::start(hosting, std::move(arguments.server));
   if (!server) return server.error();
 
   int received = 0;
   sigwait(&signals, &received);
   const timespec no_wait{};
-  server->stop([&] { return sigtimedwait(&signals, nullptr, &no_wait) > 0; });
+  (*server)->stop([&] { return sigtimedwait(&signals, nullptr, &no_wait) > 0; });
   return {};
 }
 
@@ -57,6 +59,7 @@ Expected<> serve(Arguments arguments) {
 
 int main(int argc, char** argv) {
   using namespace backstep;
+  if (argc > 1 && argv[1] == worker_argument) run_worker_process(find_game);
   const std::variant<Arguments, ExitCode> parsed = parse_arguments(argc, argv);
   if (const auto* const code = std::get_if<ExitCode>(&parsed)) return code->value;
 

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "replay/saved_game.hpp"
 #include "server/platform/clock.hpp"
 #include "server/platform/files.hpp"
 #include "server/runtime/credentials.hpp"
-#include "server/storage/recovery.hpp"
 
 namespace backstep {
 namespace {
@@ -16,6 +14,8 @@ using namespace std::chrono_literals;
 /// Once nobody plays, rooms get this long to seal the last leaves and deliver the last ticks.
 constexpr Duration closing_time = 500ms;
 constexpr Duration poll_interval = 10ms;
+
+constexpr std::size_t max_saved_game_size = MessagePipe::max_message_size / 2;
 
 Expected<Descriptor> lock_folder(const DataFolder& folder) {
   Expected<Descriptor> lock = try_lock_file(folder.lock());
@@ -32,80 +32,78 @@ Journal::Retention retention_of(const ServerOptions& options) {
 
 // Starting
 
-Expected<std::unique_ptr<ServerCore>> ServerCore::start(const BackstepGame& table,
-                                                        ServerOptions options) try {
-  Expected<GameHandle> game = LoadedGame::open(table, options.game_data);
-  if (!game) return game.error();
+Expected<std::unique_ptr<ServerCore>> ServerCore::start(Hosting hosting, ServerOptions options) try {
   if (options.agones_port != 0 && options.advertise.empty()) {
     Expected<std::vector<std::string>> addresses = Agones::public_addresses(options.agones_port);
     if (!addresses) return addresses.error();
     options.advertise = *std::move(addresses);
   }
-  Expected<Settings> settings = Settings::from(options, *game);
+  Expected<Settings> settings = Settings::from(options);
   if (!settings) return settings.error();
   if (!options.result_url.empty()) {
     if (auto checked = ResultPoster::check_url(options.result_url); !checked)
       return checked.error();
   }
-  Expected<std::vector<BatchSocket>> sockets = BatchSocket::open(settings->listen, options.threads);
-  if (!sockets) return sockets.error();
+  Expected<SharedPort> port = SharedPort::open(settings->listen);
+  if (!port) return port.error();
   Expected<DataFolder> folder = DataFolder::open(system_disk(), options.data_dir);
   if (!folder) return folder.error();
   Expected<Descriptor> lock = lock_folder(*folder);
   if (!lock) return lock.error();
 
-  settings->listen = sockets->front().address();
+  settings->listen = port->address();
   if (settings->advertised.empty()) settings->advertised = {settings->listen};
   auto core =
-      std::make_unique<ServerCore>(*std::move(game), std::move(options), *std::move(settings),
+      std::make_unique<ServerCore>(std::move(hosting), std::move(options), *std::move(settings),
                                    *std::move(folder), *std::move(lock));
-  if (auto opened = core->open(*std::move(sockets)); !opened) return opened.error();
+  if (auto opened = core->open(*std::move(port)); !opened) return opened.error();
   return core;
 } catch (const std::system_error& error) {
   return Error{ErrorCode::io, std::string("could not start the server's threads: ") + error.what()};
 }
 
-ServerCore::ServerCore(GameHandle game, ServerOptions options, Settings settings, DataFolder folder,
+ServerCore::ServerCore(Hosting hosting, ServerOptions options, Settings settings, DataFolder folder,
                        Descriptor lock)
-    : game_(std::move(game)),
-      options_(std::move(options)),
+    : options_(std::move(options)),
       settings_(std::move(settings)),
       folder_(std::move(folder)),
       lock_(std::move(lock)),
       log_(options_.log_format, options_.log),
-      desyncs_(game_, folder_, log_, options_.report_bytes) {}
+      builds_(std::move(hosting), options_, folder_, log_),
+ desyncs_(folder_, log_, options_.report_bytes) {}
 
 ServerCore::~ServerCore() {
   stop([] { return true; });
+  // If it never ran, the journal still has to end before the supervisor that it calls back.
+  if (journal_thread_) journal_thread_->finish();
 }
 
-Expected<> ServerCore::open(std::vector<BatchSocket> sockets) {
-  Expected<std::vector<Checkpoint>> recovered = open_storage();
+Expected<> ServerCore::open(SharedPort port) {
+  if (auto loaded = builds_.reload(); !loaded) return loaded;
+  Expected<std::vector<RecoveredRoom>> recovered = open_storage();
   if (!recovered) return recovered.error();
-  rooms_.emplace(game_, options_, settings_, workers_, *journal_);
+  Expected<Descriptor> socket = port.socket(Listener::worker);
+  if (!socket) return socket.error();
+  const std::size_t receive_buffer = port.receive_buffer_size();
+  const Supervisor::Config config = configure_supervisor();
+  supervisor_.emplace(config, Supervisor::Parts{builds_, folder_, *journal_, desyncs_, log_}, std::move(port), *std::move(socket));
+  rooms_.emplace(options_, settings_, builds_, *supervisor_, *journal_);
+  build_service_.emplace(builds_, *supervisor_);
   if (auto bound = bind_http(); !bound) return bound;
-  memory_ = std::make_shared<MemoryBudget>(memory_limit_of(options_));
 
-  LogFields line{{"address", to_string(settings_.listen)},
-                 {"game", game_->identity().name},
-                 {"version", game_->identity().version},
-                 {"key", settings_.has_key() ? "private" : "development"},
-                 {"threads", sockets.size()},
-                 {"receive_buffer", sockets.front().receive_buffer_size()},
-                 {"memory_limit", memory_->limit()},
-                 {"data_dir", folder_.root().string()}};
-  if (settings_.http) line.emplace_back("http", to_string(*settings_.http));
-  for (BatchSocket& socket : sockets) add_worker(std::move(socket));
-  const bool default_room_resumes = std::ranges::any_of(
-      *recovered, [](const Checkpoint& one) { return one.room.name == Host::default_room; });
+  std::vector<std::function<void()>> first_jobs;
+  const bool default_room_resumes = std::ranges::any_of(*recovered, [](const RecoveredRoom& one) { return one.checkpoint.room.name == Listener::default_room; });
   if (!options_.saved_game.empty() && !default_room_resumes) {
-    if (auto opened = open_saved_game(); !opened) return opened;
+    Expected<std::function<void()>> opening = plan_saved_game();
+    if (!opening) return Error{opening.error().code, "--saved-game: " + opening.error().message};
+    first_jobs.push_back(*std::move(opening));
   }
-  log_.write(Severity::info, "listening", std::move(line));
-  for (Checkpoint& checkpoint : *recovered) resume(std::move(checkpoint));
+  for (RecoveredRoom& room : *recovered) first_jobs.push_back(plan_resuming(std::move(room)));
+  builds_.remove_unused_copies();
+  log_listening(receive_buffer, config.workers.memory_limit);
 
   running_ = true;
-  workers_.start();
+  supervisor_->start(std::move(first_jobs));
   if (http_) http_->start();
   if (options_.agones_port != 0) {
     const auto notify = [this](std::string_view event, const std::string& error) {
@@ -117,13 +115,14 @@ Expected<> ServerCore::open(std::vector<BatchSocket> sockets) {
   return {};
 }
 
-Expected<std::vector<Checkpoint>> ServerCore::open_storage() {
-  const StorageSettings storage{.workers = options_.threads,
-                                .ring_bytes = options_.journal_bytes,
+Expected<std::vector<RecoveredRoom>> ServerCore::open_storage() {
+  std::vector<GameRef> hosted;
+  for (const BuildRef& build : builds_.list().active) hosted.push_back(build->game);
+  const StorageSettings storage{.ring_bytes = options_.journal_bytes,
                                 .retention = retention_of(options_),
                                 .posts_results = !options_.result_url.empty(),
                                 .spectator_delay = options_.spectator_delay};
-  Expected<Recovered> recovered = recover(folder_, game_, storage, log_);
+  Expected<Recovered> recovered = recover(folder_, hosted, storage, log_);
   if (!recovered) return recovered.error();
   journal_ = std::move(recovered->journal);
   if (storage.posts_results) {
@@ -137,7 +136,7 @@ Expected<std::vector<Checkpoint>> ServerCore::open_storage() {
 
 Expected<> ServerCore::bind_http() {
   if (!settings_.http) return {};
-  http_.emplace(HttpApi::Sources{settings_, results(), *rooms_, [this] { return status(); },
+  http_.emplace(HttpApi::Sources{settings_, results(), *rooms_, *build_service_, [this] { return status(); },
                                  [this] { return metrics(); }});
   const Expected<Address> bound = http_->bind(*settings_.http);
   if (!bound) return bound.error();
@@ -145,54 +144,76 @@ Expected<> ServerCore::bind_http() {
   return {};
 }
 
-void ServerCore::add_worker(BatchSocket socket) {
-  HostConfig host = host_config(options_, settings_, game_);
-  host.memory = memory_;
-  host.check_storage = [this] { return journal_thread_->check_storage(); };
-  host.find_outcome = [this](const OutcomeQuery& query) {
-    return journal_->store().find_outcome(query);
+Supervisor::Config ServerCore::configure_supervisor() {
+  Supervisor::Config config = supervisor_config(options_, settings_);
+  config.listener.check_storage = config.workers.check_storage = [this] { return journal_thread_->check_storage(); };
+  config.listener.find_outcome = [this](const OutcomeQuery& query) { return journal_->store().find_outcome(query); };
+  return config;
+}
+
+Expected<std::function<void()>> ServerCore::plan_saved_game() {
+  const Expected<std::string> file = read_small_file(options_.saved_game, max_saved_game_size);
+  if (!file) return file.error();
+  if (file->empty()) return Error{ErrorCode::damaged, "the file is empty"};
+  auto planned = rooms_->plan({.name = std::string(Listener::default_room), .saved_game = {file->begin(), file->end()}, .rematch = true});
+  if (!planned) return planned.error();
+  if (auto tried = builds_.try_saved_game(*planned->first, planned->second.saved_game); !tried) return tried.error();
+  return {[this, planned = *std::move(planned)] {
+    // No other room can have its id, or its name.
+    static_cast<void>(supervisor_->rooms().open(planned.first, planned.second, nullptr));
+  }};
+}
+
+std::function<void()> ServerCore::plan_resuming(RecoveredRoom room) {
+  const GameIdentity& game = room.game->identity;
+  std::vector<BuildRef> builds = builds_.candidates_for(game, room.checkpoint.room.build);
+  Expected<> fit;
+  if (builds.empty()) {
+    const Expected<BuildRef> nearest = builds_.find(tag_of(game));
+    const auto mismatch = nearest ? describe_mismatch((*nearest)->game->identity, "this build", game, "the file") : std::nullopt;
+    fit = Error{ErrorCode::incompatible, mismatch.value_or("the server no longer has its build")};
+  }
+  return [this, room = std::move(room), builds = std::move(builds), fit] {
+    const Checkpoint& checkpoint = room.checkpoint;
+    const Expected<> resumed = fit ? supervisor_->rooms().resume(builds, checkpoint) : fit;
+    if (resumed) return;
+    journal_->record(checkpoint.room.name, room.game, room_event::MatchSetAside{checkpoint.room.setup.id, checkpoint.last_tick(), resumed.error()});
   };
-  workers_.add({.host = std::move(host),
-                .sinks = {game_.get(), &folder_, &log_, journal_.get(), &desyncs_},
-                .batch_window = options_.batch_window,
-                .handshakes_per_second = share_of(options_.max_handshakes_per_second, options_)},
-               std::move(socket));
 }
 
-Expected<> ServerCore::open_saved_game() {
-  Expected<SavedGame> saved = load_saved_game(game_, ReplayFile::open(options_.saved_game));
-  if (!saved) return Error{saved.error().code, "--saved-game: " + saved.error().message};
-  const std::string room(Host::default_room);
-  return workers_.owner_of(room).host().open_room(
-      room,
-      {.options = saved->options, .saved_snapshot = std::move(saved->snapshot), .rematch = true},
-      steady_now());
-}
-
-void ServerCore::resume(Checkpoint checkpoint) {
-  room_event::MatchSetAside aside{checkpoint.room.setup.id, checkpoint.last_tick()};
-  Host& host = workers_.owner_of(checkpoint.room.name).host();
-  const Expected<> resumed = host.resume_room(std::move(checkpoint), steady_now());
-  if (resumed) return;
-  aside.why = resumed.error().message;
-  journal_->set_aside(std::move(aside));
+void ServerCore::log_listening(std::size_t receive_buffer, std::size_t memory_limit) {
+  LogFields line{{"address", to_string(settings_.listen)}};
+  if (const std::vector<BuildRef> builds = builds_.list().active; builds_.has_folder()) {
+    line.emplace_back("builds", builds.size());
+  } else {
+    line.emplace_back("game", builds.front()->game->identity.name);
+    line.emplace_back("version", builds.front()->game->identity.version);
+  }
+  line.insert(line.end(), {{"key", settings_.has_key() ? "private" : "development"},
+                 {"threads", options_.threads},
+                 {"receive_buffer", receive_buffer},
+                 {"memory_limit", memory_limit},
+                 {"data_dir", folder_.root().string()}});
+  if (settings_.http) line.emplace_back("http", to_string(*settings_.http));
+  log_.write(Severity::info, "listening", std::move(line));
 }
 
 // Running
 
 Expected<ServerStatus> ServerCore::status() {
-  Expected<ServerStatus> status = workers_.status();
-  if (!status) return status;
+  const Expected<SupervisorMetrics> metrics = supervisor_->metrics();
+  if (!metrics) return metrics.error();
+  ServerStatus status{draining_, metrics->rooms, metrics->rooms_in_play, metrics->connections};
   const Expected<> storable = journal_thread_->check_storage();
-  if (!storable) status->storage_problem = storable.error().message;
-  if (poster_) status->unposted_results = results().unposted_count();
+  if (!storable) status.storage_problem = storable.error().message;
+  if (poster_) status.unposted_results = results().unposted_count();
   return status;
 }
 
 Expected<std::string> ServerCore::metrics() {
-  const Expected<std::vector<WorkerMetrics>> workers = workers_.metrics();
-  if (!workers) return workers.error();
-  return metrics_text(*workers, journal_thread_->metrics(), *memory_, log_);
+  const Expected<SupervisorMetrics> metrics = supervisor_->metrics();
+  if (!metrics) return metrics.error();
+  return metrics_text(*metrics, journal_thread_->metrics(), log_);
 }
 
 // Stopping
@@ -203,12 +224,13 @@ void ServerCore::stop(const std::function<bool()>& hurry) {
   bool is_hurried = false;
   const auto hurried = [&] { return is_hurried = is_hurried || (hurry && hurry()); };
   drain(hurried);
-  workers_.suspend();
+  build_service_->stop();
+  supervisor_->end_workers();
   await_delivery(hurried);
 
   agones_.reset();
   http_.reset();
-  workers_.stop();
+  supervisor_->stop();
   desyncs_.finish();
   if (poster_) poster_->stop();
   journal_thread_->finish();
@@ -221,7 +243,8 @@ void ServerCore::stop(const std::function<bool()>& hurry) {
 
 void ServerCore::drain(const std::function<bool()>& hurry) {
   const Instant deadline = steady_now() + options_.drain_time;
-  workers_.drain();
+  draining_ = true;
+  supervisor_->drain();
   log_.write(Severity::info, "draining", {{"seconds", in_seconds(options_.drain_time)}});
 
   for (Instant played_at = steady_now(); !hurry();) {

@@ -7,15 +7,15 @@
 #include "server/http/http_api.hpp"
 #include "server/http/result_poster.hpp"
 #include "server/storage/journal/journal_thread.hpp"
+#include "server/storage/recovery.hpp"
 
 namespace backstep {
 
 /// Starts a server's parts and stops them. Each is built after, and stopped before, those it uses.
 class ServerCore {
  public:
-  static Expected<std::unique_ptr<ServerCore>> start(const BackstepGame& table,
-                                                     ServerOptions options);
-  ServerCore(GameHandle game, ServerOptions options, Settings settings, DataFolder folder,
+  static Expected<std::unique_ptr<ServerCore>> start(Hosting hosting, ServerOptions options);
+  ServerCore(Hosting hosting, ServerOptions options, Settings settings, DataFolder folder,
              Descriptor lock);
   ~ServerCore();
 
@@ -29,33 +29,36 @@ class ServerCore {
   void stop(const std::function<bool()>& hurry);
 
  private:
-  Expected<> open(std::vector<BatchSocket> sockets);
-  Expected<std::vector<Checkpoint>> open_storage();
+  Expected<> open(SharedPort port);
+  Expected<std::vector<RecoveredRoom>> open_storage();
+  Supervisor::Config configure_supervisor();
   Expected<> bind_http();
-  void add_worker(BatchSocket socket);
-  Expected<> open_saved_game();
-  void resume(Checkpoint checkpoint);
+  /// Each gives what the supervisor is to do first.
+  Expected<std::function<void()>> plan_saved_game();
+  std::function<void()> plan_resuming(RecoveredRoom room);
+  void log_listening(std::size_t receive_buffer, std::size_t memory_limit);
   void drain(const std::function<bool()>& hurry);
   void await_delivery(const std::function<bool()>& hurry);
 
-  GameHandle game_;
   ServerOptions options_;
   Settings settings_;
   DataFolder folder_;
   Descriptor lock_;
   EventLog log_;
+  BuildCatalog builds_;
   DesyncReportWriter desyncs_;
   std::unique_ptr<Journal> journal_;
   std::optional<ResultPoster> poster_;
   std::optional<JournalThread> journal_thread_;
-  std::shared_ptr<MemoryBudget> memory_;
-  WorkerPool workers_;
+  std::optional<Supervisor> supervisor_;
   std::optional<RoomService> rooms_;
+  std::optional<BuildService> build_service_;
   std::optional<HttpApi> http_;
   std::optional<Agones> agones_;
 
   std::mutex stop_mutex_;
   bool running_ = false;
+  std::atomic<bool> draining_ = false;
 };
 
 }  // namespace backstep

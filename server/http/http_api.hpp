@@ -2,8 +2,9 @@
 
 #include <memory>
 
-#include <backstep/error.hpp>
+#include <backstep/server.hpp>
 
+#include "server/runtime/build_service.hpp"
 #include "server/runtime/room_service.hpp"
 
 namespace backstep {
@@ -16,6 +17,7 @@ class HttpApi {
     const Settings& settings;
     ResultStore& results;
     RoomService& rooms;
+    BuildService& builds;
     std::function<Expected<ServerStatus>()> status;
     std::function<Expected<std::string>()> metrics;
   };

@@ -8,6 +8,7 @@
 #include <backstep/server.hpp>
 
 #include "server/http/server/http_message.hpp"
+#include "server/runtime/build_service.hpp"
 #include "server/storage/results/result_store.hpp"
 
 // The JSON of the HTTP interface. A request with a member of an unknown name is refused.
@@ -16,7 +17,7 @@ namespace backstep {
 
 // The members that each object of a request may have. A test holds docs/openapi.json to these.
 inline constexpr std::array room_request_members{"name",       "options",       "roster", "seed",
-                                                 "saved_game", "token_seconds", "rematch"};
+                                                 "saved_game", "token_seconds", "rematch", "build"};
 inline constexpr std::array roster_place_members{"player", "seat", "trusted"};
 inline constexpr std::array token_request_members{"room",     "player",        "seat",    "seats",
                                                   "spectate", "token_seconds", "trusted", "match"};
@@ -36,6 +37,7 @@ Expected<PlayerId> parse_kick_request(const std::string& body);
 
 std::string json_text(const std::string& room, const OpenedRoom& opened);
 std::string json_text(const std::vector<RoomInfo>& rooms);
+std::string json_text(const BuildReport& builds);
 std::string json_text(const ResultStore::Page& page);
 std::string token_json_text(Bytes token);
 

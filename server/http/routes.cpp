@@ -72,6 +72,16 @@ HttpResponse issue_token(const Call& call) {
   return {.body = token_json_text(*token)};
 }
 
+HttpResponse listed(const Expected<BuildReport>& builds) {
+  return builds ? HttpResponse{.body = json_text(*builds)} : failure(builds.error());
+}
+
+HttpResponse list_builds(const Call& call) { return listed(call.sources.builds.report()); }
+
+void reload_builds(const Call& call, const HttpResponder& respond) {
+  call.sources.builds.reload([respond](const Expected<BuildReport>& builds) { respond(listed(builds)); });
+}
+
 HttpResponse list_results(const Call& call) {
   const auto page = call.sources.results.fetch_after(call.request.parameter("after").value_or(""));
   if (!page) return failure(page.error());
@@ -104,6 +114,8 @@ constexpr std::array routes{
     Route{"POST", "/rooms/{name}/commands", backend, reply<send_command>},
     Route{"POST", "/rooms/{name}/kick", backend, reply<kick>},
     Route{"POST", "/tokens", backend, reply<issue_token>},
+    Route{"GET", "/builds", backend, reply<list_builds>},
+    Route{"POST", "/builds/reload", backend, reload_builds},
     Route{"GET", "/results", backend, reply<list_results>},
     Route{"GET", "/results/{match}", backend, reply<get_result>},
 };

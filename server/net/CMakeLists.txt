@@ -1,2 +1,2 @@
-backstep_library(server_net batch_socket.cpp)
+backstep_library(server_net batch_socket.cpp shared_port.cpp)
 target_link_libraries(backstep_server_net PUBLIC backstep::server_telemetry)

@@ -11,7 +11,7 @@
 
 namespace backstep {
 
-/// Bounds the time that a worker spends on handshakes, and keeps one sender from using all of it.
+/// Bounds the time that a server spends on handshakes, and keeps one sender from using all of it.
 /// Its memory is fixed.
 class HandshakeLimiter {
  public:

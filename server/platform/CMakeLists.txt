@@ -1,4 +1,5 @@
 backstep_library(server_platform
-  files.cpp job_thread.cpp mapped_file.cpp memory.cpp system_disk.cpp)
+  child_process.cpp files.cpp job_queue.cpp job_thread.cpp mapped_file.cpp memory.cpp pipe.cpp
+  shared_memory.cpp system_disk.cpp)
 target_link_libraries(backstep_server_platform PUBLIC backstep::posix Threads::Threads
   PRIVATE backstep::math)

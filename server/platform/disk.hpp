@@ -37,6 +37,10 @@ class MappedFile {
   virtual DiskResult<> sync(std::size_t size) = 0;
   /// Says that some whole pages will not be needed soon. They keep their contents.
   virtual void evict(MutableBytes pages) = 0;
+  /// For another process to map the same bytes; -1 if none can.
+  [[nodiscard]] virtual int descriptor() const { return -1; }
+  /// Whether the file has failed it, so that the bytes are now this process's alone.
+  [[nodiscard]] virtual bool is_detached() const { return false; }
 };
 
 /// All that a server's storage asks of its machine, so that a simulation can crash, fill or tear it

@@ -65,13 +65,13 @@ struct JobThread::Queue {
   }
 };
 
-JobThread::JobThread(const char* name, std::size_t capacity, std::size_t threads)
+JobThread::JobThread(const char* name, std::size_t capacity, std::size_t threads, const std::function<void(const char*)>& prepare)
     : queue_(std::make_shared<Queue>()) {
   queue_->capacity = capacity;
   queue_->running_threads = threads;
   while (threads_.size() < threads) {
-    threads_.emplace_back([name, queue = queue_] {
-      become_background_thread(name);
+    threads_.emplace_back([name, prepare, queue = queue_] {
+      prepare(name);
       queue->serve();
     });
   }

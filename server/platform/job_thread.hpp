@@ -11,11 +11,19 @@
 
 namespace backstep {
 
+/// Names the calling thread.
+void name_thread(const char* name);
+
+/// Names the calling thread, and has it give way to a worker that wants the same core. It still
+/// gets a tenth of that core, so it never starves.
+void become_background_thread(const char* name);
+
 /// Background threads that begin jobs in order. Whoever posts one never waits for another to run.
 class JobThread {
  public:
-  /// `name` is what `top` shows: at most 15 characters.
-  JobThread(const char* name, std::size_t capacity, std::size_t threads = 1);
+  /// `name` is what `top` shows: at most 15 characters. Each thread begins with `prepare`.
+  JobThread(const char* name, std::size_t capacity, std::size_t threads = 1,
+            const std::function<void(const char* name)>& prepare = become_background_thread);
   JobThread(const JobThread&) = delete;
   JobThread& operator=(const JobThread&) = delete;
   ~JobThread() { finish(); }
@@ -34,12 +42,5 @@ class JobThread {
   std::shared_ptr<Queue> queue_;
   std::vector<std::thread> threads_;
 };
-
-/// Names the calling thread.
-void name_thread(const char* name);
-
-/// Names the calling thread, and has it give way to a worker that wants the same core. It still
-/// gets a tenth of that core, so it never starves.
-void become_background_thread(const char* name);
 
 }  // namespace backstep

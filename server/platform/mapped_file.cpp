@@ -65,6 +65,13 @@ class SystemMappedFile final : public MappedFile {
     if (faults_ == 0) ::madvise(pages.data(), pages.size(), MADV_DONTNEED);
   }
 
+  [[nodiscard]] int descriptor() const override { return file_.get(); }
+
+  [[nodiscard]] bool is_detached() const override {
+    const std::scoped_lock lock(mappings_lock);
+    return faults_ > 0;
+  }
+
   /// Whether the access that faulted at `address` may be tried again.
   static bool survive_fault(const void* address) {
     const std::scoped_lock lock(mappings_lock);

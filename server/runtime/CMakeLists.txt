@@ -1,4 +1,19 @@
+add_subdirectory(worker)
+
 backstep_library(server_runtime
-  credentials.cpp room_reporter.cpp room_service.cpp settings.cpp worker.cpp worker_pool.cpp)
-target_link_libraries(backstep_server_runtime PUBLIC backstep::server_net backstep::server_storage
-  PRIVATE backstep::asio backstep::sodium)
+  build_service.cpp
+  credentials.cpp
+  room_service.cpp
+  settings.cpp
+  builds/build_catalog.cpp
+  builds/build_copies.cpp
+  supervisor/fault.cpp
+  supervisor/room_reporter.cpp
+  supervisor/room_scheduler.cpp
+  supervisor/room_table.cpp
+  supervisor/supervised_room.cpp
+  supervisor/supervisor.cpp
+  supervisor/watchdog.cpp
+  supervisor/worker_pool.cpp)
+target_link_libraries(backstep_server_runtime PUBLIC backstep::server_worker
+  PRIVATE backstep::loader backstep::sodium)

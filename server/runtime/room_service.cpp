@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "replay/saved_game.hpp"
 #include "server/platform/clock.hpp"
 #include "server/runtime/credentials.hpp"
 
@@ -11,6 +10,11 @@ namespace {
 
 constexpr std::size_t max_options_size = 4096;
 constexpr Duration max_storing_time = std::chrono::seconds{2};
+
+/// For the answer of a worker that has carried a request out at the last moment.
+constexpr Duration time_to_answer = std::chrono::milliseconds{500};
+/// An opening that has begun is waited for, since an error must mean that there is no room.
+constexpr Duration no_end_of_grace = std::chrono::hours{1};
 
 Expected<> check(const RoomRequest& request) {
   if (request.name.empty()) return Error{ErrorCode::invalid_argument, "a room needs a name"};
@@ -32,25 +36,6 @@ Expected<> check(const RoomRequest& request) {
   return {};
 }
 
-RoomInfo describe(const Room& room) {
-  RoomInfo info{.name = room.name()};
-  if (const HostedMatch* const match = room.match()) {
-    using enum RoomInfo::Phase;
-    info.phase = match->end() ? ended : match->started() ? playing : waiting;
-    info.match = std::uint64_t(match->setup().id);
-    info.tick = match->match().tick();
-  }
-  for (const Seating::Holder& holder : room.membership().seating().holders()) {
-    for (const Seat seat : holder.seats) {
-      info.players.push_back({holder.player, seat, holder.forfeit_at == never});
-    }
-  }
-  std::ranges::sort(info.players, {}, &RoomInfo::Player::seat);
-  info.spectators =
-      std::ranges::count(room.membership().members(), Audience::spectator, &Member::audience);
-  return info;
-}
-
 }  // namespace
 
 void RoomService::create_room(RoomRequest request, const Opened& done) {
@@ -58,35 +43,38 @@ void RoomService::create_room(RoomRequest request, const Opened& done) {
 }
 
 Expected<> RoomService::begin_opening(RoomRequest request, const Opened& done) {
-  if (auto checked = check(request); !checked) return checked;
-  Expected<MatchPlan> plan = plan_for(request);
-  if (!plan) return plan.error();
-  auto invitations = invite(request, plan->room_id);
+  const RoomRequest invited{.name = request.name, .roster = request.roster, .token_lifetime = request.token_lifetime};
+  Expected<std::pair<BuildRef, order::Open>> planned = plan(std::move(request));
+  if (!planned) return planned.error();
+  auto invitations = invite(invited, planned->second.plan.room_id);
   if (!invitations) return invitations.error();
 
   auto opened = [done, invitations = *std::move(invitations)](const Expected<MatchId>& match) {
     if (!match) return done(match.error());
     done(OpenedRoom{std::uint64_t(*match), invitations});
   };
-  return workers_->owner_of(request.name)
-      .ask([name = request.name, plan = *std::move(plan), opened](Worker& self) mutable {
-        return self.open_room(name, std::move(plan), std::move(opened));
-      });
+  return supervisor_->ask<void>([this, planned = *std::move(planned), opened](const auto& answer) mutable {
+    const Expected<> allowed = supervisor_->listener().check_new_room(planned.second.name);
+    answer(allowed ? supervisor_->rooms().open(planned.first, std::move(planned.second), opened) : allowed);
+  }, no_end_of_grace);
 }
 
-Expected<MatchPlan> RoomService::plan_for(const RoomRequest& request) const {
-  MatchPlan plan{.options = request.options.empty() ? options_->match_options : request.options,
-                 .seed = request.seed,
-                 .rematch = request.rematch,
-                 .room_id = draw_room_id(system_entropy())};
-  for (const auto& [player, seat, trusted] : request.roster)
-    plan.roster.push_back({player, seat, trusted});
-  if (request.saved_game.empty()) return plan;
-  Expected<SavedGame> saved = load_saved_game(game_, ReplayFile::from_bytes(request.saved_game));
-  if (!saved) return saved.error();
-  plan.options = std::move(saved->options);
-  plan.saved_snapshot = std::move(saved->snapshot);
-  return plan;
+Expected<std::pair<BuildRef, order::Open>> RoomService::plan(RoomRequest request) const {
+  if (auto checked = check(request); !checked) return checked.error();
+  MatchPlan plan{.options = request.options, .seed = request.seed, .rematch = request.rematch, .room_id = draw_room_id(system_entropy())};
+  for (const auto& [player, seat, trusted] : request.roster) plan.roster.push_back({player, seat, trusted});
+  Expected<BuildRef> build = builds_->find(request.build);
+  if (!request.saved_game.empty()) {
+    const Expected<ReplayFile> file = ReplayFile::from_bytes(request.saved_game);
+    if (!file) return file.error();
+    plan.options = file->header().setup.options;
+    if (request.build.empty()) build = builds_->find(tag_of(file->header().game));
+  }
+  if (!build) return build.error();
+  const GameDescription& game = *(*build)->game;
+  const Expected<> sound = check_roster(plan.roster, game.min_players, game.identity.max_players, room_settings(*options_));
+  if (!sound) return sound.error();
+  return std::pair(*build, order::Open{request.name, std::move(plan), Room::Origin::backend, std::move(request.saved_game)});
 }
 
 Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(const RoomRequest& request,
@@ -111,16 +99,16 @@ Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(const RoomRequ
 
 Expected<Buffer> RoomService::make_token(TokenRequest request,
                                          std::optional<std::uint64_t> match) const {
-  const std::string name = Host::room_name({.room = request.room});
+  const std::string name = Listener::room_name({.room = request.room});
   const Expected<RoomId> room = match ? opening_of(name, MatchId{*match}) : opening_of(name);
   if (!room) return room.error();
   return issue(std::move(request), *room);
 }
 
 Expected<RoomId> RoomService::opening_of(const std::string& name) const {
-  return workers_->owner_of(name).ask([name](Worker& self) -> Expected<RoomId> {
-    const Room* const open = self.host().find_room(name);
-    return open != nullptr && open->origin() == Room::Origin::backend ? open->id() : RoomId{};
+  return supervisor_->ask<RoomId>([this, name](const auto& answer) {
+    const SupervisedRoom* const open = supervisor_->rooms().find(name);
+    answer(open != nullptr && open->is_by_backend() ? open->id() : RoomId{});
   });
 }
 
@@ -139,30 +127,20 @@ Expected<Buffer> RoomService::issue(TokenRequest request, RoomId room) const {
 }
 
 Expected<std::vector<RoomInfo>> RoomService::rooms() {
-  const auto lists = workers_->ask_each<std::vector<RoomInfo>>([](Worker& self) {
-    std::vector<RoomInfo> rooms;
-    self.host().each_room([&](const Room& room) { rooms.push_back(describe(room)); });
-    return rooms;
-  });
-  if (!lists) return lists.error();
-  std::vector<RoomInfo> all;
-  for (const std::vector<RoomInfo>& some : *lists) all.insert(all.end(), some.begin(), some.end());
-  std::ranges::sort(all, {}, &RoomInfo::name);
-  return all;
+  return supervisor_->survey<std::vector<RoomInfo>>(true, [this] { return supervisor_->rooms().list(); });
 }
 
-Expected<> RoomService::with_room(const std::string& name,
-                                  std::function<Expected<>(Room&)> action) {
-  return workers_->owner_of(name).ask(
-      [name, action = std::move(action)](Worker& self) -> Expected<> {
-        if (Room* const room = self.host().find_room(name)) return action(*room);
-        return Error{ErrorCode::not_found, "there is no room of that name"};
-      });
+Expected<> RoomService::act(const std::string& name, order::Action action) {
+  const Instant expires = steady_now() + Supervisor::patience;
+  return supervisor_->ask<void>([this, name, expires, action = std::move(action)](const auto& answer) mutable {
+    SupervisedRoom* const room = supervisor_->rooms().find(name);
+    if (room == nullptr) return answer(no_such_room());
+    room->act(std::move(action), expires, answer);
+  }, time_to_answer);
 }
 
-Expected<> RoomService::change_room(const std::string& name,
-                                    std::function<Expected<>(Room&)> action) {
-  if (auto changed = with_room(name, std::move(action)); !changed) return changed;
+Expected<> RoomService::change_room(const std::string& name, order::Action action) {
+  if (auto changed = act(name, std::move(action)); !changed) return changed;
   // The change has been made whatever the disk does, so a slow or failing one is no error.
   const auto stored = std::make_shared<std::promise<void>>();
   const std::future<void> done = stored->get_future();
@@ -172,18 +150,11 @@ Expected<> RoomService::change_room(const std::string& name,
 }
 
 Expected<> RoomService::send_command(const std::string& room, Buffer command) {
-  return with_room(room, [bytes = std::move(command)](Room& it) { return it.send_command(bytes); });
+  return act(room, order::Command{std::move(command)});
 }
 
-Expected<> RoomService::kick(const std::string& room, PlayerId player) {
-  return change_room(room, [player](Room& it) { return it.kick(player, steady_now()); });
-}
+Expected<> RoomService::kick(const std::string& room, PlayerId player) { return change_room(room, order::Kick{player}); }
 
-Expected<> RoomService::close_room(const std::string& room) {
-  return change_room(room, [](Room& it) -> Expected<> {
-    it.stop(steady_now());
-    return {};
-  });
-}
+Expected<> RoomService::close_room(const std::string& room) { return change_room(room, order::Stop{}); }
 
 }  // namespace backstep

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "server/runtime/settings.hpp"
-#include "server/runtime/worker_pool.hpp"
 
 namespace backstep {
 
@@ -11,14 +10,13 @@ class RoomService {
  public:
   using Opened = std::function<void(Expected<OpenedRoom>)>;
 
-  /// All but `game` must outlive it.
-  RoomService(GameHandle game, const ServerOptions& options, const Settings& settings,
-              WorkerPool& workers, Journal& journal)
-      : game_(std::move(game)),
-        options_(&options),
-        settings_(&settings),
-        workers_(&workers),
-        journal_(&journal) {}
+  /// The references must outlive it.
+  RoomService(const ServerOptions& options, const Settings& settings, const BuildCatalog& builds, Supervisor& supervisor, Journal& journal)
+      : options_(&options), settings_(&settings), builds_(&builds), supervisor_(&supervisor), journal_(&journal) {}
+
+  /// The order that opens a room for a request, and the build to give it to. It checks all that can
+  /// be without the game's code.
+  [[nodiscard]] Expected<std::pair<BuildRef, order::Open>> plan(RoomRequest request) const;
 
   /// Returns without waiting for the game's data or the disk. It calls `done` once, on any thread,
   /// and perhaps before it returns; at the latest when the workers stop. `done` must not block.
@@ -32,21 +30,20 @@ class RoomService {
 
  private:
   Expected<> begin_opening(RoomRequest request, const Opened& done);
-  [[nodiscard]] Expected<MatchPlan> plan_for(const RoomRequest& request) const;
   [[nodiscard]] Expected<std::vector<OpenedRoom::Invitation>> invite(const RoomRequest& request,
                                                                      RoomId room) const;
   /// Zero if a token for that name is to be good for any opening.
   [[nodiscard]] Expected<RoomId> opening_of(const std::string& name) const;
   [[nodiscard]] Expected<RoomId> opening_of(const std::string& name, MatchId match) const;
   [[nodiscard]] Expected<Buffer> issue(TokenRequest request, RoomId room) const;
-  Expected<> with_room(const std::string& name, std::function<Expected<>(Room&)> action);
+  Expected<> act(const std::string& name, order::Action action);
   /// The same, and then gives the disk a moment to store what has changed.
-  Expected<> change_room(const std::string& name, std::function<Expected<>(Room&)> action);
+  Expected<> change_room(const std::string& name, order::Action action);
 
-  GameHandle game_;
   const ServerOptions* options_;
   const Settings* settings_;
-  WorkerPool* workers_;
+  const BuildCatalog* builds_;
+  Supervisor* supervisor_;
   Journal* journal_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <initializer_list>
 
-#include "room/host/match_factory.hpp"
 #include "server/platform/memory.hpp"
 #include "text/values.hpp"
 
@@ -23,11 +22,11 @@ std::uint64_t count_of(Duration duration, Duration unit) {
   return duration < Duration{} ? UINT64_MAX : duration / unit + (duration % unit > Duration{});
 }
 
-Expected<> check_ranges(const ServerOptions& options, const LoadedGame& game) {
+Expected<> check_ranges(const ServerOptions& options) {
   constexpr std::uint64_t day = 24h / 1s;
   for (const auto& [flag, value, least, most] : std::initializer_list<Range>{
            {"--threads", options.threads, 1, 256},
-           {"--min-players", options.min_players.value_or(1), 1, game.table().max_players},
+           {"--min-players", options.min_players.value_or(1), 1, BACKSTEP_MAX_PLAYERS},
            {"--seat-grace", count_of(options.seat_grace, 1s), 0, 7 * day},
            {"--spectator-delay", count_of(options.spectator_delay, 1s), 0,
             RoomSettings::max_spectator_delay / 1s},
@@ -38,7 +37,7 @@ Expected<> check_ranges(const ServerOptions& options, const LoadedGame& game) {
            {"--delivery-time", count_of(options.delivery_time, 1s), 0, day},
            {"--memory-limit", options.memory_limit.value_or(1), 1, UINT64_MAX},
            {"--max-rooms", options.max_rooms, 1, 1 << 20},
-           {"--max-connections", options.max_connections, 1, 1 << 22},
+           {"--max-connections", options.max_connections, 1, 1 << (32 - worker_bits)},
            {"--max-spectators", options.max_spectators, 0, 1 << 20},
            {"--max-handshakes", options.max_handshakes_per_second, 1, 1 << 24},
            {"--command-bytes", options.command_bytes_per_second, 1, 1 << 24},
@@ -72,10 +71,17 @@ Expected<> check_exposure(const Settings& settings, const ServerOptions& options
   return {};
 }
 
+std::size_t memory_limit_of(const ServerOptions& options) {
+  if (options.memory_limit) return *options.memory_limit;
+  // The rest is for what belongs to no room: threads, requests, and files on their way to the disk.
+  const std::size_t usable = memory_allowed() / 4 * 3;
+  return usable - std::min(usable / 2, options.threads * options.journal_bytes);
+}
+
 }  // namespace
 
-Expected<Settings> Settings::from(const ServerOptions& options, const GameHandle& game) {
-  if (auto checked = check_ranges(options, *game); !checked) return checked.error();
+Expected<Settings> Settings::from(const ServerOptions& options) {
+  if (auto checked = check_ranges(options); !checked) return checked.error();
   const Expected<Address> listen = parse_address(options.listen, "--listen");
   if (!listen) return listen.error();
   Settings settings{.listen = *listen};
@@ -95,39 +101,24 @@ Expected<Settings> Settings::from(const ServerOptions& options, const GameHandle
     settings.key = *key;
   }
   if (auto checked = check_exposure(settings, options); !checked) return checked.error();
-  // A game may need options that every backend gives, so it is not tried without any.
-  if (!options.match_options.empty()) {
-    if (auto tried = try_match_options(game, options.match_options); !tried) {
-      return Error{tried.error().code, "--options: " + tried.error().message};
-    }
-  }
   return settings;
 }
 
-std::size_t share_of(std::size_t limit, const ServerOptions& options) {
-  return (limit + options.threads - 1) / options.threads;
+RoomSettings room_settings(const ServerOptions& options) {
+  return {.min_players = options.min_players,
+          .seat_grace = options.seat_grace,
+          .spectator_delay = options.spectator_delay,
+          .max_spectators = options.max_spectators,
+          .history_bytes = options.history_bytes,
+          .command_bytes_per_second = options.command_bytes_per_second};
 }
 
-std::size_t memory_limit_of(const ServerOptions& options) {
-  if (options.memory_limit) return *options.memory_limit;
-  // The rest is for what belongs to no room: threads, requests, and files on their way to the disk.
-  const std::size_t usable = memory_allowed() / 4 * 3;
-  return usable - std::min(usable / 2, options.threads * options.journal_bytes);
-}
-
-HostConfig host_config(const ServerOptions& options, const Settings& settings, GameHandle game) {
-  return {.game = std::move(game),
-          .admission = {settings.key, options.protocol_id, settings.advertised, settings.has_key()},
-          .rooms = {.min_players = options.min_players,
-                    .seat_grace = options.seat_grace,
-                    .spectator_delay = options.spectator_delay,
-                    .max_spectators = options.max_spectators,
-                    .history_bytes = options.history_bytes,
-                    .command_bytes_per_second = options.command_bytes_per_second},
+Supervisor::Config supervisor_config(const ServerOptions& options, const Settings& settings) {
+  return {.admission = {settings.key, options.protocol_id, settings.advertised, settings.has_key()},
+          .listener = {.tokens_open_rooms = !options.backend_rooms_only, .max_rooms = options.max_rooms, .max_connections = options.max_connections},
+          .workers = {.rooms = room_settings(options), .batch_window = options.batch_window, .workers_per_build = options.threads, .memory_limit = memory_limit_of(options)},
           .default_options = options.match_options,
-          .tokens_open_rooms = !options.backend_rooms_only,
-          .max_rooms = share_of(options.max_rooms, options),
-          .max_connections = share_of(options.max_connections, options)};
+          .handshakes_per_second = options.max_handshakes_per_second};
 }
 
 }  // namespace backstep

@@ -2,7 +2,7 @@
 
 #include <backstep/server/options.hpp>
 
-#include "room/host/host.hpp"
+#include "server/runtime/supervisor/supervisor.hpp"
 
 namespace backstep {
 
@@ -13,19 +13,15 @@ struct Settings {
   std::vector<Address> advertised;  ///< Empty if `listen` is to be, once it is bound.
   Key key = development_key;
 
-  /// It runs the game, to try the match options out.
-  static Expected<Settings> from(const ServerOptions& options, const GameHandle& game);
+  static Expected<Settings> from(const ServerOptions& options);
 
   /// Whether the key keeps anybody out.
   [[nodiscard]] bool has_key() const { return key != development_key; }
 };
 
-/// A limit for the whole server, as one worker's part.
-std::size_t share_of(std::size_t limit, const ServerOptions& options);
+RoomSettings room_settings(const ServerOptions& options);
 
-std::size_t memory_limit_of(const ServerOptions& options);
-
-/// For each worker's host, as far as the options say.
-HostConfig host_config(const ServerOptions& options, const Settings& settings, GameHandle game);
+/// As far as the options say.
+Supervisor::Config supervisor_config(const ServerOptions& options, const Settings& settings);
 
 }  // namespace backstep

@@ -24,6 +24,12 @@ std::vector<MatchId> DataFolder::matches_in(const Path& folder, std::string_view
   return matches;
 }
 
+std::vector<Path> DataFolder::other_rings() const {
+  std::vector<Path> rings = disk_->list(journal());
+  std::erase_if(rings, [](const Path& file) { return !file.filename().native().starts_with("ring-"); });
+  return rings;
+}
+
 std::uint64_t DataFolder::report_bytes() const {
   std::uint64_t total = 0;
   for (const Path& file : disk_->list(reports())) {

@@ -19,10 +19,12 @@ class DataFolder {
   [[nodiscard]] Path replays() const { return root_ / "replays"; }
   [[nodiscard]] Path results() const { return root_ / "results"; }
   [[nodiscard]] Path reports() const { return root_ / "desyncs"; }
+  [[nodiscard]] Path builds() const { return root_ / "builds"; }
   [[nodiscard]] Path journal() const { return root_ / "journal"; }
 
   [[nodiscard]] Path lock() const { return journal() / "lock"; }
   [[nodiscard]] Path ring() const { return journal() / "ring"; }
+  [[nodiscard]] Path ring(std::size_t number) const { return journal() / ("ring-" + std::to_string(number)); }
   [[nodiscard]] Path log() const { return journal() / "log"; }
   [[nodiscard]] Path result_index() const { return journal() / "results"; }
   [[nodiscard]] Path replay(MatchId match) const { return replays() / (name(match) + ".replay"); }
@@ -35,6 +37,8 @@ class DataFolder {
   /// The matches that have a file with this extension in one of the folders.
   [[nodiscard]] std::vector<MatchId> matches_in(const Path& folder,
                                                 std::string_view extension) const;
+  /// The rings that have a number.
+  [[nodiscard]] std::vector<Path> other_rings() const;
   /// How much the desync reports take.
   [[nodiscard]] std::uint64_t report_bytes() const;
 

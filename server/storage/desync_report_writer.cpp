@@ -57,21 +57,20 @@ LogFields desync_subject(const std::string& room, PlayerId player, std::optional
           {"player", player_text(player)}};
 }
 
-DesyncReportWriter::DesyncReportWriter(GameHandle game, const DataFolder& folder, EventLog& log,
+DesyncReportWriter::DesyncReportWriter(const DataFolder& folder, EventLog& log,
                                        std::uint64_t report_bytes)
-    : game_(std::move(game)),
-      folder_(&folder),
+    : folder_(&folder),
       log_(&log),
       max_report_bytes_(report_bytes),
       report_bytes_(folder.report_bytes()) {}
 
-void DesyncReportWriter::submit(const std::string& room, Desync desync) {
+void DesyncReportWriter::submit(const std::string& room, const GameRef& game, Desync desync) {
   const std::size_t size =
       desync.agreed_snapshot.size() + desync.server_snapshot.size() + desync.client_upload.size();
   LogFields line = headline(room, desync);
-  auto job = [this, size,
-              report = DesyncReportFile{game_->identity(), room, unix_now(), std::move(desync)}] {
-    investigate(report);
+  auto job = [this, size, game,
+              report = DesyncReportFile{game->identity, room, unix_now(), std::move(desync)}] {
+    investigate(report, game->state);
     waiting_bytes_ -= size;
   };
   waiting_bytes_ += size;
@@ -80,9 +79,9 @@ void DesyncReportWriter::submit(const std::string& room, Desync desync) {
   log_->write_limited(Severity::warning, "desync_skipped", std::move(line));
 }
 
-void DesyncReportWriter::investigate(const DesyncReportFile& report) {
+void DesyncReportWriter::investigate(const DesyncReportFile& report, const Schema& state) {
   const Desync& desync = report.desync;
-  const Diagnosis diagnosis = diagnose(report.game, game_->schema(Part::state), desync);
+  const Diagnosis diagnosis = diagnose(report.game, state, desync);
   if (++remembered_ > max_remembered) {
     faults_.clear();
     remembered_ = 0;

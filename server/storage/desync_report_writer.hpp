@@ -7,7 +7,7 @@
 #include "replay/report.hpp"
 #include "server/storage/data_folder.hpp"
 #include "server/telemetry/log.hpp"
-#include "sim/game/loaded_game.hpp"
+#include "server/storage/game_description.hpp"
 
 namespace backstep {
 
@@ -16,10 +16,10 @@ namespace backstep {
 class DesyncReportWriter {
  public:
   /// `folder` and `log` must outlive it.
-  DesyncReportWriter(GameHandle game, const DataFolder& folder, EventLog& log,
+  DesyncReportWriter(const DataFolder& folder, EventLog& log,
                      std::uint64_t report_bytes);
 
-  void submit(const std::string& room, Desync desync);
+  void submit(const std::string& room, const GameRef& game, Desync desync);
   void finish() { thread_.finish(); }
 
  private:
@@ -30,10 +30,9 @@ class DesyncReportWriter {
     std::set<std::pair<MatchId, PlayerId>> told;  ///< Those who have had a full line.
   };
 
-  void investigate(const DesyncReportFile& report);
+  void investigate(const DesyncReportFile& report, const Schema& state);
   Expected<std::string> write_report(const DesyncReportFile& report, Fault& fault);
 
-  GameHandle game_;
   const DataFolder* folder_;
   EventLog* log_;
   std::uint64_t max_report_bytes_;

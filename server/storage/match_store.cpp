@@ -37,12 +37,12 @@ std::vector<MatchResult::Player> players_of(const std::vector<Participant>& part
   return players;
 }
 
-Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder, GameHandle game,
+Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder,
                                                        EventLog& log, bool posts_results) {
   Expected<KeyValueLog> rooms = KeyValueLog::open(folder.disk(), folder.log());
   if (!rooms) return rooms.error();
   std::unique_ptr<MatchStore> store(
-      new MatchStore(folder, std::move(game), log, *std::move(rooms), posts_results));
+      new MatchStore(folder, log, *std::move(rooms), posts_results));
   for (const auto& [key, value] : store->log_.entries(KeyValueLog::Space::unfinished_matches)) {
     // One that makes no sense is still owed a result, which it gets when it is set aside.
     UnfinishedMatch match = decode_unfinished_match(value).value_or(UnfinishedMatch{});
@@ -53,21 +53,20 @@ Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder,
   return store;
 }
 
-MatchStore::MatchStore(const DataFolder& folder, GameHandle game, EventLog& log, KeyValueLog rooms,
+MatchStore::MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms,
                        bool posts_results)
     : folder_(&folder),
-      game_(std::move(game)),
       events_(&log),
       log_(std::move(rooms)),
       results_(folder, log_, log, posts_results) {}
 
 // Changes
 
-void MatchStore::open_match(RoomRecord room, Bytes snapshot) {
-  begin_replay({game_->identity(), room.setup, room.name, folder_->disk().unix_seconds()},
+void MatchStore::open_match(RoomRecord room, GameRef game, Bytes snapshot) {
+  begin_replay({game->identity, room.setup, room.name, folder_->disk().unix_seconds()},
                snapshot);
   openings_.insert(room.setup.id);
-  put({std::move(room)});
+  put({.room = std::move(room), .game = std::move(game)});
 }
 
 void MatchStore::begin_replay(const ReplayHeader& header, Bytes snapshot) {
@@ -97,39 +96,44 @@ void MatchStore::discard(MatchId match) {
 void MatchStore::update(RoomRecord room) {
   const auto found = unfinished_.find(room.setup.id);
   if (found == unfinished_.end()) return;
-  put({std::move(room), found->second.lost_ticks, found->second.crashed_at});
+  const auto replay = replays_.find(room.setup.id);
+  if (replay != replays_.end() && room.setup.epoch > found->second.room.setup.epoch) {
+    replay->second.begin_epoch(room.setup.epoch);
+  }
+  UnfinishedMatch changed = found->second;
+  changed.room = std::move(room);
+  put(std::move(changed));
 }
 
-void MatchStore::end(MatchResult result) { store_result(std::move(result), true); }
+void MatchStore::end(MatchResult result, std::optional<FatalCall> fatal_call) {
+  store_result(result, {MatchId{result.match}, result.end, std::move(fatal_call)});
+}
 
 void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
   const auto found = unfinished_.find(match);
   if (found == unfinished_.end()) return;
   const RoomRecord& room = found->second.room;
+  MatchResult result{.match = std::uint64_t(match), .room = room.name, .players = players_of(room.participants)};
+  if (const auto replay = replays_.find(match); replay != replays_.end() && replay->second.earlier_end()) {
+    result.end = *replay->second.earlier_end();
+    return store_result(result, {match});
+  }
   events_->write(Severity::error, "match_set_aside",
                  {{"room", room.name},
                   {"match", DataFolder::name(match)},
                   {"error", why},
                   {"replay", folder_->replay(match).string()}});
-  store_result({.match = std::uint64_t(match),
-                .room = room.name,
-                .end = {.tick = tick, .reason = EndReason::stopped},
-                .players = players_of(room.participants),
-                .failure = "set aside: " + why},
-               false);
+  result.end = {.tick = tick, .reason = EndReason::stopped};
+  result.failure = "set aside: " + why;
+  store_result(result, {match});
 }
 
-void MatchStore::store_result(MatchResult result, bool ends_replay) {
-  const MatchId id{result.match};
-  const auto match = unfinished_.extract(id);
+void MatchStore::store_result(const MatchResult& result, Ending ending) {
+  const auto match = unfinished_.extract(ending.match);
   if (!match) return;
-  const auto replay = replays_.find(id);
-  const bool is_earlier = replay != replays_.end() && replay->second.earlier_game();
-  const GameIdentity& played = is_earlier ? *replay->second.earlier_game() : game_->identity();
-  log_.erase(key_of(id));
-  results_.add(id, match.mapped().room.id,
-               result_json(result, played, game_->schema(Part::result)));
-  endings_.push_back({id, ends_replay ? std::optional(std::move(result.end)) : std::nullopt});
+  log_.erase(key_of(ending.match));
+  results_.add(ending.match, match.mapped().room.id, result_json(result, *match.mapped().game));
+  endings_.push_back(std::move(ending));
 }
 
 void MatchStore::add(const RingEntry& entry) {
@@ -209,7 +213,9 @@ void MatchStore::give_up_on_lost_replays() {
 
 void MatchStore::note_lost_ticks(MatchId match) {
   const auto found = unfinished_.find(match);
-  if (found != unfinished_.end()) put({found->second.room, true, found->second.crashed_at});
+  if (found == unfinished_.end()) return;
+  found->second.lost_ticks = true;
+  put(found->second);
 }
 
 DiskResult<> MatchStore::commit_log() {
@@ -238,9 +244,9 @@ void MatchStore::refuse_unstorable_openings(Flushed& flushed) {
 void MatchStore::finish_endings(Flushed& flushed) {
   results_.publish();
   std::set<MatchId> ended;
-  for (const auto& [match, end] : std::exchange(endings_, {})) {
+  for (const auto& [match, end, fatal_call] : std::exchange(endings_, {})) {
     const auto replay = replays_.find(match);
-    if (end && replay != replays_.end()) replay->second.end(*end);
+    if (end && replay != replays_.end()) replay->second.end(*end, fatal_call);
     ended.insert(match);
     flushed.ended.push_back(match);
     const std::scoped_lock lock(mutex_);

@@ -44,17 +44,17 @@ class MatchStore {
   };
 
   /// `posts_results` is as for a ResultStore. The references must outlive the result.
-  static Expected<std::unique_ptr<MatchStore>> open(const DataFolder& folder, GameHandle game,
-                                                    EventLog& log, bool posts_results);
+  static Expected<std::unique_ptr<MatchStore>> open(const DataFolder& folder, EventLog& log, bool posts_results);
 
   /// A new match, which is stored whole or not at all. `snapshot` is its first.
-  void open_match(RoomRecord room, Bytes snapshot);
+  void open_match(RoomRecord room, GameRef game, Bytes snapshot);
   /// Leaves no trace of a match that nobody knows of.
   void discard(MatchId match);
   /// These do nothing for a match that is not unfinished.
   void update(RoomRecord room);
-  void end(MatchResult result);
-  /// Ends a match that cannot go on, as `stopped`, and leaves its replay as it is.
+  void end(MatchResult result, std::optional<FatalCall> fatal_call = {});
+  /// Ends a match that cannot go on, as `stopped` unless its replay has an end, and leaves that as
+  /// it is.
   void set_aside(MatchId match, Tick tick, const std::string& why);
 
   void add(const RingEntry& entry);
@@ -73,6 +73,8 @@ class MatchStore {
 
   /// Adds or replaces an unfinished match, whatever becomes of its replay.
   void put(UnfinishedMatch match);
+  /// Says which game an unfinished match is of. Until then it cannot end.
+  void set_game(MatchId match, GameRef game) { unfinished_.at(match).game = std::move(game); }
   /// The writer of a match's replay, which is reopened if need be. Null if it cannot be read.
   ReplayWriter* reopen_replay(MatchId match);
   void begin_replay(const ReplayHeader& header, Bytes snapshot);
@@ -98,11 +100,12 @@ class MatchStore {
   struct Ending {
     MatchId match{};
     std::optional<MatchEnd> end;  ///< For the replay.
+    std::optional<FatalCall> fatal_call;
   };
 
-  MatchStore(const DataFolder& folder, GameHandle game, EventLog& log, KeyValueLog rooms,
+  MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms,
              bool posts_results);
-  void store_result(MatchResult result, bool ends_replay);
+  void store_result(const MatchResult& result, Ending ending);
   void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
   DiskResult<> commit_log();
   void give_up_on_lost_replays();
@@ -112,7 +115,6 @@ class MatchStore {
   void finish_endings(Flushed& flushed);
 
   const DataFolder* folder_;
-  GameHandle game_;
   EventLog* events_;
   KeyValueLog log_;
   ResultStore results_;

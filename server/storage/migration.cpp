@@ -5,7 +5,6 @@
 #include <backstep/math/fnv.hpp>
 
 #include "base/byte_io.hpp"
-#include "replay/replay_player.hpp"
 
 namespace backstep {
 namespace {
@@ -49,8 +48,8 @@ ReplayHeader read_begin(ByteReader& in) {
 
 class Migration {
  public:
-  Migration(const DataFolder& folder, GameHandle game, MatchStore& store)
-      : folder_(folder), game_(std::move(game)), store_(store) {}
+  Migration(const DataFolder& folder, std::span<const GameRef> games, MatchStore& store)
+      : folder_(folder), games_(games), store_(store) {}
 
   /// Its lines are a word and three numbers: "player ID SEAT TICK", and "crash 0 0 TICK".
   void read_notes(MatchId id) {
@@ -84,12 +83,15 @@ class Migration {
 
   void finish() {
     for (auto& [id, match] : matches_) {
+      match.game = game_of(open_replay(folder_, id), games_);
       store_.put(match);
-      std::optional<MatchResult> result = result_of(id);
-      if (!result) continue;
-      result->room = match.room.name;
-      result->players = players_of(match.room.participants);
-      store_.end(*std::move(result));
+      store_.reopen_replay(id);
+      // Without one, a match whose replay has its end goes on just far enough to get it.
+      const auto result = results_.find(id);
+      if (result == results_.end()) continue;
+      result->second.room = match.room.name;
+      result->second.players = players_of(match.room.participants);
+      store_.end(result->second);
     }
   }
 
@@ -140,9 +142,11 @@ class Migration {
     if (!in.ok()) return;
     const bool has_replay = store_.reopen_replay(id) != nullptr;
     if (!has_replay || !matches_.contains(id)) adopt(header);
-    // The replay would be labelled with this game. Without one, the match is set aside.
-    header.game = game_->identity();
-    if (!has_replay && ring_is_of_this_game()) store_.begin_replay(header, in.rest());
+    // Without a replay, the match is set aside.
+    const auto game = std::ranges::find_if(games_, [this](const GameRef& one) { return wrote_the_ring(one->identity); });
+    if (has_replay || game == games_.end()) return;
+    header.game = (*game)->identity;
+    store_.begin_replay(header, in.rest());
   }
 
   void read_result(MatchId id, ByteReader& in, std::vector<Participant>& participants) {
@@ -160,20 +164,7 @@ class Migration {
     if (in.ok()) results_.emplace(id, std::move(result));
   }
 
-  /// From the ring; or from a replay that has its end, as that version wrote the end first.
-  std::optional<MatchResult> result_of(MatchId id) {
-    store_.reopen_replay(id);
-    if (const auto found = results_.find(id); found != results_.end()) return found->second;
-    Expected<ReplayFile> replay = open_replay(folder_, id);
-    if (!replay || !replay->end()) return std::nullopt;
-    MatchResult result{.match = std::uint64_t(id), .end = *replay->end()};
-    Expected<ReplayPlayer> player = ReplayPlayer::create(game_, *std::move(replay));
-    if (player && player->seek(result.end.tick)) result.hash = player->match().hash();
-    return result;
-  }
-
-  [[nodiscard]] bool ring_is_of_this_game() const {
-    const GameIdentity& game = game_->identity();
+  [[nodiscard]] bool wrote_the_ring(const GameIdentity& game) const {
     Fnv64 hash;
     hash.add(game.name).add(game.version).add(game.build);
     for (const Buffer& schema : game.schemas) hash.add(text_of(schema));
@@ -182,7 +173,7 @@ class Migration {
   }
 
   const DataFolder& folder_;
-  GameHandle game_;
+  std::span<const GameRef> games_;
   MatchStore& store_;
   std::map<MatchId, UnfinishedMatch> matches_;
   std::map<MatchId, MatchResult> results_;
@@ -190,9 +181,9 @@ class Migration {
 
 }  // namespace
 
-void migrate_from_version_1(const DataFolder& folder, const GameHandle& game, MatchStore& store,
+void migrate_from_version_1(const DataFolder& folder, std::span<const GameRef> games, MatchStore& store,
                             RingContents& ring) {
-  Migration migration(folder, game, store);
+  Migration migration(folder, games, store);
   for (const MatchId match : folder.matches_in(folder.journal(), notes_extension))
     migration.read_notes(match);
   if (ring.version == 1) {

@@ -8,7 +8,7 @@ namespace backstep {
 namespace {
 
 /// A second death in a match's game code within this much play is no coincidence.
-constexpr Duration probation = std::chrono::seconds{10};
+constexpr std::chrono::seconds probation{10};
 
 /// Flushes everything. The files of matches that have ended can wait. A replay that fails for a
 /// cause of its own is given up on, so that it keeps no other match from going on.
@@ -24,15 +24,18 @@ Expected<> settle(MatchStore& store) {
   return store.commit() ? Expected<>{} : *flushed.error;
 }
 
-/// Moves the ring's ticks to the replays, and says whether it could read them all.
+/// Moves the rings' ticks to the replays, and says whether it could read them all.
 bool absorb(MatchStore& store, const std::vector<Buffer>& buffers) {
-  std::set<MatchId> seen;
+  // A match that has moved between workers has its ticks in several rings.
+  std::multimap<std::pair<MatchId, Tick>, RingEntry> entries;
   bool is_whole = true;
   for (const Buffer& buffer : buffers) {
-    is_whole &= read_entries(buffer, [&](const RingEntry& entry) {
-      if (seen.insert(entry.match).second) store.reopen_replay(entry.match);
-      store.add(entry);
-    });
+    is_whole &= read_entries(buffer, [&](const RingEntry& entry) { entries.insert({{entry.match, entry.tick}, entry}); });
+  }
+  std::optional<MatchId> reopened;
+  for (const auto& [place, entry] : entries) {
+    if (std::exchange(reopened, entry.match) != entry.match) store.reopen_replay(entry.match);
+    store.add(entry);
   }
   return is_whole;
 }
@@ -69,49 +72,29 @@ Expected<Checkpoint> read_checkpoint(RoomRecord room, ReplayFile& file, std::int
     if (!stored) return stored.error();
     checkpoint.ticks.push_back({{stored->record.begin(), stored->record.end()}, stored->digest});
   }
+  if (file.end()) checkpoint.ending = file.end()->reason;
   return checkpoint;
 }
 
-Expected<> check_same_game(const GameIdentity& was, const GameIdentity& is) {
-  if (was.build != is.build) {
-    return Error{ErrorCode::incompatible,
-                 "the game's build has changed from \"" + was.build + "\" to \"" + is.build + '"'};
-  }
-  if (auto mismatch = describe_mismatch(is, "this build", was, "the file")) {
-    return Error{ErrorCode::incompatible, *std::move(mismatch)};
-  }
-  return {};
-}
-
-/// Notes that the server died in the match's game code. Fails if it did so a moment of play ago
-/// too.
-Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick, const LoadedGame& game) {
+/// Notes that a server whose workers were threads died in the match's game code. Fails if it did so
+/// a moment of play ago too.
+Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick) {
+  const std::int64_t probation_ticks = probation.count() * match.game->identity.tick_rate;
   const std::optional<Tick> before = std::exchange(match.crashed_at, tick);
   store.put(std::move(match));
-  if (!before || tick - *before >= game.ticks_in(probation)) return {};
+  if (!before || tick - *before >= probation_ticks) return {};
   return Error{ErrorCode::game_failed, "it crashed the server again on resuming"};
-}
-
-/// A room loads its data on another thread, where a crash would be nobody's fault, and so come
-/// again at every start. A failure is left for the room to meet.
-void load_data(std::vector<Checkpoint>& rooms, const LoadedGame& game, RingBuffer blame) {
-  for (Checkpoint& checkpoint : rooms) {
-    blame.set_running(checkpoint.room.setup.id);
-    if (const auto loaded = game.load_data(checkpoint.room.setup.options))
-      checkpoint.data = loaded->data;
-  }
-  blame.set_running({});
 }
 
 }  // namespace
 
-Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
+Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> hosted,
                             const StorageSettings& settings, EventLog& log) {
-  auto opened = MatchStore::open(folder, game, log, settings.posts_results);
+  auto opened = MatchStore::open(folder, log, settings.posts_results);
   if (!opened) return opened.error();
   MatchStore& store = **opened;
-  RingContents left = RingFile::salvage(folder.disk(), folder.ring());
-  migrate_from_version_1(folder, game, store, left);
+  RingContents left = RingFile::salvage(folder.disk(), folder.ring(), folder.other_rings());
+  migrate_from_version_1(folder, hosted, store, left);
   for (const auto& [id, match] : store.unfinished()) store.reopen_replay(id);
   prune(store, settings.retention, log);  // Before anything that needs space.
 
@@ -123,29 +106,33 @@ Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
 
   // Only now does nothing depend on what the last run left.
   Expected<RingFile> ring =
-      RingFile::create(folder.disk(), folder.ring(), settings.workers, settings.ring_bytes);
+      RingFile::create(folder.disk(), folder.ring(), settings.ring_bytes);
   if (!ring) return ring.error();
+  if (auto synced = ring->sync(); !synced) return synced.error();
+  for (const Path& other : folder.other_rings()) folder.disk().remove(other);
   remove_version_1_files(folder);
 
   Recovered recovered;
-  for (const auto& [id, match] : std::map(store.unfinished())) {
+  for (auto [id, match] : std::map(store.unfinished())) {
     Expected<ReplayFile> file = open_replay(folder, id);
+    match.game = game_of(file, hosted);
+    store.set_game(id, match.game);
     const Tick last = file ? file->last_tick() : Tick{};
-    Expected<> fit = file ? check_same_game(file->header().game, game->identity()) : file.error();
-    if (fit && std::ranges::count(left.suspects, id) > 0)
-      fit = note_crash(store, match, last, *game);
-    Expected<Checkpoint> checkpoint =
-        fit ? read_checkpoint(match.room, *file, game->ticks_in(settings.spectator_delay))
-            : fit.error();
+    Expected<> fit = file ? Expected<>{} : file.error();
+    const auto noted_as = left.version == 1 ? std::uint64_t(id) : std::uint64_t(match.room.id);
+    if (fit && std::ranges::count(left.suspects, noted_as) > 0) fit = note_crash(store, match, last);
+    if (fit && file->end() && file->end()->reason == EndReason::game_failed) fit = game_failed_on_server();
+    const std::int64_t hidden_ticks = settings.spectator_delay * match.game->identity.tick_rate / std::chrono::seconds{1};
+    Expected<Checkpoint> checkpoint = fit ? read_checkpoint(match.room, *file, hidden_ticks) : fit.error();
     if (checkpoint) {
-      recovered.rooms.push_back(*std::move(checkpoint));
+      recovered.rooms.push_back({match.game, *std::move(checkpoint)});
     } else {
       store.set_aside(id, last, checkpoint.error().message);
     }
   }
   if (auto settled = settle(store); !settled) return settled.error();
-  load_data(recovered.rooms, *game, ring->buffer(0));
-  recovered.journal = std::make_unique<Journal>(*std::move(ring), *std::move(opened), folder, log);
+  recovered.journal = std::make_unique<Journal>(*std::move(ring), *std::move(opened), settings.spectator_delay, folder, log);
+  for (const auto& [game, checkpoint] : recovered.rooms) recovered.journal->adopt(checkpoint, game->identity.tick_rate);
   return recovered;
 }
 

@@ -8,22 +8,27 @@
 namespace backstep {
 
 struct StorageSettings {
-  std::size_t workers = 1;
   std::size_t ring_bytes = 0;  ///< For each worker.
   Journal::Retention retention;
   bool posts_results = false;
   Duration spectator_delay{};
 };
 
-struct Recovered {
-  std::unique_ptr<Journal> journal;
-  std::vector<Checkpoint> rooms;
+struct RecoveredRoom {
+  GameRef game;  ///< Perhaps not one that is hosted.
+  Checkpoint checkpoint;
 };
 
-/// Brings the files up to date with what the last run left in its ring, and reads the checkpoint of
-/// each unfinished match. One that cannot go on is set aside. It may be killed at any point. The
+struct Recovered {
+  std::unique_ptr<Journal> journal;
+  std::vector<RecoveredRoom> rooms;
+};
+
+/// Brings the files up to date with what the last run left in its rings, and reads the checkpoint of
+/// each unfinished match. One whose files cannot be read is set aside. It runs no game, and may be
+/// killed at any point. The
 /// references must outlive the result.
-Expected<Recovered> recover(const DataFolder& folder, const GameHandle& game,
+Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> hosted,
                             const StorageSettings& settings, EventLog& log);
 
 }  // namespace backstep

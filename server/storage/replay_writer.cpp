@@ -13,7 +13,7 @@ ReplayWriter ReplayWriter::begin(const DataFolder& folder, const ReplayHeader& h
 ReplayWriter ReplayWriter::reopen(const DataFolder& folder, const ReplayFile& file) {
   ReplayWriter writer(folder, file.header().setup.id, ReplayEncoder::resume(file.last_tick()),
                       {file.whole_size(), file.last_tick(), file.chapters().back().first});
-  writer.earlier_game_ = file.header().game;
+  writer.earlier_end_ = file.end();
   writer.ended_ = file.end().has_value();
   writer.written_ = writer.synced_;  // The run may have been killed before its sync.
   return writer;
@@ -38,8 +38,10 @@ void ReplayWriter::begin_epoch(std::uint32_t epoch) {
   in_gap_ = false;
 }
 
-void ReplayWriter::end(const MatchEnd& end) {
-  if (!std::exchange(ended_, true) && end.tick >= encoder_.last_tick()) encoder_.end(end);
+void ReplayWriter::end(const MatchEnd& end, const std::optional<FatalCall>& fatal_call) {
+  if (std::exchange(ended_, true) || end.tick < encoder_.last_tick()) return;
+  if (fatal_call && end.tick == encoder_.last_tick()) encoder_.fatal_call(*fatal_call);
+  encoder_.end(end);
 }
 
 DiskResult<> ReplayWriter::write() {

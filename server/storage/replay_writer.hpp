@@ -6,6 +6,7 @@
 #include "replay/replay_file.hpp"
 #include "server/storage/data_folder.hpp"
 #include "server/storage/journal/ring_entry.hpp"
+#include "sim/game/game_call.hpp"
 
 namespace backstep {
 
@@ -21,10 +22,10 @@ class ReplayWriter {
   void add(const RingEntry& entry);
   void begin_epoch(std::uint32_t epoch);
   /// Nothing that is added afterwards counts.
-  void end(const MatchEnd& end);
+  void end(const MatchEnd& end, const std::optional<FatalCall>& fatal_call = {});
 
-  /// The game that began the file, if an earlier run did.
-  [[nodiscard]] const std::optional<GameIdentity>& earlier_game() const { return earlier_game_; }
+  /// The end that the file had when it was reopened.
+  [[nodiscard]] const std::optional<MatchEnd>& earlier_end() const { return earlier_end_; }
   /// Whether it is passing over ticks until a snapshot comes.
   [[nodiscard]] bool in_gap() const { return in_gap_; }
 
@@ -53,7 +54,7 @@ class ReplayWriter {
   const DataFolder* folder_;
   Path path_;
   ReplayEncoder encoder_;
-  std::optional<GameIdentity> earlier_game_;
+  std::optional<MatchEnd> earlier_end_;
   Tick last_snapshot_;
   bool in_gap_ = false;
   bool ended_ = false;

@@ -20,6 +20,7 @@ Buffer encode(const UnfinishedMatch& match) {
   const MatchSetup& setup = room.setup;
   fb::Builder out;
   const auto name = out.CreateString(room.name);
+  const auto build = out.CreateString(room.build);
   const auto options = out.CreateString(setup.options);
   const auto roster = fb::write_roster(out, setup.roster);
   const auto claims = write_each(out, room.claims, [&](const RoomRecord::Claim& claim) {
@@ -39,7 +40,7 @@ Buffer encode(const UnfinishedMatch& match) {
                              std::uint64_t(setup.id), setup.epoch, setup.seed, options, roster,
                              setup.data_fingerprint, claims, room.last_login, bans, participants,
                              hold.tick.number, hold.left.count(), match.lost_ticks,
-                             match.crashed_at.value_or(Tick{-1}).number));
+                             match.crashed_at.value_or(Tick{-1}).number, build));
 }
 
 std::optional<UnfinishedMatch> decode_unfinished_match(const Buffer& bytes) {
@@ -59,7 +60,8 @@ std::optional<UnfinishedMatch> decode_unfinished_match(const Buffer& bytes) {
                             .options = stored->options()->str(),
                             .roster = *std::move(roster),
                             .data_fingerprint = stored->data_fingerprint()},
-                  .last_login = stored->last_login()};
+                  .last_login = stored->last_login(),
+ .build = flatbuffers::GetString(stored->build())};
   for (const fb::SeatClaim* const claim : *stored->claims()) {
     room.claims.push_back({PlayerId{claim->player()}, {}, claim->login()});
     for (const std::uint8_t seat : *claim->seats()) room.claims.back().seats.push_back(Seat{seat});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "room/host/checkpoint.hpp"
+#include "server/storage/game_description.hpp"
 
 namespace backstep {
 
@@ -8,7 +9,8 @@ namespace backstep {
 struct UnfinishedMatch {
   RoomRecord room;
   bool lost_ticks = false;         ///< Some that were sent were given up on, for want of a disk.
-  std::optional<Tick> crashed_at;  ///< When the server last died in its game code.
+  std::optional<Tick> crashed_at;  ///< When a server without worker processes died in it.
+  GameRef game;  ///< Not stored, as its replay has it.
 };
 
 Buffer encode(const UnfinishedMatch& match);

@@ -1,13 +1,34 @@
 #pragma once
 
-#include <span>
 #include <string>
 
-#include "room/host/memory_budget.hpp"
 #include "server/telemetry/log.hpp"
 #include "server/telemetry/worker_metrics.hpp"
 
 namespace backstep {
+
+/// Running totals of what rooms have reported.
+struct RoomMetrics {
+  std::uint64_t matches_started = 0;
+  std::array<std::uint64_t, 4> matches_ended{};  ///< By EndReason.
+  std::array<std::uint64_t, 3> desyncs{};        ///< By DesyncCause.
+  std::uint64_t desyncs_repeated = 0;
+  std::uint64_t states_restored = 0;
+  std::uint64_t isolated = 0;
+};
+
+struct SupervisorMetrics {
+  WorkerMetrics workers;  ///< Summed over all that have run, and the listener.
+  RoomMetrics events;
+  std::uint64_t kernel_drops = 0;
+  std::uint64_t workers_lost = 0;
+  std::size_t running_workers = 0;
+  std::size_t rooms = 0;
+  std::size_t rooms_in_play = 0;
+  std::size_t connections = 0;
+  std::size_t memory_reserved = 0;
+  std::size_t memory_limit = 0;
+};
 
 struct JournalMetrics {
   Duration lag{};  ///< Since everything was last on the disk.
@@ -17,7 +38,6 @@ struct JournalMetrics {
 };
 
 /// The server's totals in Prometheus's text format. No label holds a user's text.
-std::string metrics_text(std::span<const WorkerMetrics> workers, const JournalMetrics& journal,
-                         const MemoryBudget& memory, const EventLog& log);
+std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& journal, const EventLog& log);
 
 }  // namespace backstep

@@ -31,10 +31,6 @@ struct WorkerMetrics {
   Histogram lateness;
   Histogram step_time;
   Histogram round_trip;
-  std::uint64_t matches_started = 0;
-  std::array<std::uint64_t, 4> matches_ended{};  ///< By EndReason.
-  std::array<std::uint64_t, 3> desyncs{};        ///< By DesyncCause.
-  std::uint64_t desyncs_repeated = 0;
   std::uint64_t journal_gaps = 0;
 
   struct Traffic {
@@ -43,12 +39,19 @@ struct WorkerMetrics {
     std::uint64_t datagrams_sent = 0;
     std::uint64_t bytes_sent = 0;
     std::uint64_t send_failures = 0;
-    std::uint64_t kernel_drops = 0;
   } traffic;
 
-  std::size_t rooms = 0;
-  std::size_t rooms_in_play = 0;
-  std::size_t connections = 0;
+  /// Every member is made of these, and each is a sum.
+  using Word = std::uint64_t;
+  WorkerMetrics& operator+=(const WorkerMetrics& other);
 };
+
+using MetricWords = std::array<WorkerMetrics::Word, sizeof(WorkerMetrics) / sizeof(WorkerMetrics::Word)>;
+
+inline WorkerMetrics& WorkerMetrics::operator+=(const WorkerMetrics& other) {
+  auto sums = std::bit_cast<MetricWords>(*this);
+  std::ranges::transform(sums, std::bit_cast<MetricWords>(other), sums.begin(), std::plus{});
+  return *this = std::bit_cast<WorkerMetrics>(sums);
+}
 
 }  // namespace backstep

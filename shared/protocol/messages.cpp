@@ -1,5 +1,7 @@
 #include "protocol/messages.hpp"
 
+#include <backstep/math/fnv.hpp>
+
 #include <backstep/game.h>
 
 #include "schemas/convert.hpp"
@@ -182,6 +184,10 @@ Buffer wrap(Builder& out, flatbuffers::Offset<Table> body) {
 }
 
 }  // namespace
+
+GameTag tag_of(const GameIdentity& game) {
+  return {Fnv64{}.add(game.name).value(), fingerprint(game)};
+}
 
 Buffer encode(const Message& message) {
   Builder out;

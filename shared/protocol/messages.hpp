@@ -9,7 +9,7 @@
 
 #include "sim/game/game_identity.hpp"
 #include "sim/match/match_setup.hpp"
-#include "transport/handshake/ticket.hpp"
+#include "transport/handshake/admission.hpp"
 
 // What rooms and clients tell each other reliably. docs/wire.md says when.
 
@@ -23,6 +23,14 @@ using StreamOffset = std::int64_t;
 
 /// What a seat's commands that have not landed may add up to, with `command_overhead` for each.
 inline constexpr std::size_t max_waiting_command_bytes = 64 << 10;
+
+/// What a client says of its game in its handshake.
+GameTag tag_of(const GameIdentity& game);
+
+/// What a client closes with when its match ends as `game_failed`.
+inline Error game_failed_on_server() {
+  return {ErrorCode::game_failed, "the game failed on the server; its log says how"};
+}
 
 namespace message {
 

@@ -6,8 +6,10 @@ backstep_library(room
   host/host.cpp
   host/hosted_match.cpp
   host/late_arrivals.cpp
+  host/listener.cpp
   host/match_factory.cpp
   host/room.cpp
+  host/room_set.cpp
   membership/member.cpp
   membership/membership.cpp
   membership/seating.cpp

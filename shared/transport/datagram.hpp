@@ -32,6 +32,7 @@ enum class DatagramKind : std::uint8_t {
   request = 0,
   challenge = 1,
   response = 2,
+  recall = 3,  ///< Replaces a connection whose server end has been lost.
   unreliable = 4,       ///< One payload of the caller's.
   frames = 5,           ///< The connection's own traffic, and reliable messages.
   wide_unreliable = 6,  ///< The wide kinds carry their whole sequence number.
@@ -41,19 +42,22 @@ enum class DatagramKind : std::uint8_t {
 /// Whether a datagram with this first byte belongs to a connection, rather than to a handshake.
 constexpr bool is_connection_kind(std::uint8_t first_byte) { return first_byte >> 2 == 1; }
 
-/// The server's name for a connection. The low byte is the number of the worker that owns it.
+/// The server's name for a connection. The low bits are the number of the worker that owns it.
 enum class ConnectionId : std::uint32_t {};
 
-/// Where a client's datagrams carry the id. It is little-endian, so the worker's number is here.
+inline constexpr std::uint32_t worker_bits = 10;
+inline constexpr std::uint32_t worker_numbers = 1U << worker_bits;
+
+/// Where a client's datagrams carry the id, which is little-endian.
 inline constexpr std::size_t connection_id_offset = 1;
 
-/// Only the low 24 bits of `serial` are used.
-constexpr ConnectionId make_connection_id(std::uint8_t worker, std::uint32_t serial) {
-  return ConnectionId{serial << 8 | worker};
+/// Only the low 22 bits of `serial` are used.
+constexpr ConnectionId make_connection_id(std::uint32_t worker, std::uint32_t serial) {
+  return ConnectionId{serial << worker_bits | worker};
 }
 
-constexpr std::uint8_t worker_of(ConnectionId id) { return static_cast<std::uint8_t>(id); }
-constexpr std::uint32_t serial_of(ConnectionId id) { return static_cast<std::uint32_t>(id) >> 8; }
+constexpr std::uint32_t worker_of(ConnectionId id) { return std::uint32_t(id) % worker_numbers; }
+constexpr std::uint32_t serial_of(ConnectionId id) { return std::uint32_t(id) >> worker_bits; }
 
 /// The connection that a client's datagram claims to belong to. Datagrams without one, garbage
 /// included, are for the Acceptor.

@@ -41,7 +41,12 @@ const BackstepGame& counted_probe() {
 /// A live driver and its log, under a clock that the test moves.
 struct Rig {
   explicit Rig(ClientOptions options, const BackstepGame& game = counted_probe())
-      : driver(game, (options.log = log, std::move(options)), entropy) {}
+      : driver(game, logging(std::move(options)), entropy) {}
+
+  ClientOptions logging(ClientOptions options) const {
+    options.log = log;
+    return options;
+  }
 
   void frame() {
     if (pass_time) pass_time(frame_length);

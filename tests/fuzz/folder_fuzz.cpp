@@ -34,15 +34,15 @@ struct Folder {
     room.setup.id = match;
     room.bans = {PlayerId{7}};
     const std::unique_ptr<Journal> journal = std::move(recover()->journal);
-    journal->opened({room, copy_of(played.match().snapshot())}, {});
+    journal->record(room.name, game, room_event::MatchOpened{room, copy_of(played.match().snapshot())});
     require(journal->flush(MatchStore::Scope::all));
     const Buffer record = copy_of(played.step());
-    require(push_entry(journal->buffer(0),
+    require(push_entry((*journal->add_ring())->buffer(),
                        {match, RingEntry::Kind::tick, Tick{1}, played.digest(), record}));
   }
 
   Expected<Recovered> recover() {
-    return backstep::recover(files, sampler(), {.ring_bytes = block}, quiet_log());
+    return backstep::recover(files, {&game, 1}, {.ring_bytes = block}, quiet_log());
   }
 
   void replace(const Step& step) {
@@ -62,6 +62,7 @@ struct Folder {
     }
   }
 
+  GameRef game = std::make_shared<GameDescription>(describe(*sampler()));
   testing::SimulatedDisk disk{1};
   DataFolder files = *DataFolder::open(disk, "/data");
 };

@@ -136,7 +136,7 @@ class RoomStage final : public Stage {
   }
 
   void act(Bytes command) override {
-    Room* const room = host_.find_room(std::string(Host::default_room));
+    Room* const room = host_.find_room(std::string(Listener::default_room));
     if (room == nullptr) return;
     if (command.empty()) return room->stop(now_);
     static_cast<void>(room->send_command(command));

@@ -255,7 +255,7 @@ TEST(Counters, AMatchCrossesTheWrapOfEveryOneOnTheWire) {
 
   // Five minutes at 240 Hz wrap the sequence numbers and the ticks; the commands, the offsets.
   Scene scene({.game = probe_game([](BackstepGame& game) { game.tick_rate = 240; })});
-  ASSERT_TRUE(scene.host().open_room("default", {.saved_snapshot = saved}, scene.now()));
+  ASSERT_TRUE(scene.host().open_room("default", {.load_save = [&] { return saved; }}, scene.now()));
   const SimulatedClient& client = scene.add(links::typical);
   ASSERT_TRUE(scene.await_play());
   Probe::Command heavy;

@@ -30,8 +30,8 @@ class Recorder final : public RoomObserver {
     if (!is_kept_above) record_->events.push_back(std::move(event));
   }
 
-  void on_stepping(MatchId match) override {
-    if (next_) next_->on_stepping(match);
+  void on_stepping(Bytes record) override {
+    if (next_) next_->on_stepping(record);
   }
 
   [[nodiscard]] std::optional<Expected<>> stored() const override {
@@ -70,8 +70,8 @@ const MatchRecord* ServerRecord::find(MatchId match, std::uint32_t epoch) const 
 }
 
 Expected<message::Outcome> ServerRecord::find_outcome(const OutcomeQuery& query) const {
-  for (auto event = events.rbegin(); event != events.rend(); ++event) {
-    const auto* const ended = std::get_if<room_event::MatchEnded>(&*event);
+  for (std::size_t i = events.size(); i-- > 0;) {
+    const auto* const ended = std::get_if<room_event::MatchEnded>(&events[i]);
     if (ended == nullptr || rooms.at(ended->match).id != query.room_id) continue;
     if (!query.match || query.match == ended->match)
       return message::Outcome{ended->match, ended->end};

@@ -10,8 +10,8 @@ Simulator::Simulator(HostConfig config, std::uint64_t seed)
   config_.observe = [this, observe = std::move(config_.observe)](const std::string& room) {
     return record_.observe(room, observe(room));
   };
-  if (!config_.find_outcome) {
-    config_.find_outcome = [this](const OutcomeQuery& query) {
+  if (!config_.listener.find_outcome) {
+    config_.listener.find_outcome = [this](const OutcomeQuery& query) {
       return record_.find_outcome(query);
     };
   }

@@ -16,7 +16,7 @@ class Simulator : private DatagramSink {
  public:
   static constexpr Address server_address = Address::v4({192, 0, 2, 1}, 7777);
 
-  /// If `config.observe` is set, its observers hear everything too. Unless `config.find_outcome`
+  /// If `config.observe` is set, its observers hear everything too. Unless `find_outcome`
   /// is, late clients are answered from the record.
   Simulator(HostConfig config, std::uint64_t seed);
   Simulator(const Simulator&) = delete;

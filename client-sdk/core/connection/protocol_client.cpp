@@ -12,11 +12,16 @@ std::uint32_t copies_for(double loss) {
   return std::min(3 + static_cast<std::uint32_t>(loss * 20), ClientHeader::Status::max_copies);
 }
 
+CloseReason closing_after(const MatchEnd& end) {
+  if (end.reason == EndReason::game_failed) return CloseReason::rejected(game_failed_on_server());
+  return CloseReason::orderly("the server has closed the room");
+}
+
 }  // namespace
 
 ProtocolClient::ProtocolClient(Destination destination, Parts parts, Entropy& entropy,
                                DatagramSink& sink, Instant now)
-    : parts_(parts), connection_(std::move(destination), parts.options, entropy, sink, now) {}
+    : parts_(parts), connection_(std::move(destination), tag_of(parts.game.identity()), parts.options, entropy, sink, now) {}
 
 // Receiving
 
@@ -74,7 +79,7 @@ void ProtocolClient::receive_messages(Instant now) {
                  [&](MatchEnd& end) { end_ = std::move(end); },
                  [&](message::Outcome& outcome) {
                    outcome_ = std::move(outcome);
-                   close(CloseReason::orderly("the server has closed the room"), now);
+                   close(closing_after(outcome_->end), now);
                  },
                  [](auto& /*only a client sends the others*/) {}};
 

@@ -14,12 +14,13 @@ constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
 }  // namespace
 
-RedialingConnection::RedialingConnection(Destination destination, const PlayOptions& options,
+RedialingConnection::RedialingConnection(Destination destination, GameTag game, const PlayOptions& options,
                                          Entropy& entropy, DatagramSink& sink, Instant now)
     : destination_(std::make_unique<const Destination>(std::move(destination))),
       reconnect_timeout_(options.reconnect_timeout),
       entropy_(&entropy),
       sink_(&sink),
+      game_(game),
       last_flush_(now),
       give_up_at_(now + options.connect_timeout) {
   dial(now);
@@ -27,7 +28,7 @@ RedialingConnection::RedialingConnection(Destination destination, const PlayOpti
 
 void RedialingConnection::dial(Instant now) {
   dialer_ =
-      std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now, redial_);
+      std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now, redial_, game_);
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
@@ -37,21 +38,26 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
     std::array<std::uint8_t, max_datagram_size> copy;
     copy_bytes(datagram, copy);
     if (auto made = dialer_->receive(from, MutableBytes(copy).first(datagram.size()), now)) {
-      drop_connection();
-      connection_ = std::move(made);
-      dialer_.reset();
-      return {.connected = true};
+      return take_up(*std::move(made));
     }
   }
   if (!connection_) return {};
   const Received received = connection_->receive(from, datagram, now);
   if (received.dropped) {
+    if (auto recalled = connection_->follow_recall(datagram, now)) return take_up(*std::move(recalled));
     ++dropped_;
     return {};
   }
   dialer_.reset();
   if (welcomed_) give_up_at_ = never;
   return {.packet = received.unreliable};
+}
+
+RedialingConnection::Arrival RedialingConnection::take_up(Connection connection) {
+  drop_connection();
+  connection_ = std::move(connection);
+  dialer_.reset();
+  return {.connected = true};
 }
 
 void RedialingConnection::note_welcome(const Redial& redial) {

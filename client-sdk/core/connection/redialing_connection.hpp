@@ -13,7 +13,8 @@ namespace backstep {
 
 /// Keeps a connection to the server up. When the server falls silent it dials again alongside the
 /// old connection, and goes on with whichever answers first: a link that was only interrupted
-/// costs no handshake, and a server that has restarted is found without waiting for a timeout.
+/// costs no handshake, and a server that has restarted is found without waiting for a timeout. It
+/// follows a recall at once.
 class RedialingConnection {
  public:
   struct Arrival {
@@ -22,7 +23,7 @@ class RedialingConnection {
   };
 
   /// `entropy` and `sink` must outlive it.
-  RedialingConnection(Destination destination, const PlayOptions& options, Entropy& entropy,
+  RedialingConnection(Destination destination, GameTag game, const PlayOptions& options, Entropy& entropy,
                       DatagramSink& sink, Instant now);
 
   Arrival receive(const Address& from, MutableBytes datagram, Instant now);
@@ -48,6 +49,7 @@ class RedialingConnection {
 
  private:
   void dial(Instant now);
+  Arrival take_up(Connection connection);
   void drop_connection();
   [[nodiscard]] Error give_up() const;
 
@@ -60,6 +62,7 @@ class RedialingConnection {
   std::unique_ptr<Dialer> dialer_;
   bool welcomed_ = false;  ///< This connection.
   Redial redial_;
+  GameTag game_;
   Instant last_flush_;
   Instant give_up_at_;
   std::optional<CloseReason> closed_;

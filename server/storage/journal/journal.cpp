@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/overloaded.hpp"
+
 namespace backstep {
 namespace {
 
@@ -14,24 +16,41 @@ constexpr std::size_t max_unfiled_results = 256;
 
 constexpr std::size_t max_barriers = 4096;
 
+/// A client that is no further behind than this goes on with a resumed match without a snapshot.
+constexpr std::chrono::seconds client_lag{1};
+
 bool is_nearly_full(const std::optional<Disk::Space>& space) {
   return space && space->available < std::min(space->capacity / 20, ample_space);
 }
 
 }  // namespace
 
-Journal::Journal(RingFile ring, std::unique_ptr<MatchStore> store, const DataFolder& folder,
-                 EventLog& log)
-    : ring_(std::move(ring)),
+Journal::Journal(RingFile first_ring, std::unique_ptr<MatchStore> store, Duration spectator_delay, const DataFolder& folder, EventLog& log)
+    : first_ring_(std::make_shared<RingFile>(std::move(first_ring))),
       store_(std::move(store)),
+      spectator_delay_(spectator_delay),
       folder_(&folder),
       log_(&log),
-      taken_(ring_.buffer_count()) {
-  for (std::size_t i = 0; i < ring_.buffer_count(); ++i) buffers_.push_back(ring_.buffer(i));
+      rings_{{first_ring_}} {
   note_health({.is_committed = true});
 }
 
 // Any thread
+
+Expected<std::shared_ptr<RingFile>> Journal::add_ring(bool on_disk) {
+  const std::size_t number = rings_given_out_++;
+  if (number == 0) return first_ring_;
+  const std::size_t size = first_ring_->buffer().size();
+  Expected<RingFile> ring = on_disk ? RingFile::create(folder_->disk(), folder_->ring(number), size) : Error{};
+  if (!ring) {
+    folder_->disk().remove(folder_->ring(number));
+    ring = RingFile::create_in_memory(size);
+  }
+  if (!ring) return ring.error();
+  first_ring_->set_other_rings(number);
+  const std::scoped_lock lock(rings_mutex_);
+  return rings_.emplace_back(std::make_shared<RingFile>(*std::move(ring))).file;
+}
 
 void Journal::queue(MatchId match, const std::function<void(Changes&)>& change) {
   {
@@ -44,31 +63,82 @@ void Journal::queue(MatchId match, const std::function<void(Changes&)>& change) 
   if (on_queued) on_queued();
 }
 
-void Journal::opened(room_event::MatchOpened opened, Stored stored) {
+void Journal::record(const std::string& room, const GameRef& game, RoomEvent event, Stored stored) {
+  using namespace room_event;
+  std::visit(Overloaded{
+      [&](MatchOpened& it) { opened(std::move(it), game, std::move(stored)); },
+      [&](MatchEnded& it) { ended(room, std::move(it), std::move(stored)); },
+      [&](MatchDiscarded& it) {
+        forget(it.match);
+        queue(it.match, [](Changes& changes) { changes.is_discarded = true; });
+      },
+      [&](MatchSetAside& it) {
+        forget(it.match);
+        queue(it.match, [&](Changes& changes) { changes.aside = std::move(it); });
+      },
+      [&](MatchRecovered& it) {
+        const std::scoped_lock lock(rings_mutex_);
+        cache_.set_hashes(it.setup.id, {it.digest, it.hash});
+      },
+      [&](RoomChanged& it) {
+        {
+          const std::scoped_lock lock(rings_mutex_);
+          cache_.update(it.room);
+        }
+        queue(it.room.setup.id, [&](Changes& changes) { changes.room = std::move(it.room); });
+      },
+      [](auto& /*the others are not stored*/) {}}, event);
+}
+
+void Journal::opened(room_event::MatchOpened opened, const GameRef& game, Stored stored) {
+  adopt({.room = opened.room, .snapshot = opened.snapshot, .from_start = true}, game->identity.tick_rate);
   queue(opened.room.setup.id, [&](Changes& changes) {
     changes.first_snapshot = std::move(opened.snapshot);
     changes.room = std::move(opened.room);
+    changes.game = game;
     changes.stored = std::move(stored);
   });
 }
 
-void Journal::discarded(MatchId match) {
-  queue(match, [](Changes& changes) { changes.is_discarded = true; });
-}
-
-void Journal::changed(RoomRecord room) {
-  queue(room.setup.id, [&](Changes& changes) { changes.room = std::move(room); });
-}
-
-void Journal::ended(MatchResult result, Stored stored) {
-  queue(MatchId{result.match}, [&](Changes& changes) {
-    changes.result = std::move(result);
+void Journal::ended(const std::string& room, room_event::MatchEnded ended, Stored stored) {
+  forget(ended.match);
+  queue(ended.match, [&](Changes& changes) {
+    changes.result = {.match = std::uint64_t(ended.match),
+                      .room = room,
+                      .end = std::move(ended.end),
+                      .hash = ended.hash,
+                      .players = players_of(ended.players),
+                      .failure = std::move(ended.failure)};
+    changes.fatal_call = std::move(ended.fatal_call);
     changes.stored = std::move(stored);
   });
 }
 
-void Journal::set_aside(room_event::MatchSetAside aside) {
-  queue(aside.match, [&](Changes& changes) { changes.aside = std::move(aside); });
+void Journal::adopt(Checkpoint checkpoint, std::uint32_t tick_rate) {
+  const auto span = std::chrono::ceil<std::chrono::seconds>(spectator_delay_) + client_lag;
+  const std::scoped_lock lock(rings_mutex_);
+  cache_.put(std::move(checkpoint), span.count() * tick_rate);
+}
+
+void Journal::forget(MatchId match) {
+  const std::scoped_lock lock(rings_mutex_);
+  cache_.erase(match);
+}
+
+std::optional<CheckpointCache::Latest> Journal::checkpoint_of(MatchId match) {
+  const std::scoped_lock lock(rings_mutex_);
+  collect_ticks();
+  return cache_.find(match);
+}
+
+void Journal::collect_ticks() {
+  for (Ring& ring : rings_) {
+    Buffer entries = ring.file->buffer().peek(ring.collected);
+    if (entries.empty()) continue;
+    read_entries(entries, [this](const RingEntry& entry) { cache_.add(entry); });
+    ring.collected += entries.size();
+    collected_.push_back(std::move(entries));
+  }
 }
 
 void Journal::when_stored(Stored stored) {
@@ -90,14 +160,15 @@ Expected<> Journal::check_storage() const {
 
 JournalMetrics Journal::metrics() const {
   JournalMetrics metrics{.errors = errors_, .unposted_results = store_->results().unposted_count()};
-  for (const RingBuffer& buffer : buffers_) metrics.backlog_bytes += buffer.backlog();
+  const std::scoped_lock lock(rings_mutex_);
+  for (const Ring& ring : rings_) metrics.backlog_bytes += ring.file->buffer().backlog();
   return metrics;
 }
 
 // The owner
 
 bool Journal::flush(MatchStore::Scope scope) {
-  // The queue is taken before the ring, which then has every tick of a match that has ended.
+  // The queue is taken before the rings, which then have every tick of a match that has ended.
   std::unique_lock lock(mutex_);
   std::vector<std::pair<MatchId, Changes>> queued(std::move_iterator(queue_.begin()),
                                                   std::move_iterator(queue_.end()));
@@ -108,13 +179,10 @@ bool Journal::flush(MatchStore::Scope scope) {
   std::ranges::sort(queued, {}, [](const auto& entry) { return entry.second.order; });
   for (auto& [match, changes] : queued) apply(match, std::move(changes));
 
-  // A ring that filled up would cost every match its ticks, not only those whose files fail.
-  const auto is_tight = [](const RingBuffer& buffer) {
-    return buffer.backlog() > buffer.size() / 4 * 3;
-  };
   const MatchStore::Flushed flushed = store_->flush(scope);
   bool may_release = flushed.has_every_tick;
-  if (!may_release && scope == MatchStore::Scope::all && std::ranges::any_of(buffers_, is_tight)) {
+  // A ring that filled up would cost every match its ticks, not only those whose files fail.
+  if (!may_release && scope == MatchStore::Scope::all && has_ring_fuller_than(3)) {
     store_->drop_unwritten_ticks();
     may_release = store_->commit();
   }
@@ -132,10 +200,13 @@ bool Journal::flush(MatchStore::Scope scope) {
 }
 
 void Journal::take_ticks() {
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const Buffer entries = buffers_[i].peek(taken_[i]);
+  std::unique_lock lock(rings_mutex_);
+  collect_ticks();
+  for (Ring& ring : rings_) ring.in_store = ring.collected;
+  const std::vector<Buffer> collected = std::exchange(collected_, {});
+  lock.unlock();
+  for (const Buffer& entries : collected) {
     read_entries(entries, [this](const RingEntry& entry) { store_->add(entry); });
-    taken_[i] += entries.size();
   }
 }
 
@@ -143,15 +214,22 @@ void Journal::apply(MatchId match, Changes changes) {
   if (changes.is_discarded) return store_->discard(match);
   if (changes.stored) callbacks_[match] = std::move(changes.stored);
   if (changes.first_snapshot)
-    return store_->open_match(*std::move(changes.room), *changes.first_snapshot);
+    return store_->open_match(*std::move(changes.room), changes.game, *changes.first_snapshot);
   if (changes.room) store_->update(*std::move(changes.room));
-  if (changes.result) store_->end(*std::move(changes.result));
-  if (changes.aside) store_->set_aside(match, changes.aside->tick, changes.aside->why);
+  if (changes.result) store_->end(*std::move(changes.result), std::move(changes.fatal_call));
+  if (changes.aside) store_->set_aside(match, changes.aside->tick, changes.aside->why.message);
 }
 
 void Journal::release_ticks() {
-  for (std::size_t i = 0; i < buffers_.size(); ++i)
-    buffers_[i].release(std::exchange(taken_[i], 0));
+  const std::scoped_lock lock(rings_mutex_);
+  for (Ring& ring : rings_) {
+    ring.file->buffer().release(ring.in_store);
+    ring.collected -= std::exchange(ring.in_store, 0);
+  }
+  // One with a gap stays, since it keeps close() from saying that nothing was lost.
+  std::erase_if(rings_, [](const Ring& ring) {
+    return ring.file.use_count() == 1 && ring.file->buffer().backlog() == 0 && !ring.file->buffer().has_gaps();
+  });
 }
 
 void Journal::note_health(const MatchStore::Flushed& flushed) {
@@ -177,17 +255,29 @@ void Journal::note_health(const MatchStore::Flushed& flushed) {
   refusal_ = std::move(refusal);
 }
 
-bool Journal::is_filling() const {
-  return std::ranges::any_of(buffers_, [this](const RingBuffer& buffer) {
-    // While the disk fails, a flush frees nothing until the ring is tight.
-    return buffer.backlog() > buffer.size() / 4 * (failing_ ? 3 : 1);
+bool Journal::has_ring_fuller_than(std::size_t quarters) const {
+  const std::scoped_lock lock(rings_mutex_);
+  return std::ranges::any_of(rings_, [quarters](const Ring& ring) {
+    const RingBuffer buffer = ring.file->buffer();
+    return buffer.backlog() > buffer.size() / 4 * quarters;
   });
+}
+
+bool Journal::is_filling() const {
+  // While the disk fails, a flush frees nothing until a ring is tight.
+  return has_ring_fuller_than(failing_ ? 3 : 1);
 }
 
 void Journal::close() {
   flush(MatchStore::Scope::all);
   store_->commit();  // What that flush has filed.
-  ring_.close();
+  const std::scoped_lock lock(rings_mutex_);
+  const bool is_all_stored = std::ranges::none_of(rings_, [](const Ring& ring) {
+    return ring.file->buffer().backlog() > 0 || ring.file->buffer().has_gaps();
+  });
+  if (!is_all_stored) return;
+  first_ring_->close();
+  for (const Path& other : folder_->other_rings()) folder_->disk().remove(other);
 }
 
 void prune(MatchStore& store, const Journal::Retention& retention, EventLog& log) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "server/storage/journal/checkpoint_cache.hpp"
 #include "server/storage/match_store.hpp"
 #include "server/telemetry/metrics.hpp"
 
@@ -11,7 +12,7 @@ namespace backstep {
 
 /// Carries what rooms do into a MatchStore, without a room ever waiting for the disk.
 ///
-/// Ticks come through the ring, which takes no lock and outlives the process, so they may be sent
+/// Ticks come through the rings, which take no lock and outlive the process, so they may be sent
 /// to clients at once. Everything else is rare, and comes through a queue; whoever must not act on
 /// it before it is stored is called back. It has no thread: its owner calls flush().
 class Journal {
@@ -25,19 +26,25 @@ class Journal {
     std::optional<Duration> results;
   };
 
-  /// `folder` and `log` must outlive it.
-  Journal(RingFile ring, std::unique_ptr<MatchStore> store, const DataFolder& folder,
+  /// `first_ring` goes to the first worker. `folder` and `log` must outlive it.
+  Journal(RingFile first_ring, std::unique_ptr<MatchStore> store, Duration spectator_delay, const DataFolder& folder,
           EventLog& log);
 
-  // For any thread. Each call is for a match that has no other one waiting, but for changed().
+  // For any thread.
 
-  [[nodiscard]] RingBuffer buffer(std::size_t worker) const { return buffers_[worker]; }
-  void opened(room_event::MatchOpened opened, Stored stored);
-  /// `stored` of its opening may then never be called.
-  void discarded(MatchId match);
-  void changed(RoomRecord room);
-  void ended(MatchResult result, Stored stored);
-  void set_aside(room_event::MatchSetAside aside);
+  /// A ring for a worker, which the journal reads until it is empty and nobody else has it. Unless
+  /// it is `on_disk` and the disk has room, it is in memory, and the next run cannot trust the rings.
+  /// For one thread at a time.
+  Expected<std::shared_ptr<RingFile>> add_ring(bool on_disk = true);
+
+  /// Takes what a room of `game` reports, and ignores what is not stored. `stored` is for a match
+  /// that opens or ends. It is never called for one that is discarded meanwhile.
+  void record(const std::string& room, const GameRef& game, RoomEvent event, Stored stored = {});
+  /// Of a match from an earlier run.
+  void adopt(Checkpoint checkpoint, std::uint32_t tick_rate);
+  /// As of the last tick that any ring has. Nothing for a match that has ended.
+  std::optional<CheckpointCache::Latest> checkpoint_of(MatchId match);
+
   /// Calls back once all that was queued before has been stored, or has failed to be.
   void when_stored(Stored stored);
 
@@ -54,7 +61,7 @@ class Journal {
 
   /// Stores what is queued, and with Scope::all the ticks too. Returns whether nothing failed.
   bool flush(MatchStore::Scope scope);
-  /// Whether the ticks should be flushed before their time, to make room in the ring.
+  /// Whether the ticks should be flushed before their time, to make room in a ring.
   [[nodiscard]] bool is_filling() const;
   /// The last flush, once the workers have stopped.
   void close();
@@ -65,28 +72,46 @@ class Journal {
     std::optional<Buffer> first_snapshot;
     std::optional<RoomRecord> room;
     bool is_discarded = false;
+    GameRef game;
     std::optional<MatchResult> result;
+    std::optional<FatalCall> fatal_call;
     std::optional<room_event::MatchSetAside> aside;
     Stored stored;
     std::uint64_t order = 0;
   };
 
+  struct Ring {
+    std::shared_ptr<RingFile> file;
+    std::size_t collected = 0;  ///< Bytes that have been read, and not released.
+    std::size_t in_store = 0;   ///< Those of them that the store has, if not yet the disk.
+  };
+
+  void opened(room_event::MatchOpened opened, const GameRef& game, Stored stored);
+  void ended(const std::string& room, room_event::MatchEnded ended, Stored stored);
+  void forget(MatchId match);
+  [[nodiscard]] bool has_ring_fuller_than(std::size_t quarters) const;
+  void collect_ticks();
   void queue(MatchId match, const std::function<void(Changes&)>& change);
   void take_ticks();
   void apply(MatchId match, Changes changes);
   void release_ticks();
   void note_health(const MatchStore::Flushed& flushed);
 
-  RingFile ring_;
-  std::vector<RingBuffer> buffers_;
+  std::shared_ptr<RingFile> first_ring_;
+  std::size_t rings_given_out_ = 0;
   std::unique_ptr<MatchStore> store_;
+  Duration spectator_delay_;
   const DataFolder* folder_;
   EventLog* log_;
-  std::vector<std::size_t> taken_;  ///< By buffer: in the store, but not yet on the disk.
   std::map<MatchId, Stored> callbacks_;
   bool failing_ = false;           ///< Whether the last flush did.
   bool is_known_to_fail_ = false;  ///< What the server's log last said.
   std::atomic<std::uint64_t> errors_ = 0;
+
+  mutable std::mutex rings_mutex_;
+  std::vector<Ring> rings_;
+  std::vector<Buffer> collected_;  ///< Entries that the cache has, and the store has not.
+  CheckpointCache cache_;
 
   mutable std::mutex mutex_;
   std::map<MatchId, Changes> queue_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/copy_bytes.hpp"
+#include "server/platform/shared_memory.hpp"
 
 namespace backstep {
 namespace {
@@ -62,8 +63,8 @@ struct RingFile::Header {
   std::array<char, 6> signature;
   char version_digit;
   std::uint64_t boot;
-  std::uint64_t unused;
-  std::uint64_t buffers;  ///< 0 once it is closed.
+  std::uint64_t other_rings;  ///< Since version 2.
+  std::uint64_t buffers;  ///< 0 once it is closed. Only version 1 had more than one.
   std::uint64_t buffer_size;
   std::array<RingBuffer::Marks, max_buffers> marks;
 };
@@ -73,70 +74,97 @@ RingFile::Header& RingFile::header() const {
   return *reinterpret_cast<Header*>(file_->bytes().data());
 }
 
-RingContents RingFile::salvage(Disk& disk, const Path& path) {
-  const std::uint64_t size = disk.status(path).value_or(Disk::FileStatus{}).size;
-  if (size < block) return {};
-  DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
-  if (!file) return {};
-  const RingFile ring(*std::move(file));
-  const Header& header = ring.header();
-  if (header.signature != signature) return {};
-
-  RingContents contents{.version = static_cast<std::uint32_t>(header.version_digit - '0')};
-  contents.complete = header.buffers == 0;
-  if (header.buffers == 0 || header.buffers > max_buffers || header.boot == 0 ||
-      header.boot != disk.boot_id() || header.buffer_size == 0 ||
-      header.buffer_size > (size - block) / header.buffers) {
-    return contents;
-  }
-  contents.complete = true;
-  for (std::size_t i = 0; i < header.buffers; ++i) {
-    contents.complete &= header.marks[i].gaps == 0;
-    contents.buffers.push_back(ring.buffer(i).peek());
-    contents.suspects.push_back(header.marks[i].running);
-  }
+RingContents RingFile::salvage(Disk& disk, const Path& first, const std::vector<Path>& others) {
+  RingContents contents;
+  const std::optional<std::uint64_t> expected = salvage(disk, first, contents);
+  // Those of a run that closed in good order, or of one before it, have nothing to add.
+  contents.complete = expected == 0;
+  if (contents.complete) return contents;
+  std::uint64_t whole = 0;
+  for (const Path& other : others) whole += salvage(disk, other, contents) ? 1 : 0;
+  contents.complete = expected == whole;
   return contents;
 }
 
-Expected<RingFile> RingFile::create(Disk& disk, const Path& path, std::size_t buffers,
-                                    std::size_t buffer_size) {
-  buffer_size = (buffer_size + block - 1) / block * block;
-  const std::size_t size = block + buffers * buffer_size;
+std::optional<std::uint64_t> RingFile::salvage(Disk& disk, const Path& path, RingContents& contents) {
+  const std::uint64_t size = disk.status(path).value_or(Disk::FileStatus{}).size;
+  if (size < block) return std::nullopt;
+  DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
+  if (!file) return std::nullopt;
+  const RingFile ring(*std::move(file));
+  Header& header = ring.header();
+  if (header.signature != signature) return std::nullopt;
+
+  contents.version = static_cast<std::uint32_t>(header.version_digit - '0');
+  if (header.buffers == 0) return 0;
+  if (header.buffers > max_buffers || header.boot == 0 || header.boot != disk.boot_id() ||
+      header.buffer_size == 0 || header.buffer_size > (size - block) / header.buffers) {
+    return std::nullopt;
+  }
+  bool has_gaps = false;
+  for (std::size_t i = 0; i < header.buffers; ++i) {
+    const RingBuffer buffer(header.marks[i], ring.file_->bytes().subspan(block + i * header.buffer_size, header.buffer_size), *ring.file_);
+    has_gaps |= buffer.has_gaps();
+    contents.buffers.push_back(buffer.peek());
+  }
+  for (const RingBuffer::Marks& marks : header.marks) {
+    if (marks.running != RoomId{}) contents.suspects.push_back(std::uint64_t(marks.running.load()));
+  }
+  if (has_gaps) return std::nullopt;
+  return contents.version == 1 ? 0 : header.other_rings;
+}
+
+std::size_t RingFile::file_size(std::size_t buffer_size) {
+  return block + (buffer_size + block - 1) / block * block;
+}
+
+Expected<RingFile> RingFile::create(Disk& disk, const Path& path, std::size_t buffer_size) {
+  const std::size_t size = file_size(buffer_size);
   if (auto reserved = disk.reserve_for_mapping(path, size); !reserved) {
     return Error{ErrorCode::io, reserved.error().message + " (see --journal-bytes)"};
   }
   DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
   if (!file) return file.error();
   RingFile ring(*std::move(file));
-
-  // A kill at any point of this leaves a ring that is true: first closed, then empty.
-  Header& header = ring.header();
-  std::atomic_ref(header.buffers) = 0;
-  for (RingBuffer::Marks& marks : header.marks) std::construct_at(&marks);
-  header.boot = disk.boot_id();
-  header.buffer_size = buffer_size;
-  header.version_digit = version_digit;
-  header.signature = signature;
-  std::atomic_ref(header.buffers) = buffers;
-  // After a power cut, the disk must not still say that the last run closed in good order.
+  ring.format(disk.boot_id());
   if (auto trimmed = disk.truncate(path, size); !trimmed) return trimmed.error();
-  if (auto synced = ring.file_->sync(block); !synced) return synced.error();
   return ring;
 }
 
-std::size_t RingFile::buffer_count() const { return header().buffers; }
-
-RingBuffer RingFile::buffer(std::size_t index) const {
-  const std::size_t size = header().buffer_size;
-  return {header().marks[index], file_->bytes().subspan(block + index * size, size), *file_};
+Expected<RingFile> RingFile::create_in_memory(std::size_t buffer_size) {
+  Expected<std::unique_ptr<MappedFile>> memory = create_shared_memory(file_size(buffer_size));
+  if (!memory) return memory.error();
+  RingFile ring(*std::move(memory));
+  ring.format(0);
+  return ring;
 }
 
+void RingFile::format(std::uint64_t boot) {
+  // A kill at any point of this leaves a ring that is true: first closed, then empty.
+  Header& fresh = header();
+  std::atomic_ref(fresh.buffers) = 0;
+  for (RingBuffer::Marks& marks : fresh.marks) std::construct_at(&marks);
+  fresh.boot = boot;
+  fresh.other_rings = 0;
+  fresh.buffer_size = file_->bytes().size() - block;
+  fresh.version_digit = version_digit;
+  fresh.signature = signature;
+  std::atomic_ref(fresh.buffers) = 1;
+}
+
+RingBuffer RingFile::buffer() const { return {header().marks[0], file_->bytes().subspan(block), *file_}; }
+
+std::atomic<RoomId>& RingFile::running(std::size_t thread) const { return header().marks[thread].running; }
+
+void RingFile::evict() { file_->evict(file_->bytes().subspan(block)); }
+
+void RingFile::set_other_rings(std::uint64_t count) { std::atomic_ref(header().other_rings) = count; }
+
+DiskResult<> RingFile::sync() { return file_->sync(block); }
+
 void RingFile::close() {
-  for (std::size_t i = 0; i < buffer_count(); ++i) {
-    if (buffer(i).backlog() > 0 || header().marks[i].gaps > 0) return;
-  }
   header().buffers = 0;
-  static_cast<void>(file_->sync(block));  // If it fails, a power cut merely begins a new epoch.
+  static_cast<void>(sync());  // If it fails, a power cut merely begins a new epoch.
 }
 
 }  // namespace backstep

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "server/storage/journal/ring.hpp"
+#include "sim/match/match_setup.hpp"
 
 namespace backstep {
 
@@ -15,6 +16,7 @@ struct RingEntry {
   Tick tick;
   std::uint64_t digest = 0;
   Bytes bytes;  ///< The tick's record, or the snapshot.
+  std::uint64_t hash = 0;
 };
 
 /// False if the buffer has no room. It allocates nothing.

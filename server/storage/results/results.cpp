@@ -36,12 +36,7 @@ void write_players(JsonWriter& json, const std::vector<MatchResult::Player>& pla
 }
 
 /// The game's own result, or null if that does not fit its schema.
-void write_fields(JsonWriter& json, const MatchResult& result, const GameIdentity& game,
-                  const Schema& live_schema) {
-  const Expected<Schema> stored = Schema::decode(game.schema(Part::result));
-  if (!stored) return json.null();
-  const Schema& schema = *stored == live_schema ? live_schema : *stored;
-
+void write_fields(JsonWriter& json, const MatchResult& result, const Schema& schema) {
   std::vector<PlayerId> players;
   players.reserve(result.players.size());
   for (const MatchResult::Player& player : result.players) players.push_back(player.player);
@@ -52,14 +47,13 @@ void write_fields(JsonWriter& json, const MatchResult& result, const GameIdentit
 
 }  // namespace
 
-std::string result_json(const MatchResult& result, const GameIdentity& game,
-                        const Schema& live_schema) {
+std::string result_json(const MatchResult& result, const GameDescription& game) {
   JsonWriter json;
   json.begin_object();
   json.key("match").string(hash_text(result.match));
   json.key("room").string(result.room);
-  json.key("game").string(game.name);
-  json.key("version").integer(game.version);
+  json.key("game").string(game.identity.name);
+  json.key("version").integer(game.identity.version);
   json.key("reason").string(to_string(result.end.reason));
   json.key("tick").integer(result.end.tick.number);
   json.key("hash").string(hash_text(result.hash));
@@ -68,7 +62,7 @@ std::string result_json(const MatchResult& result, const GameIdentity& game,
   json.key("result_bytes").string(base64_text(result.end.result));
   if (!result.failure.empty()) json.key("failure").string(result.failure);
   if (result.end.reason == EndReason::finished) {
-    write_fields(json.key("result"), result, game, live_schema);
+    write_fields(json.key("result"), result, game.result);
   }
   json.end_object();
   return json.text() + '\n';

@@ -4,15 +4,12 @@
 
 #include <backstep/server/rooms.hpp>
 
-#include "sim/game/loaded_game.hpp"
+#include "server/storage/game_description.hpp"
 
 namespace backstep {
 
-/// The text of a result file. `game` is the one that played the match. `live_schema` is that
-/// of the running game's result, which alone says where the player ids are; it is used if it has
-/// the same layout as `game`'s.
-std::string result_json(const MatchResult& result, const GameIdentity& game,
-                        const Schema& live_schema);
+/// The text of a result file. `game` is the one that played the match.
+std::string result_json(const MatchResult& result, const GameDescription& game);
 
 /// Reads that text back.
 Expected<MatchResult> parse_result(const std::string& text);

@@ -1,10 +1,13 @@
 #pragma once
 
-#include <memory>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <backstep/match_end.hpp>
+
+#include "sim/game/game_call.hpp"
 #include "sim/match/match_setup.hpp"
 #include "transport/handshake/ticket.hpp"
 
@@ -48,9 +51,16 @@ struct RoomRecord {
   std::vector<PlayerId> bans;
   std::vector<Participant> participants;
   std::optional<Hold> hold;
+  std::string build;  ///< As in its MatchPlan.
 };
 
-/// All that it takes for a room to go on in another run of a server. The phase follows from it.
+/// The server's own commands that were waiting once `tick` had been sealed, oldest first.
+struct WaitingCommands {
+  Tick tick;
+  std::deque<Buffer> payloads;
+};
+
+/// All that it takes for a room to go on in another worker, or another run of a server. The phase follows from it.
 struct Checkpoint {
   struct SealedInputs {
     Buffer record;
@@ -65,8 +75,11 @@ struct Checkpoint {
   std::vector<SealedInputs> ticks;
   /// Whether the snapshot is the match's first, which spectators may see whatever their delay.
   bool from_start = false;
-  /// The game's data, if it has been loaded ahead. This keeps it in the game's cache.
-  std::shared_ptr<const void> data;
+  /// What the game was doing when the room's last worker was lost. The room does it again, so a
+  /// tick that was being played is sealed with the same inputs.
+  std::optional<FatalCall> retry;
+  WaitingCommands commands;
+  std::optional<EndReason> ending;  ///< If the match is over, and only lacks its result.
 
   [[nodiscard]] Tick last_tick() const;
 };

@@ -28,7 +28,7 @@ std::size_t log_capacity(const RoomServices& services) {
 }  // namespace
 
 HostedMatch::HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup,
-                         Match match, MemoryBudget::Reservation memory)
+                         Match match)
     : services_(&services),
       observer_(&observer),
       setup_(std::move(setup)),
@@ -36,7 +36,6 @@ HostedMatch::HostedMatch(RoomServices& services, RoomObserver& observer, MatchSe
       sealer_(*services.game, services.settings, match_.timeline()),
       log_(match_.tick(), match_.timeline().digest(), log_capacity(services)),
       sealed_(match_.tick()),
-      memory_(std::move(memory)),
       sitting_(services.game->table().max_players) {
   if (is_delayed(Audience::spectator)) keyframes_.push_back(pack());
 }
@@ -53,22 +52,21 @@ Expected<> HostedMatch::catch_up(Checkpoint& checkpoint, Instant now) {
   participants_ = checkpoint.room.participants;
   for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i)
     sitting_[i] = timeline.player(seat_at(i));
+  // A clock that has run since has taken them all.
+  if (checkpoint.commands.tick < sealed_) checkpoint.commands.payloads.clear();
   for (const auto& [record, digest] : checkpoint.ticks) {
     if (auto stepped = match_.advance(record); !stepped) return stepped;
-    sealed_ = match_.tick();
     if (static_cast<std::uint32_t>(timeline.digest()) != digest) {
       return Error{
           ErrorCode::incompatible,
-          "this build computes another state at tick " + std::to_string(sealed_.number) +
+          "this build computes another state at tick " + std::to_string(match_.tick().number) +
               " than the replay has: the game's code has changed, or is not deterministic"};
     }
-    log_.append(record, timeline.digest(), public_at(sealed_));
-    keep_snapshots(now);
-    for (const BackstepLeave& leave : timeline.messages().leaves) {
-      if (LeaveReason{leave.reason} == LeaveReason::kicked)
-        checkpoint.room.bans.push_back(sitting_[leave.seat]);
-    }
-    for (const BackstepPlayer& join : timeline.messages().joins) note_join(join);
+    note_played(record, checkpoint, public_at(match_.tick()), now);
+  }
+  if (const std::optional<FatalCall>& retry = checkpoint.retry) {
+    if (auto repeated = match_.repeat(*retry); !repeated) return repeated;
+    if (retry->in_tick) note_played(retry->argument, checkpoint, public_at(match_.tick()), now);
   }
 
   sealer_.connect_occupied();
@@ -85,6 +83,36 @@ Expected<> HostedMatch::catch_up(Checkpoint& checkpoint, Instant now) {
   return {};
 }
 
+void HostedMatch::note_played(Bytes record, Checkpoint& checkpoint, Instant public_at, Instant now) {
+  const Timeline& timeline = match_.timeline();
+  sealed_ = match_.tick();
+  log_.append(record, timeline.digest(), public_at);
+  keep_snapshots(now);
+  for (const BackstepLeave& leave : timeline.messages().leaves) {
+    if (LeaveReason{leave.reason} == LeaveReason::kicked)
+      checkpoint.room.bans.push_back(sitting_[leave.seat]);
+  }
+  for (const BackstepPlayer& join : timeline.messages().joins) note_join(join);
+  auto& [queued_after, payloads] = checkpoint.commands;
+  for (const BackstepCommand& command : timeline.messages().commands) {
+    const bool was_waiting = command.seat == BACKSTEP_SERVER_SEAT && sealed_ > queued_after;
+    if (was_waiting && !payloads.empty()) payloads.pop_front();
+  }
+}
+
+void HostedMatch::go_on_from(Checkpoint& checkpoint) {
+  if (checkpoint.retry && checkpoint.retry->in_tick) report_sealed(checkpoint.retry->argument, {});
+  // They have fitted into the queue before.
+  for (Buffer& payload : checkpoint.commands.payloads)
+    static_cast<void>(offer_server_command(std::move(payload)));
+}
+
+bool HostedMatch::offer_server_command(Buffer payload) {
+  if (!sealer_.offer_server_command(payload)) return false;
+  observer_->on_event(room_event::CommandQueued{sealed_, sealer_.waiting_server_commands(), std::move(payload)});
+  return true;
+}
+
 void HostedMatch::start(Instant due) {
   started_ = true;
   if (const std::optional<Duration> timeout = std::exchange(recovered_hold_, std::nullopt)) {
@@ -94,7 +122,7 @@ void HostedMatch::start(Instant due) {
   }
   const Bytes snapshot = match_.snapshot();
   observer_->on_event(
-      room_event::MatchStarted{setup_, {snapshot.begin(), snapshot.end()}, resumed_});
+      room_event::MatchStarted{setup_, sealed_, {snapshot.begin(), snapshot.end()}, resumed_});
 }
 
 std::optional<RoomRecord::Hold> HostedMatch::hold(Instant now) const {
@@ -115,16 +143,12 @@ void HostedMatch::seal(Instant now) {
       sealer_.running() ? std::max(now - sealer_.last_chance(), Duration{}) : Duration{};
   Bytes record;
   Expected<> stepped = guarded(input_functions, [&] { record = sealer_.seal(now); });
-  if (stepped) {
-    observer_->on_stepping(setup_.id);
-    stepped = match_.advance(record);
-  }
+  if (stepped) stepped = play(record);
   if (!stepped) return finish(EndReason::game_failed, stepped.error().message);
   const Timeline& timeline = match_.timeline();
   sealed_ = match_.tick();
   const StepRequests& asked = match_.instance().requests();
-  observer_->on_sealed({sealed_, record, timeline.digest(), match_.hash(), match_.snapshot(),
-                        lateness, asked.flags.held || asked.flags.finished});
+  report_sealed(record, lateness);
   log_.append(record, timeline.digest(), now + services_->settings.spectator_delay);
 
   HostCounters& counters = services_->counters;
@@ -141,6 +165,22 @@ void HostedMatch::seal(Instant now) {
   } else if (asked.flags.held) {
     sealer_.hold(asked.hold_timeout == Duration{} ? never : now + asked.hold_timeout);
   }
+}
+
+Expected<> HostedMatch::play(Bytes record) {
+  observer_->on_stepping(record);
+  if (services_->checks_states) {
+    const Expected<bool> undone = match_.undo_stray_writes();
+    if (!undone) return undone.error();
+    if (*undone) observer_->on_event(room_event::StateRestored{setup_.id, sealed_});
+  }
+  return match_.advance(record);
+}
+
+void HostedMatch::report_sealed(Bytes record, Duration lateness) {
+  const MatchFlags asked = match_.instance().requests().flags;
+  observer_->on_sealed({sealed_, record, match_.timeline().digest(), match_.hash(), match_.snapshot(),
+                        lateness, asked.held || asked.finished});
 }
 
 void HostedMatch::note_joins_and_leaves() {
@@ -164,10 +204,10 @@ void HostedMatch::finish(EndReason reason, std::string failure) {
   end_ = {.tick = sealed_, .digest = log_.find(sealed_)->digest, .reason = reason};
   if (reason == EndReason::finished) end_->result = match_.instance().requests().result;
   sealer_.hold(never);
-  match_.instance().retire();
   if (is_delayed(Audience::spectator)) keyframes_.push_back(pack());
   observer_->on_event(
       room_event::MatchEnded{setup_.id, *end_, match_.hash(), participants_, std::move(failure)});
+  match_.instance().retire();  // Last, so that the result stands even if the game crashes in this.
 }
 
 void HostedMatch::keep_snapshots(Instant now) {
@@ -213,7 +253,7 @@ PackedSnapshot HostedMatch::pack() const {
     packed.compressed = compress(raw);
     return std::make_shared<const Buffer>(encode(std::move(packed)));
   };
-  return {sealed_, header.stream_offset, {services_->compressing, std::move(job)}};
+  return {sealed_, header.stream_offset, {services_->executors.compressing, std::move(job)}};
 }
 
 }  // namespace backstep

@@ -24,8 +24,9 @@ enum class Audience : std::uint8_t { player, spectator };
 class HostedMatch {
  public:
   /// `match` holds the first state, or a checkpoint's. `services` and `observer` must outlive this.
-  HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup, Match match,
-              MemoryBudget::Reservation memory);
+  /// Neither this nor catch_up() changes the services or calls the observer, so both may run off the
+  /// tick.
+  HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup, Match match);
   HostedMatch(const HostedMatch&) = delete;
   HostedMatch& operator=(const HostedMatch&) = delete;
 
@@ -48,6 +49,11 @@ class HostedMatch {
   /// It adds to the checkpoint's record what the ticks say, as that may have been stored before
   /// them.
   Expected<> catch_up(Checkpoint& checkpoint, Instant now);
+  /// Then, on the room's thread: reports the tick and queues the commands that were under way.
+  void go_on_from(Checkpoint& checkpoint);
+
+  /// False if too many are waiting.
+  [[nodiscard]] bool offer_server_command(Buffer payload);
 
   /// Runs the clock for the first time, with the first tick due at `due`; or goes on with a hold.
   void start(Instant due);
@@ -80,6 +86,9 @@ class HostedMatch {
     return audience == Audience::spectator && services_->settings.spectator_delay > Duration{};
   }
   [[nodiscard]] PackedSnapshot pack() const;
+  void note_played(Bytes record, Checkpoint& checkpoint, Instant public_at, Instant now);
+  Expected<> play(Bytes record);
+  void report_sealed(Bytes record, Duration lateness);
   void note_joins_and_leaves();
   void note_join(const BackstepPlayer& join);
   void keep_snapshots(Instant now);
@@ -97,7 +106,6 @@ class HostedMatch {
   /// The timeout of a hold that the match was recovered in, until it starts; zero for none.
   std::optional<Duration> recovered_hold_;
   Instant hidden_until_ = Instant::min();  ///< Until then, delayed spectators may see nothing.
-  MemoryBudget::Reservation memory_;
   std::optional<MatchEnd> end_;
   std::vector<Participant> participants_;
   std::vector<PlayerId> sitting_;  ///< By seat, as of the tick before.

@@ -15,10 +15,10 @@ Expected<Match> create_match(const RoomServices& services, const GameData& data,
   return Match::create(services.game, data, options, budget);
 }
 
-/// The most that a match takes: its history, its instance, the copies that are made of a snapshot
-/// on its way to a client or the disk, any keyframes, its ticks and its connections.
+}  // namespace
+
 std::size_t memory_needed(const RoomServices& services, const Match& match) {
-  constexpr std::size_t snapshots_in_transit = 3;
+  constexpr std::size_t snapshots_in_transit = 5;
   constexpr std::size_t keyframes = 7;
   constexpr std::size_t for_each_seat = 16 << 10;
   constexpr std::size_t for_each_delayed_tick = 128;
@@ -36,49 +36,30 @@ Error out_of_memory() {
   return {ErrorCode::room_full, "the server has no memory for another room; see --memory-limit"};
 }
 
-}  // namespace
-
-Expected<std::shared_ptr<HostedMatch>> make_new_match(RoomServices& services,
-                                                      RoomObserver& observer, const GameData& data,
-                                                      MatchPlan& plan) try {
-  if (auto storable = services.check_storage(); !storable) return storable.error();
-  Expected<Match> match = create_match(services, data, plan.options);
+MadeMatch make_new_match(RoomServices& services, RoomObserver& observer, const GameData& data,
+                         MatchSetup setup, const std::function<Expected<Buffer>()>& load_save) try {
+  // The save first, since loading it takes an instance, and a game in globals has only one.
+  const Expected<Buffer> saved = load_save ? load_save() : Buffer{};
+  if (!saved) return saved.error();
+  Expected<Match> match = create_match(services, data, setup.options);
   if (!match) return match.error();
-  MemoryBudget::Reservation memory = services.memory->reserve(memory_needed(services, *match));
-  if (services.memory->exceeded()) return out_of_memory();
-
-  Entropy& entropy = *services.entropy;
-  MatchSetup setup{
-      .id = entropy.draw<MatchId>(),
-      .seed = std::exchange(plan.seed, std::nullopt).value_or(entropy.draw<std::uint64_t>()),
-      .options = plan.options,
-      .roster = plan.roster,
-      .data_fingerprint = data.fingerprint};
-  const Buffer saved = std::exchange(plan.saved_snapshot, {});
-  const Expected<> begun = saved.empty() ? match->start(setup) : match->start_from(saved);
+  const Expected<> begun = load_save ? match->start_from(*saved) : match->start(setup);
   if (!begun) return begun.error();
-  return std::make_shared<HostedMatch>(services, observer, std::move(setup), *std::move(match),
-                                       std::move(memory));
+  return std::make_shared<HostedMatch>(services, observer, std::move(setup), *std::move(match));
 } catch (const std::bad_alloc&) {
   return out_of_memory();
 }
 
-Expected<std::shared_ptr<HostedMatch>> make_recovered_match(RoomServices& services,
-                                                            RoomObserver& observer,
-                                                            const GameData& data,
-                                                            Checkpoint& checkpoint,
-                                                            Instant now) try {
+MadeMatch make_recovered_match(RoomServices& services, RoomObserver& observer, const GameData& data,
+                               Checkpoint& checkpoint, Instant now) try {
   const MatchSetup& setup = checkpoint.room.setup;
   if (setup.data_fingerprint != data.fingerprint) {
     return Error{ErrorCode::incompatible, "the game's data has changed since the match began"};
   }
-  observer.on_stepping(setup.id);
   Expected<Match> match = create_match(services, data, setup.options);
   if (!match) return match.error();
   if (auto restored = match->restore(checkpoint.snapshot); !restored) return restored.error();
-  MemoryBudget::Reservation memory = services.memory->reserve(memory_needed(services, *match));
-  auto hosted = std::make_shared<HostedMatch>(services, observer, setup, *std::move(match),
-                                              std::move(memory));
+  auto hosted = std::make_shared<HostedMatch>(services, observer, setup, *std::move(match));
   if (auto caught_up = hosted->catch_up(checkpoint, now); !caught_up) return caught_up.error();
   return hosted;
 } catch (const std::bad_alloc&) {

@@ -4,25 +4,29 @@
 
 #include "room/host/hosted_match.hpp"
 
-// The two ways in which a room comes by a match. Both run the game. `services` and `observer` must
-// outlive the result.
+// The two ways in which a room comes by a match. Both run the game, and are meant to run off the
+// tick: they only read the services, and do not call the observer. Both must outlive the result.
 
 namespace backstep {
 
-/// Makes a match's first state. It takes the plan's seed and saved game, which serve once. Fails
-/// with `room_full` if the server has no memory or storage for it.
-Expected<std::shared_ptr<HostedMatch>> make_new_match(RoomServices& services,
-                                                      RoomObserver& observer, const GameData& data,
-                                                      MatchPlan& plan);
+using MadeMatch = Expected<std::shared_ptr<HostedMatch>>;
 
-/// Brings a match to its last sealed tick. It is not held to the server's limits, as it was within
-/// them when it began.
-Expected<std::shared_ptr<HostedMatch>> make_recovered_match(RoomServices& services,
-                                                            RoomObserver& observer,
-                                                            const GameData& data,
-                                                            Checkpoint& checkpoint, Instant now);
+/// Makes a match's first state, or takes it from `load_save` if there is one.
+MadeMatch make_new_match(RoomServices& services, RoomObserver& observer, const GameData& data,
+                         MatchSetup setup, const std::function<Expected<Buffer>()>& load_save);
 
-/// A match as far as its first state, for trying options out. It is held to no limit.
+/// Brings a match to its last sealed tick.
+MadeMatch make_recovered_match(RoomServices& services, RoomObserver& observer, const GameData& data,
+                               Checkpoint& checkpoint, Instant now);
+
+/// The most that a match takes: its history, its instance, the copies that are made of a snapshot
+/// for clients, the disk and its checkpoint, any keyframes, its ticks and its connections.
+std::size_t memory_needed(const RoomServices& services, const Match& match);
+
+/// The refusal of a match for want of that.
+Error out_of_memory();
+
+/// A match as far as its first state, for trying options out.
 Expected<> try_match_options(const GameHandle& game, const std::string& options);
 
 }  // namespace backstep

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cassert>
 
-#include "room/host/match_factory.hpp"
 #include "sim/match/tick_record.hpp"
 
 namespace backstep {
@@ -17,7 +16,7 @@ constexpr Duration max_backlog = 1s;
 /// Between these, the socket is read again.
 constexpr int max_ticks_at_once = 8;
 
-/// How long a backend is kept waiting for the game's data, and anyone for the disk.
+/// How long a backend is kept waiting for the game's data or first state, and anyone for the disk.
 constexpr Duration max_loading_time = 60s;
 constexpr Duration max_opening_time = 20s;
 
@@ -43,7 +42,7 @@ Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin, Instant
       name_(std::move(name)),
       plan_(std::move(plan)),
       origin_(origin),
-      data_(services_->loading(plan_.options),
+      data_(services_->executors.loading(plan_.options),
             [game = services_->game, options = plan_.options] { return game->load_data(options); }),
       membership_(*services_, *observer_, std::move(parts.forget), plan_.room_id, plan_.roster),
       phase_deadline_(origin == Origin::backend ? now + max_loading_time : never) {}
@@ -53,10 +52,11 @@ Room::Room(Parts parts, Checkpoint checkpoint, Instant now)
            {.options = checkpoint.room.setup.options,
             .roster = checkpoint.room.setup.roster,
             .rematch = checkpoint.room.rematch,
-            .room_id = checkpoint.room.id},
+            .room_id = checkpoint.room.id,
+ .build = checkpoint.room.build},
            checkpoint.room.by_backend ? Origin::backend : Origin::client, now) {
   membership_.restore_logins(checkpoint.room);
-  checkpoint_ = std::make_unique<Checkpoint>(std::move(checkpoint));
+  checkpoint_ = std::make_shared<Checkpoint>(std::move(checkpoint));
   phase_deadline_ = never;
 }
 
@@ -73,7 +73,8 @@ RoomRecord Room::record_of(const HostedMatch& match, Instant now) const {
                     .rematch = plan_.rematch,
                     .setup = match.setup(),
                     .participants = match.participants(),
-                    .hold = match.hold(now)};
+                    .hold = match.hold(now),
+ .build = plan_.build};
   membership_.save(record);
   return record;
 }
@@ -163,8 +164,9 @@ Instant Room::review(Instant now) {
   using enum RoomPhase;
   if (phase_ == loading) finish_loading(now);
   if (phase_ == ending) announce_end(now);
-  if (phase_ == ended && !policy().refusal && membership_.wants_next_match()) open_match(now);
-  if (phase_ == opening) announce_match(now);
+  if (phase_ == ended && !policy().refusal && membership_.wants_next_match()) make_match(now);
+  if (phase_ == opening && making_) store_match(now);
+  if (phase_ == opening && unannounced_) announce_match(now);
   if ((phase_ == ended || phase_ == closing) && now >= phase_deadline_) close(room_closed(), now);
 
   Instant next = membership_.review(policy(), now);
@@ -192,46 +194,76 @@ void Room::finish_loading(Instant now) {
     if (now < phase_deadline_) return;
     return fail({ErrorCode::timed_out, "the game took over a minute to load the room's data"}, now);
   }
-  if (checkpoint_) return recover_match(now);
-  // A match is owed a result, so none is made for a client that cannot play.
-  if (origin_ == Origin::backend || membership_.has_applicant()) open_match(now);
+  if (!checkpoint_) {
+    // A match is owed a result, so none is made for a client that cannot play.
+    if (origin_ == Origin::backend || membership_.has_applicant()) make_match(now);
+    return;
+  }
+  const Expected<GameData>& data = *data_.result();
+  if (!data) return resume_match(Error{ErrorCode::incompatible, data.error().message}, now);
+  if (!making_) {
+    making_.emplace(services_->executors.resuming,
+                    [services = services_, observer = observer_.get(), data = *data, checkpoint = checkpoint_, now] {
+                      return make_recovered_match(*services, *observer, data, *checkpoint, now);
+                    });
+  }
+  if (making_->result() != nullptr) resume_match(*std::exchange(making_, std::nullopt)->result(), now);
 }
 
-void Room::recover_match(Instant now) {
-  const std::unique_ptr<Checkpoint> checkpoint = std::move(checkpoint_);
-  const Expected<GameData>& data = *data_.result();
-  auto recovered =
-      data ? make_recovered_match(*services_, *observer_, *data, *checkpoint, now) : data.error();
-  if (!recovered) {
-    observer_->on_event(room_event::MatchSetAside{
-        checkpoint->room.setup.id, checkpoint->last_tick(), recovered.error().message});
-    return close(CloseReason::interrupted("the match cannot go on"), now);
+void Room::resume_match(const MadeMatch& made, Instant now) {
+  const std::shared_ptr<Checkpoint> checkpoint = std::move(checkpoint_);
+  if (!made) {
+    observer_->on_event(room_event::MatchSetAside{checkpoint->room.setup.id, checkpoint->last_tick(), made.error()});
+    membership_.forget_all();  // It may yet go on elsewhere.
+    return enter(RoomPhase::closed);
   }
-  match_ = *std::move(recovered);
-  observer_->on_event(room_event::MatchRecovered{match_->setup(), match_->match().tick()});
+  match_ = *made;
+  const Match& match = match_->match();
+  observer_->on_event(room_event::MatchRecovered{match_->setup(), match.tick(), match.timeline().digest(), match.hash(), memory_needed(*services_, match), view_snapshot(checkpoint->snapshot)->tick});
+  match_->go_on_from(*checkpoint);
   const bool has_players =
-      std::ranges::any_of(match_->match().timeline().inputs().all_flags(), std::identity{});
+      std::ranges::any_of(match.timeline().inputs().all_flags(), std::identity{});
   enter(has_players ? RoomPhase::resuming : RoomPhase::waiting,
         now + services_->settings.seat_grace);
   membership_.begin_match(match_);
   membership_.restore(checkpoint->room, phase_deadline_);
   save_at_ = now;
 
-  const StepRequests& asked = match_->match().instance().requests();
-  if (asked.flags.finished) return finish(EndReason::finished);
+  if (match.instance().requests().flags.finished) return finish(EndReason::finished);
+  if (checkpoint->ending) return finish(*checkpoint->ending);
   if (stop_requested_) return finish(EndReason::stopped);
   carry_out_kicks(now);
 }
 
-void Room::open_match(Instant now) {
+void Room::make_match(Instant now) {
   const Expected<GameData>& data = *data_.result();
-  auto made = data ? make_new_match(*services_, *observer_, *data, plan_) : data.error();
+  if (!data) return fail(data.error(), now);
+  Entropy& entropy = *services_->entropy;
+  // The seed and the saved game serve once.
+  const MatchSetup setup{
+      .id = entropy.draw<MatchId>(),
+      .seed = std::exchange(plan_.seed, std::nullopt).value_or(entropy.draw<std::uint64_t>()),
+      .options = plan_.options,
+      .roster = plan_.roster,
+      .data_fingerprint = data->fingerprint};
+  making_.emplace(services_->executors.starting,
+                  [services = services_, observer = observer_.get(), data = *data, setup, save = std::exchange(plan_.load_save, nullptr)] {
+                    return make_new_match(*services, *observer, data, setup, save);
+                  });
+  enter(RoomPhase::opening, std::min(phase_ == RoomPhase::loading ? phase_deadline_ : never, now + max_loading_time));
+}
+
+void Room::store_match(Instant now) {
+  if (making_->result() == nullptr) {
+    if (now < phase_deadline_) return;
+    return fail({ErrorCode::timed_out, "the game took over a minute to start the match"}, now);
+  }
+  const MadeMatch made = *std::exchange(making_, std::nullopt)->result();
   if (!made) return fail(made.error(), now);
-  unannounced_ = *std::move(made);
-  enter(RoomPhase::opening, now + max_opening_time);
-  const Bytes snapshot = unannounced_->match().snapshot();
-  observer_->on_event(
-      room_event::MatchOpened{record_of(*unannounced_, now), {snapshot.begin(), snapshot.end()}});
+  unannounced_ = *made;
+  phase_deadline_ = now + max_opening_time;
+  const Match& match = unannounced_->match();
+  observer_->on_event(room_event::MatchOpened{record_of(*unannounced_, now), {match.snapshot().begin(), match.snapshot().end()}, memory_needed(*services_, match)});
 }
 
 void Room::announce_match(Instant now) {
@@ -302,18 +334,14 @@ void Room::announce_end(Instant now) {
   const Duration linger = settings.spectator_delay + std::max(settings.seat_grace, min_linger);
   enter(RoomPhase::ended, plan_.rematch ? never : now + linger);
   if (match_->end()->reason == EndReason::game_failed) {
-    close(CloseReason::rejected(
-              {ErrorCode::game_failed, "the game failed on the server; its log says how"}),
-          now);
+    close(CloseReason::rejected(game_failed_on_server()), now);
   } else if (stop_requested_) {
     enter(RoomPhase::closing, now + closing_time);
   }
 }
 
 void Room::fail(const Error& error, Instant now) {
-  close(
-      CloseReason::rejected({error.code, "the server could not start the match: " + error.message}),
-      now);
+  close(CloseReason::rejected(could_not_start(error)), now);
   observer_->on_event(room_event::RoomFailed{error});
 }
 
@@ -321,6 +349,7 @@ void Room::close(const CloseReason& reason, Instant now) {
   if (const std::shared_ptr<HostedMatch> discarded = std::move(unannounced_)) {
     observer_->on_event(room_event::MatchDiscarded{discarded->setup().id});
   }
+  making_.reset();
   membership_.close_all(reason, now);
   enter(RoomPhase::closed);
   review_at_ = now;
@@ -345,7 +374,7 @@ Member* Room::admit(const Admission& admission, ConnectionId id, Instant now) {
 Expected<> Room::send_command(Bytes payload) {
   if (auto fits = check_command_size(payload); !fits) return fits;
   if (!has_live_match(phase_)) return Error{ErrorCode::refused, "the room has no match under way"};
-  if (match_->sealer().offer_server_command({payload.begin(), payload.end()})) return {};
+  if (match_->offer_server_command({payload.begin(), payload.end()})) return {};
   return Error{ErrorCode::limit_exceeded,
                "too many of the server's commands are waiting for a tick"};
 }
@@ -374,6 +403,11 @@ void Room::suspend(Instant now) {
   }
   stop(now);
   if (phase_ != RoomPhase::closed) close(room_closed(), now);
+}
+
+void Room::leave(Instant now) {
+  save_changes(now);
+  membership_.forget_all();
 }
 
 }  // namespace backstep

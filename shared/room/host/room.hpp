@@ -3,10 +3,16 @@
 #include <memory>
 #include <optional>
 
+#include "room/host/match_factory.hpp"
 #include "room/host/room_phase.hpp"
 #include "room/membership/membership.hpp"
 
 namespace backstep {
+
+/// What the clients of a room are told that has failed to open a match.
+inline Error could_not_start(const Error& why) {
+  return {why.code, "the server could not start the match: " + why.message};
+}
 
 /// The authority over a succession of matches: it says when each is made, starts and ends, and
 /// seals its ticks. It does no I/O and logs nothing; what happens goes to its observer.
@@ -49,6 +55,8 @@ class Room {
   void stop(Instant now);
   /// Leaves a match under way for another run of the server, which the clients go on calling.
   void suspend(Instant now);
+  /// Lets go of every connection without a word, for the room to go on elsewhere from its checkpoint.
+  void leave(Instant now);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] RoomId id() const { return plan_.room_id; }
@@ -76,8 +84,9 @@ class Room {
   Instant review(Instant now);
   [[nodiscard]] Membership::Policy policy() const;
   void finish_loading(Instant now);
-  void recover_match(Instant now);
-  void open_match(Instant now);
+  void resume_match(const MadeMatch& made, Instant now);
+  void make_match(Instant now);
+  void store_match(Instant now);
   void announce_match(Instant now);
   void start_if_ready(Instant now);
   void close_if_deserted(Instant now);
@@ -93,8 +102,9 @@ class Room {
   MatchPlan plan_;
   Origin origin_;
   Pending<Expected<GameData>> data_;
-  std::unique_ptr<Checkpoint> checkpoint_;    ///< While a recovered room is loading.
-  std::shared_ptr<HostedMatch> unannounced_;  ///< While opening.
+  std::optional<Pending<MadeMatch>> making_;
+  std::shared_ptr<Checkpoint> checkpoint_;    ///< While a recovered room is loading.
+  std::shared_ptr<HostedMatch> unannounced_;  ///< While it is being stored.
   std::shared_ptr<HostedMatch> match_;
   Membership membership_;
 

@@ -12,6 +12,7 @@
 #include "sim/match/desync.hpp"
 #include "transport/connection/close_reason.hpp"
 #include "transport/datagram.hpp"
+#include "transport/handshake/admission.hpp"
 
 namespace backstep {
 namespace room_event {
@@ -20,6 +21,7 @@ namespace room_event {
 struct MatchOpened {
   RoomRecord room;
   Buffer snapshot;
+  std::size_t memory = 0;  ///< The most that it may take.
 };
 
 /// That match has been stored, and so its id may be given out. It is now owed one MatchEnded.
@@ -36,13 +38,17 @@ struct MatchDiscarded {
 struct MatchRecovered {
   MatchSetup setup;
   Tick tick;
+  std::uint64_t digest = 0;
+  std::uint64_t hash = 0;
+  std::size_t memory = 0;
+  Tick snapshot_tick;  ///< Of the checkpoint.
 };
 
 /// A match cannot go on from its checkpoint. This stands for its MatchEnded.
 struct MatchSetAside {
   MatchId match{};
   Tick tick;
-  std::string why;
+  Error why;
 };
 
 /// The record of a room whose match has not ended is now this.
@@ -53,8 +59,28 @@ struct RoomChanged {
 /// The clock is about to run. Every tick that is sealed from now on follows this.
 struct MatchStarted {
   MatchSetup setup;
+  Tick tick;
   Buffer snapshot;
   bool resumed = false;
+};
+
+/// A command from the server itself is now the last of `waiting`.
+struct CommandQueued {
+  Tick sealed;
+  std::size_t waiting = 0;
+  Buffer payload;
+};
+
+/// Something other than the match's own steps had changed its state, which has been put back.
+struct StateRestored {
+  MatchId match{};
+  Tick tick;
+};
+
+/// A client is about to be welcomed to a match.
+struct ClientPlaced {
+  std::uint64_t admission = 0;  ///< Its serial.
+  Redial redial;                ///< What leads back to that place.
 };
 
 struct PlayerJoined {
@@ -77,6 +103,7 @@ struct MatchEnded {
   std::uint64_t hash = 0;  ///< Of the last state.
   std::vector<Participant> players;
   std::string failure;  ///< What went wrong, if the game failed.
+  std::optional<FatalCall> fatal_call;  ///< For whoever knows it to add.
 };
 
 /// The room could not load its data or start a match, and closes.
@@ -86,6 +113,7 @@ struct RoomFailed {
 
 /// A client was refused, left, or fell silent. A message that came from the client is untrusted.
 struct ConnectionEnded {
+  std::uint64_t admission = 0;  ///< Its serial.
   PlayerId player{};
   Address address;
   CloseReason reason;
@@ -104,7 +132,7 @@ struct DesyncsRepeated {
 using RoomEvent =
     std::variant<room_event::MatchOpened, room_event::MatchAnnounced, room_event::MatchDiscarded,
                  room_event::MatchRecovered, room_event::MatchSetAside, room_event::RoomChanged,
-                 room_event::MatchStarted, room_event::PlayerJoined, room_event::PlayerLeft,
+                 room_event::MatchStarted, room_event::CommandQueued, room_event::StateRestored, room_event::ClientPlaced, room_event::PlayerJoined, room_event::PlayerLeft,
                  room_event::MatchEnded, room_event::RoomFailed, room_event::ConnectionEnded,
                  room_event::DesyncsRepeated, Desync>;
 
@@ -125,8 +153,9 @@ class RoomObserver {
  public:
   virtual ~RoomObserver() = default;
   virtual void on_event(RoomEvent /*event*/) {}
-  /// Just before the game steps, for whoever times or blames it. on_sealed() or an event follows.
-  virtual void on_stepping(MatchId /*match*/) {}
+  /// Just before the game plays a tick, for whoever times or blames it. Unless the game fails,
+  /// on_sealed() follows.
+  virtual void on_stepping(Bytes /*record*/) {}
   virtual void on_sealed(const SealedTick& /*tick*/) {}
 
   /// Whether the last MatchOpened or MatchEnded would survive a power cut; nothing while that is

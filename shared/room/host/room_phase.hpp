@@ -13,10 +13,10 @@ namespace backstep {
 ///
 /// That is the usual course; can_follow() has the short cuts.
 enum class RoomPhase : std::uint8_t {
-  loading,   ///< The game's data is being read. The room fails at the deadline.
-  opening,   ///< A new match is on its way to the disk. The room fails at the deadline.
+  loading,   ///< The game's data, and any checkpoint, are being loaded. The room fails at the deadline.
+  opening,   ///< A new match is being made and stored. The room fails at the deadline.
   waiting,   ///< The match waits for its players: for all whom it expects, until the deadline.
-  resuming,  ///< The same, for a match from an earlier run of the server that has players seated.
+  resuming,  ///< The same, for a match from a checkpoint that has players seated.
   playing,   ///< The match's clock has started, though the game may hold it.
   ending,    ///< The match is over, and its result is on its way to the disk.
   ended,     ///< The players are told the result. They may stay until the deadline.

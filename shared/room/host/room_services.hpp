@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 
-#include "room/host/memory_budget.hpp"
 #include "room/host/room_events.hpp"
 #include "room/host/room_settings.hpp"
 #include "sim/game/loaded_game.hpp"
@@ -19,20 +18,24 @@ using Executor = std::function<void(std::function<void()>)>;
 
 inline void run_at_once(const std::function<void()>& job) { job(); }
 
-/// The executor for loading the game's data of some match options, which may take seconds.
-using Loading = std::function<Executor(const std::string& options)>;
+/// Where rooms have their slow work done. All but compressing runs the game, and may take seconds.
+struct RoomExecutors {
+  /// For the game's data of some match options.
+  std::function<Executor(const std::string& options)> loading = [](const std::string&) { return run_at_once; };
+  Executor starting = run_at_once;     ///< Makes a match's first state.
+  Executor resuming = run_at_once;     ///< Plays a checkpoint again, while its players wait.
+  Executor compressing = run_at_once;  ///< Of snapshots, which players are waiting for too.
+};
 
 /// What all of a host's rooms share.
 struct RoomServices {
   GameHandle game;
   RoomSettings settings;
-  Loading loading;
-  Executor compressing;  ///< Of snapshots, which players are waiting for.
+  RoomExecutors executors;
   Entropy* entropy = nullptr;
   DatagramSink* sink = nullptr;
-  MemoryBudget* memory = nullptr;
-  /// Refuses a new match while it could not be stored.
-  std::function<Expected<>()> check_storage;
+  /// Whether another room's game could write over a match's state, so that each tick looks for that.
+  bool checks_states = false;
   HostCounters counters;
   bool draining = false;  ///< No room opens, seats a new player or starts a new match.
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,9 +33,12 @@ struct MatchPlan {
   /// If there is one, only its players get seats, and the clock waits for all of them.
   std::vector<RosterEntry> roster;
   std::optional<std::uint64_t> seed;  ///< Of the first match. Otherwise random.
-  Buffer saved_snapshot;              ///< If given, the first match begins with its tick and state.
+  /// If there is one, the first match begins with the tick and state of the snapshot that it gives.
+  /// It is called off the tick.
+  std::function<Expected<Buffer>()> load_save;
   bool rematch = false;               ///< Whether the players may start further matches.
   RoomId room_id{};                   ///< For tokens that were minted ahead. Otherwise random.
+  std::string build;  ///< What its server calls the build that it is played with.
 };
 
 }  // namespace backstep

@@ -13,7 +13,7 @@ namespace backstep {
 template <class Route>
 class RouteTable {
  public:
-  RouteTable(std::uint8_t worker, std::uint32_t first_serial)
+  RouteTable(std::uint32_t worker, std::uint32_t first_serial)
       : worker_(worker), next_serial_(first_serial) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -63,7 +63,7 @@ class RouteTable {
 
   using Places = std::vector<std::optional<Entry>>;
 
-  std::uint8_t worker_;
+  std::uint32_t worker_;
   std::uint32_t next_serial_;
   std::size_t size_ = 0;
   Places places_{16};

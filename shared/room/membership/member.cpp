@@ -24,6 +24,7 @@ Member::Member(RoomServices& services, const Admission& admission, ConnectionId 
                                                                  : Audience::player),
       connection_(admission, id, now),
       ticks_(services, now),
+      serial_(admission.serial),
       player_(admission.player),
       ticket_(admission.ticket),
       trusted_(admission.trusted),

@@ -32,6 +32,8 @@ class Member {
   Member(RoomServices& services, const Admission& admission, ConnectionId id, RoomId room,
          std::uint64_t login, Instant now);
 
+  /// The serial of its admission.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
   [[nodiscard]] PlayerId player() const { return player_; }
   [[nodiscard]] const Ticket& ticket() const { return ticket_; }
   [[nodiscard]] const Buffer& trusted() const { return trusted_; }
@@ -107,6 +109,7 @@ class Member {
   TickExchange ticks_;
 
   Instant ready_by_;
+  std::uint64_t serial_;
   PlayerId player_;
   Ticket ticket_;
   Buffer trusted_;

@@ -65,13 +65,14 @@ Member* Membership::admit(const Admission& admission, ConnectionId id, Instant n
   }
   member->close(CloseReason::rejected({ErrorCode::room_full, "the room takes no more connections"}),
                 now);
+  report_end_of(*member);
   return nullptr;
 }
 
 void Membership::limit_unplaced_connections(PlayerId player, Instant now) {
   std::size_t newer = 1;  // The one that is being admitted.
-  for (auto at = members_.rbegin(); at != members_.rend(); ++at) {
-    Member& member = **at;
+  for (std::size_t i = members_.size(); i-- > 0;) {
+    Member& member = *members_[i];
     if (member.player() != player || member.match() != nullptr || member.closed()) continue;
     if (++newer <= max_unplaced_connections) continue;
     member.close(CloseReason::interrupted("the same player has dialled again since"), now);
@@ -213,7 +214,7 @@ Expected<> Membership::place_player(Member& member, const Policy& policy, Instan
   holder->forfeit_at = never;
   holder->login = member.login();
   changed_ = true;
-  member.attend(holder->match, holder->seats, seats_kept, now);
+  welcome(member, holder->match, holder->seats, seats_kept, now);
   return {};
 }
 
@@ -233,8 +234,13 @@ Expected<> Membership::place_spectator(Member& member, Instant now) {
   } else if (!member.wants_next_match() || member.match() == match_.get()) {
     return {};
   }
-  member.attend(match_, {}, false, now);
+  welcome(member, match_, {}, false, now);
   return {};
+}
+
+void Membership::welcome(Member& member, std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept, Instant now) {
+  observer_->on_event(room_event::ClientPlaced{member.serial(), {room_, std::uint64_t(match->setup().id), member.login()}});
+  member.attend(std::move(match), std::move(seats), seats_kept, now);
 }
 
 Expected<> Membership::replace_older_connections(const Member& member, Instant now) {
@@ -258,11 +264,15 @@ Expected<> Membership::replace_older_connections(const Member& member, Instant n
   return {};
 }
 
+void Membership::report_end_of(const Member& member) {
+  const Connection& connection = member.connection();
+  observer_->on_event(room_event::ConnectionEnded{member.serial(), member.player(), connection.address(), *connection.closed()});
+}
+
 void Membership::remove(Member& member, Instant now) {
   const CloseReason& reason = *member.connection().closed();
   if (member.match() != nullptr) report_desyncs(member, members_, *observer_, now, true);
-  observer_->on_event(
-      room_event::ConnectionEnded{member.player(), member.connection().address(), reason});
+  report_end_of(member);
   forget_(member.connection().id());
 
   Seating::Holder* const holder = member.seats().empty() ? nullptr : seating_.find(member.player());
@@ -332,6 +342,10 @@ void Membership::close_all(const CloseReason& reason, Instant now) {
         match_ && reason.error.code != ErrorCode::game_failed && is_owed_an_outcome(*member);
     member->close(calls_back ? CloseReason::interrupted(reason.error.message) : reason, now);
   }
+}
+
+void Membership::forget_all() {
+  for (const auto& member : std::exchange(members_, {})) forget_(member->connection().id());
 }
 
 std::size_t Membership::ready_seats() const {

@@ -69,6 +69,8 @@ class Membership {
   void turn_away_latecomers(Instant now);
   /// Whoever has yet to learn how their match ended is asked to dial again, and will be told then.
   void close_all(const CloseReason& reason, Instant now);
+  /// Drops every connection, and tells nobody.
+  void forget_all();
 
   [[nodiscard]] const std::vector<std::unique_ptr<Member>>& members() const { return members_; }
   [[nodiscard]] const Seating& seating() const { return seating_; }
@@ -86,6 +88,8 @@ class Membership {
   Expected<> place_player(Member& member, const Policy& policy, Instant now);
   Expected<> place_spectator(Member& member, Instant now);
   Expected<> replace_older_connections(const Member& member, Instant now);
+  void welcome(Member& member, std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept, Instant now);
+  void report_end_of(const Member& member);
   void release_seats(PlayerId player, LeaveReason reason);
   void remove(Member& member, Instant now);
 

@@ -42,6 +42,7 @@ class Sealer {
   /// Ignores a repeat. False if the command is out of sequence, or the seat's queue is full.
   bool offer_command(message::Command command);
   bool offer_server_command(Buffer payload);
+  [[nodiscard]] std::size_t waiting_server_commands() const { return server_commands_.size(); }
 
   /// Runs the clock, with the open tick due at `due`.
   void run(Instant due);

@@ -63,6 +63,19 @@ Expected<> Match::advance(Bytes record, EventSink* events) {
   return close(instance_.requests().flags);
 }
 
+Expected<bool> Match::undo_stray_writes() {
+  // The next snapshot goes to the same place, so this brings nothing more into the cache.
+  std::uint8_t* const scratch = history_.prepare() + timeline_.saved_size();
+  const Expected<std::size_t> size = instance_.save(scratch);
+  if (!size) return size.error();
+  if (state_hash({scratch, *size}) == hash_) return false;
+  if (state_hash(state_) != hash_) {
+    return Error{ErrorCode::game_failed, "the match's memory has been written over"};
+  }
+  if (auto loaded = instance_.load(state_); !loaded) return loaded.error();
+  return true;
+}
+
 Expected<> Match::repeat(const FatalCall& fatal) {
   if (fatal.in_tick) return advance(fatal.argument);
   const LoadedGame& game = instance_.game();

@@ -24,6 +24,10 @@ class Match {
   /// Plays the next tick: open(), step() and close().
   Expected<> advance(Bytes record, EventSink* events = nullptr);
 
+  /// Looks whether anything has changed the instance's state since the last tick was closed, and if
+  /// so puts it back, and returns true.
+  Expected<bool> undo_stray_writes();
+
   /// Makes the call again, if its argument says how. A call in a tick plays that tick.
   Expected<> repeat(const FatalCall& fatal);
 

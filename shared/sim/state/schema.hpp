@@ -40,6 +40,9 @@ class Schema {
   /// Describes nothing.
   Schema() { root_.fixed_size = 0; }
 
+  /// From another schema's root().
+  explicit Schema(SchemaType root) : root_(std::move(root)) {}
+
   /// Checks and copies a game's description. Null describes nothing.
   static Expected<Schema> from(const BackstepType* type);
 

@@ -20,18 +20,20 @@ constexpr int close_frame_count = 6;
 }  // namespace
 
 Connection::Connection(Side side, const Address& peer, const KeyPair& keys, Duration timeout,
-                       Instant now)
-    : protection_(side, keys),
+                       Instant now, std::uint64_t recalls)
+    : protection_(side, handshake::keys_after(recalls, keys)),
       address_(peer),
       last_heard_(now),
       work_at_(now),
       keep_alive_at_(now),
       timeout_(timeout),
       welcome_at_(now),
+      handshake_keys_(keys),
+      recalls_(recalls),
       channel_(std::make_unique<transport::Channel>(now)) {}
 
 Connection::Connection(const Admission& admission, ConnectionId id, Instant now)
-    : Connection(Side::server, admission.address, admission.keys, admission.timeout, now) {
+    : Connection(Side::server, admission.address, admission.keys, admission.timeout, now, admission.recalls) {
   id_ = id;
   path_secret_ = admission.path_secret;
   set_receive_limit(Lane::bulk, 0);
@@ -96,6 +98,15 @@ Received Connection::receive(const Address& from, MutableBytes datagram, Instant
   close_frame_due_ = true;
   wake();
   return {DropReason::violation};
+}
+
+std::optional<Connection> Connection::follow_recall(Bytes datagram, Instant now) const {
+  const std::optional<handshake::Recall> recall = handshake::read_recall(datagram, handshake_keys_);
+  if (!recall || recall->number <= recalls_) return std::nullopt;
+  Connection next(Side::client, address_, handshake_keys_, timeout_, now, recall->number);
+  next.id_ = recall->id;
+  next.established_ = true;
+  return next;
 }
 
 void Connection::follow(const Address& from, std::size_t size,
@@ -202,6 +213,7 @@ void Connection::do_flush(Instant now, DatagramSink& sink) {
 
   const bool is_welcoming = is_server() && !established_;
   if (is_welcoming && now >= welcome_at_) {
+    send_recall(now, sink);
     channel_->probe_now();
     welcome_at_ = now + handshake::retry_interval;
   }
@@ -215,6 +227,11 @@ void Connection::write_welcome(ByteWriter& writer) const {
   if (!is_server() || established_) return;
   writer.put(FrameKind::welcome);
   writer.put(id_);
+}
+
+void Connection::send_recall(Instant now, DatagramSink& sink) {
+  if (!is_server() || established_ || recalls_ == 0) return;
+  transmit(address_, handshake::write_recall({recalls_, id_}, handshake_keys_), now, sink);
 }
 
 void Connection::send_frames(Instant now, DatagramSink& sink) {
@@ -279,6 +296,7 @@ void Connection::send_close_frames(Instant now, DatagramSink& sink) {
   const std::string_view message =
       utf8_prefix(std::string_view{closed_->error.message}.substr(0, max_close_message_size));
   for (int i = 0; i < close_frame_count; ++i) {
+    send_recall(now, sink);
     Draft draft;
     ByteWriter writer{draft.payload()};
     write_welcome(writer);

@@ -56,6 +56,10 @@ class Connection {
   /// Decrypts `datagram` in place.
   Received receive(const Address& from, MutableBytes datagram, Instant now);
 
+  /// For the client's end: the connection that replaces this one, if the datagram is a recall that
+  /// is genuine and new. Whatever was on its way in either direction is lost.
+  [[nodiscard]] std::optional<Connection> follow_recall(Bytes datagram, Instant now) const;
+
   /// Sends one datagram now, without allocating. `payload` has 1 to max_unreliable_size bytes.
   /// It arrives at most once.
   void send_unreliable(Bytes payload, Instant now, DatagramSink& sink);
@@ -121,7 +125,7 @@ class Connection {
   };
 
   Connection(transport::Side side, const Address& peer, const KeyPair& keys, Duration timeout,
-             Instant now);
+             Instant now, std::uint64_t recalls = 0);
 
   [[nodiscard]] bool is_server() const { return protection_.side() == transport::Side::server; }
   void wake() { work_at_ = last_heard_; }
@@ -135,6 +139,7 @@ class Connection {
   void end(CloseReason reason);
   void do_flush(Instant now, DatagramSink& sink);
   void write_welcome(ByteWriter& writer) const;
+  void send_recall(Instant now, DatagramSink& sink);
   void send_frames(Instant now, DatagramSink& sink);
   Instant test_new_path(Instant now, DatagramSink& sink);
   void send_close_frames(Instant now, DatagramSink& sink);
@@ -156,6 +161,8 @@ class Connection {
 
   Duration timeout_;
   Instant welcome_at_;
+  KeyPair handshake_keys_;
+  std::uint64_t recalls_;
   Key path_secret_{};  ///< Changes with each move, so that an old proof is no good.
   std::optional<std::uint64_t> proof_to_return_;
   std::unique_ptr<transport::Channel> channel_;

@@ -75,6 +75,7 @@ std::optional<DropReason> Acceptor::challenge(const Address& from, Bytes request
       .keys = handshake::traffic_keys(token->keys, asked->client, answer.random),
       .user_data = token->user_data,
       .redial = asked->client.redial,
+      .game = asked->client.game,
       .trusted_size = token->trusted.size()};
   copy_bytes(token->trusted, claims.trusted);
   ByteWriter writer{answer.token};
@@ -100,7 +101,8 @@ std::optional<Admission> Acceptor::admit(const Address& from, MutableBytes respo
 
   const auto claims = ByteReader{box}.get<handshake::ChallengeClaims>();
   const Bytes trusted = Bytes(claims.trusted).first(static_cast<std::size_t>(claims.trusted_size));
-  return Admission{.address = from,
+  return Admission{.serial = serial,
+ .address = from,
                    .player = claims.player,
                    .ticket = *decode_ticket(claims.user_data),
                    // The standard's timestamps are unsigned, and "never" is often all ones.
@@ -109,7 +111,8 @@ std::optional<Admission> Acceptor::admit(const Address& from, MutableBytes respo
                    .keys = claims.keys,
                    .path_secret = entropy_->draw<Key>(),
                    .trusted = {trusted.begin(), trusted.end()},
-                   .redial = claims.redial};
+                   .redial = claims.redial,
+ .game = claims.game};
 }
 
 std::nullopt_t Acceptor::drop(DropReason reason) {

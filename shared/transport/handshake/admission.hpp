@@ -18,9 +18,17 @@ struct Redial {
   explicit operator bool() const { return login != 0; }
 };
 
+/// Which game a client has, so that a server with several builds can open its room on the right one.
+struct GameTag {
+  std::uint64_t name = 0;  ///< A hash.
+  std::uint64_t fingerprint = 0;
+};
+
 /// A client that has shown a genuine token and proved its address. A plain value, which may move
-/// to another thread. Make at most one Connection from it: a second would repeat nonces.
+/// to another process. Make at most one Connection from it: a second would repeat nonces, unless
+/// `recalls` has been raised.
 struct Admission {
+  std::uint64_t serial = 0;  ///< Tells it from the acceptor's others.
   Address address;
   PlayerId player{};
   Ticket ticket;
@@ -30,6 +38,10 @@ struct Admission {
   Key path_secret{};  ///< Unknown to the client. Makes the tests of any later address unguessable.
   Buffer trusted;     ///< From the token.
   Redial redial;      ///< On the client's own word.
+  GameTag game;       ///< Likewise.
+  /// How often the server has lost its end of the connection. A later one has keys of its own, and
+  /// the client takes it up without a handshake.
+  std::uint64_t recalls = 0;
 };
 
 }  // namespace backstep

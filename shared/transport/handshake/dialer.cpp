@@ -16,11 +16,11 @@ constexpr std::size_t servers_per_round = 4;
 }  // namespace
 
 Dialer::Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now,
-               Redial redial)
+               Redial redial, GameTag game)
     : token_(std::move(token)),
       servers_(std::move(servers)),
       entropy_(&entropy),
-      part_{entropy.draw<decltype(part_.random)>(), redial},
+      part_{entropy.draw<decltype(part_.random)>(), redial, game},
       patience_(first_patience),
       next_send_(now) {
   prepare_ciphers();
@@ -55,7 +55,11 @@ std::optional<Connection> Dialer::receive(const Address& from, MutableBytes data
     take_challenge(datagram, now);
     return std::nullopt;
   }
-  attempt_->connection.receive(from, datagram, now);
+  if (std::optional<Connection> recalled = attempt_->connection.follow_recall(datagram, now)) {
+    attempt_->connection = *std::move(recalled);
+  } else {
+    attempt_->connection.receive(from, datagram, now);
+  }
   if (!attempt_->connection.established_) return std::nullopt;
 
   std::optional<Connection> connection{std::move(attempt_->connection)};

@@ -15,7 +15,7 @@ class Dialer {
   /// Calls all of `servers` (usually the token's, or a host name's; the first 256 are used), and
   /// goes on with the first to answer. `entropy` must outlive the Dialer.
   Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now,
-         Redial redial = {});
+         Redial redial = {}, GameTag game = {});
 
   /// Sends what is due.
   void flush(Instant now, DatagramSink& sink);

@@ -1,6 +1,7 @@
 #include "transport/handshake/handshake.hpp"
 
 #include "base/byte_io.hpp"
+#include "base/copy_bytes.hpp"
 
 namespace backstep::handshake {
 namespace {
@@ -8,6 +9,10 @@ namespace {
 auto context_of(const ClientPart& client) {
   return std::bit_cast<std::array<std::uint8_t, sizeof client>>(client);
 }
+
+constexpr std::size_t recall_box_offset = 1 + sizeof(std::uint64_t);
+
+Key recall_key(const KeyPair& keys) { return derive_key(keys.to_client, bytes_of("recall")); }
 
 }  // namespace
 
@@ -60,15 +65,42 @@ std::optional<Challenge> read_challenge(MutableBytes datagram, const KeyPair& to
 KeyPair traffic_keys(const KeyPair& token_keys, const ClientPart& client,
                      const ServerRandom& server_random) {
   const auto derive = [&](const Key& key, std::string_view label) {
-    std::array<std::uint8_t, 96> context{};
+    std::array<std::uint8_t, 128> context{};
     ByteWriter writer{context};
     writer.bytes(bytes_of(label));
     writer.put(client);
     writer.put(server_random);
     return derive_key(key, writer.written());
   };
-  return {derive(token_keys.to_server, "backstep 1 to server"),
-          derive(token_keys.to_client, "backstep 1 to client")};
+  return {derive(token_keys.to_server, "backstep to server"),
+          derive(token_keys.to_client, "backstep to client")};
+}
+
+std::array<std::uint8_t, recall_size> write_recall(const Recall& recall, const KeyPair& keys) {
+  std::array<std::uint8_t, recall_size> datagram{};
+  ByteWriter writer{datagram};
+  writer.put(DatagramKind::recall);
+  writer.put(recall.number);
+  writer.put(recall.id);
+  encrypt(std::span{datagram}.subspan(recall_box_offset), {}, recall.number, recall_key(keys));
+  return datagram;
+}
+
+std::optional<Recall> read_recall(Bytes datagram, const KeyPair& keys) {
+  if (datagram.size() != recall_size || DatagramKind{datagram[0]} != DatagramKind::recall) {
+    return std::nullopt;
+  }
+  const auto number = ByteReader{datagram.subspan(1)}.get<std::uint64_t>();
+  std::array<std::uint8_t, recall_size - recall_box_offset> box{};
+  copy_bytes(datagram.subspan(recall_box_offset), box);
+  if (!decrypt(box, {}, number, recall_key(keys))) return std::nullopt;
+  return Recall{number, ByteReader{box}.get<ConnectionId>()};
+}
+
+KeyPair keys_after(std::uint64_t recalls, const KeyPair& keys) {
+  if (recalls == 0) return keys;
+  const auto context = std::bit_cast<std::array<std::uint8_t, sizeof recalls>>(recalls);
+  return {derive_key(keys.to_server, context), derive_key(keys.to_client, context)};
 }
 
 }  // namespace backstep::handshake

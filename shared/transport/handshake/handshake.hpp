@@ -7,7 +7,8 @@
 #include "transport/handshake/admission.hpp"
 #include "transport/handshake/token.hpp"
 
-// The three datagrams of the handshake, shared by the Dialer and the Acceptor.
+// The three datagrams of the handshake, shared by the Dialer and the Acceptor; and the recall, which
+// stands for all three.
 
 namespace backstep::handshake {
 
@@ -19,6 +20,7 @@ inline constexpr Duration retry_interval = std::chrono::milliseconds{60};
 struct ClientPart {
   std::array<std::uint8_t, 16> random{};
   Redial redial;
+  GameTag game;
 };
 
 using ServerRandom = LongNonce;
@@ -31,6 +33,7 @@ struct ChallengeClaims {
   KeyPair keys;
   UserData user_data{};
   Redial redial;
+  GameTag game;
   std::uint64_t trusted_size = 0;
   std::array<std::uint8_t, max_trusted_size> trusted{};
 };
@@ -53,7 +56,7 @@ struct Challenge {
   ChallengeToken token{};
 };
 
-inline constexpr std::size_t request_size = 1119;
+inline constexpr std::size_t request_size = 1135;
 inline constexpr std::size_t challenge_size = 1 + sizeof(Challenge) + tag_size;
 inline constexpr std::size_t response_size = 1 + sizeof(ChallengeToken);
 static_assert(challenge_size < request_size, "An unproved address gets less than it sent");
@@ -73,5 +76,19 @@ std::optional<Challenge> read_challenge(MutableBytes datagram, const KeyPair& to
 /// Keys for one connection alone, however often its token is used.
 KeyPair traffic_keys(const KeyPair& token_keys, const ClientPart& client,
                      const ServerRandom& server_random);
+
+/// Tells a client to go on with a new connection, in place of the one that its handshake made.
+struct Recall {
+  std::uint64_t number = 0;  ///< From 1, for each handshake.
+  ConnectionId id{};
+};
+
+inline constexpr std::size_t recall_size = 1 + sizeof(std::uint64_t) + sizeof(ConnectionId) + tag_size;
+
+/// In these three, `keys` are the traffic keys of the handshake.
+std::array<std::uint8_t, recall_size> write_recall(const Recall& recall, const KeyPair& keys);
+std::optional<Recall> read_recall(Bytes datagram, const KeyPair& keys);
+/// The traffic keys after so many recalls, which may be none.
+KeyPair keys_after(std::uint64_t recalls, const KeyPair& keys);
 
 }  // namespace backstep::handshake

@@ -103,12 +103,12 @@ TEST_F(Ranked, AHoldKeepsTheTimeThatItHadLeft) {
 /// A game's data loads only when the test says so.
 struct SlowToLoad : Ranked {
   SlowToLoad()
-      : Ranked({.loading = [this](const std::string& /*options*/) -> Executor {
+      : Ranked({.executors = {.loading = [this](const std::string& /*options*/) -> Executor {
           return [this](std::function<void()> job) {
             load = std::move(job);
             if (!is_slow) load();
           };
-        }}) {}
+        }}}) {}
 
   bool is_slow = false;
   std::function<void()> load;

@@ -78,7 +78,7 @@ class Trial {
         disk_is_sound_(one_in(4)),
         server_({.game = probe_game([](BackstepGame& game) { game.tick_rate = 15; }),
                  .rooms = {.seat_grace = one_in(2) ? 4s : 20s},
-                 .tokens_open_rooms = one_in(2)},
+                 .listener = {.tokens_open_rooms = one_in(2)}},
                 seed) {
     server_.disk.reports_space = one_in(2);
     server_.disk.fate = [this](const Path& /*path*/) { return next_fate(); };
@@ -216,7 +216,7 @@ class Trial {
       }
     }
     if (is_calm_ || one_in(3)) ledger_.poll(server_.results());
-    server_.scene.host().each_room([this](const Room& room) { check_room(room); });
+    server_.scene.host().rooms().each_room([this](const Room& room) { check_room(room); });
   }
 
   void check_room(const Room& room) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "replay/replay_player.hpp"
-#include "server/storage/journal/room_journal.hpp"
+#include "server/storage/journal/tick_writer.hpp"
 
 namespace backstep::testing {
 namespace {
@@ -11,11 +11,47 @@ namespace {
 constexpr Duration step = 20ms;
 constexpr Duration flush_interval = 500ms;
 
+/// Does for one room what its worker and the supervisor do between them.
+class RoomJournal final : public RoomObserver {
+ public:
+  RoomJournal(Journal& journal, const RingFile& ring, std::string room, GameRef game)
+      : journal_(&journal), ticks_(ring.buffer(), game->identity.tick_rate), room_(std::move(room)), game_(std::move(game)) {}
+
+  void on_event(RoomEvent event) override {
+    ticks_.on_event(event);
+    const bool is_opening = std::holds_alternative<room_event::MatchOpened>(event);
+    if (!is_opening && !std::holds_alternative<room_event::MatchEnded>(event)) {
+      return journal_->record(room_, game_, std::move(event));
+    }
+    receipt_ = std::make_shared<std::optional<Expected<>>>();
+    if (const Expected<> storable = journal_->check_storage(); is_opening && !storable) {
+      *receipt_ = storable;
+      return;
+    }
+    journal_->record(room_, game_, std::move(event), [receipt = receipt_](Expected<> outcome) { *receipt = std::move(outcome); });
+  }
+
+  void on_sealed(const SealedTick& tick) override { ticks_.on_sealed(tick); }
+
+  [[nodiscard]] std::optional<Expected<>> stored() const override {
+    if (*receipt_) ticks_.close_gap();
+    return *receipt_;
+  }
+
+ private:
+  Journal* journal_;
+  mutable TickWriter ticks_;
+  std::string room_;
+  GameRef game_;
+  std::shared_ptr<std::optional<Expected<>>> receipt_;
+};
+
 }  // namespace
 
 StoredScene::StoredScene(HostConfig config, std::uint64_t seed)
     : disk(seed),
       game_(config.game ? config.game : probe_game()),
+      description_(std::make_shared<GameDescription>(describe(*game_))),
       entropy_(~seed),
       scene(with_storage(std::move(config)), seed) {
   scene.kill_server();
@@ -25,10 +61,10 @@ HostConfig StoredScene::with_storage(HostConfig config) {
   settings.spectator_delay = config.rooms.spectator_delay;
   config.game = game_;
   config.observe = [this](const std::string& room) {
-    return std::make_unique<RoomJournal>(*journal_, 0, room, game_->table().tick_rate);
+    return std::make_unique<RoomJournal>(*journal_, *ring_, room, description_);
   };
-  config.check_storage = [this] { return journal_->check_storage(); };
-  config.find_outcome = [this](const OutcomeQuery& query) {
+  config.listener.check_storage = [this] { return journal_->check_storage(); };
+  config.listener.find_outcome = [this](const OutcomeQuery& query) {
     return journal_->store().find_outcome(query);
   };
   return config;
@@ -39,15 +75,16 @@ Expected<> StoredScene::start() try {
   Expected<DataFolder> folder = DataFolder::open(disk, "/data");
   if (!folder) return folder.error();
   folder_ = *std::move(folder);
-  Expected<Recovered> recovered = recover(*folder_, game_, settings, log_);
+  Expected<Recovered> recovered = recover(*folder_, {&description_, 1}, settings, log_);
   if (!recovered) return recovered.error();
   journal_ = std::move(recovered->journal);
+  ring_ = *journal_->add_ring();
   journal_->on_queued = [this] { has_queued_ = true; };
   posts_.emplace(results(), log_);
   scene.replace_server();
-  for (Checkpoint& checkpoint : recovered->rooms) {
+  for (auto& [game, checkpoint] : recovered->rooms) {
     const room_event::MatchSetAside aside{checkpoint.room.setup.id, checkpoint.last_tick()};
-    if (!scene.host().resume_room(std::move(checkpoint), scene.now())) journal_->set_aside(aside);
+    if (!scene.host().resume_room(std::move(checkpoint), scene.now())) journal_->record("", game, aside);
   }
   return {};
 } catch (const SimulatedDisk::Death&) {
@@ -57,13 +94,14 @@ Expected<> StoredScene::start() try {
 void StoredScene::kill() {
   scene.kill_server();
   posts_.reset();
+  ring_.reset();
   journal_.reset();
 }
 
 void StoredScene::stop() {
   if (is_running()) {
     scene.host().drain();
-    scene.host().suspend(scene.now());
+    scene.host().rooms().suspend(scene.now());
     run_for(2 * step);
   }
   scene.kill_server();

@@ -46,10 +46,12 @@ class StoredScene {
   HostConfig with_storage(HostConfig config);
 
   GameHandle game_;
+  GameRef description_;
   SeededEntropy entropy_;
   EventLog log_{LogFormat::text, [](std::string_view /*line*/) {}};
   std::optional<DataFolder> folder_;
   std::unique_ptr<Journal> journal_;
+  std::shared_ptr<RingFile> ring_;
   std::optional<PostQueue> posts_;
   bool has_queued_ = false;
   Instant flush_all_at_;

@@ -55,8 +55,7 @@ struct ServerOptions {
   /// For each seat.
   std::size_t command_bytes_per_second = room_defaults::command_bytes_per_second;
 
-  std::uint32_t threads = 1;  ///< From 1 to 256 workers.
-  // The next three are divided evenly among the workers.
+  std::uint32_t threads = 1;  ///< From 1 to 256 workers, for each build in use.
   std::size_t max_rooms = room_defaults::max_rooms;
   std::size_t max_connections = room_defaults::max_connections;
   std::size_t max_handshakes_per_second = 20000;

@@ -35,6 +35,8 @@ struct RoomRequest {
   std::chrono::seconds token_lifetime = default_token_lifetime;
   /// Lets the players start further matches, each with an id and a result of its own.
   bool rematch = false;
+  /// Which of the server's builds plays it. If they are all of one game, the default is the newest.
+  std::string build;
 };
 
 struct OpenedRoom {
@@ -62,6 +64,7 @@ struct RoomInfo {
   Tick tick;
   std::vector<Player> players;
   std::size_t spectators = 0;
+  std::string build;
 };
 
 struct MatchResult {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "server/platform/disk.hpp"
+#include "server/runtime/worker/messages.hpp"
+
+namespace backstep {
+
+/// One version of a game that workers can load: its code and its data.
+struct Build {
+  std::string name;
+  /// Tells it from others that have had its name. Rooms store this.
+  std::string revision;
+  GameRef game;
+  GameSource source;
+  /// The same with the copy of its data that was made when it was loaded, for matches whose data
+  /// has been edited or deleted since. Null if there is none.
+  std::shared_ptr<const Build> with_kept_data;
+
+  /// A module that is loaded from where the operator put it, and a copy for when that has changed.
+  struct Spare {
+    std::uint64_t stamp = 0;
+    Path copy;
+  };
+  std::optional<Spare> spare_module;
+
+  /// For a worker that starts now.
+  [[nodiscard]] GameSource current_source() const;
+};
+
+using BuildRef = std::shared_ptr<const Build>;
+
+}  // namespace backstep

@@ -1,0 +1,102 @@
+#include "server/runtime/supervisor/room_scheduler.hpp"
+
+namespace backstep {
+
+Expected<> RoomScheduler::place(SupervisedRoom& room) {
+  const BuildRef& build = room.build();
+  // Threads share their globals, so there the game's second room is refused wherever it is.
+  const bool goes_alone = room.needs_own_worker || (build->game->lives_in_globals && workers_->has_processes());
+  const Expected<WorkerHandle*> worker = goes_alone ? workers_->start(build, WorkerRole::alone) : workers_->open_worker_for(build);
+  if (!worker) return worker.error();
+  room.place(**worker);
+  return {};
+}
+
+void RoomScheduler::place_if_possible(SupervisedRoom& room) {
+  if (!room.is_closed()) static_cast<void>(place(room));
+}
+
+void RoomScheduler::place_together(std::span<SupervisedRoom* const> rooms, const BuildRef& build, WorkerRole role, const std::shared_ptr<bool>& is_suspect) {
+  if (rooms.empty()) return;
+  const Expected<WorkerHandle*> worker = workers_->start(build, role);
+  if (!worker) return;
+  (*worker)->is_suspect = is_suspect;
+  for (SupervisedRoom* const room : rooms) room->place(**worker);
+}
+
+void RoomScheduler::on_left(SupervisedRoom& room, const report::Left& left) {
+  room.unplace(left.lost_ticks, left.fatal_call);
+  if (room.is_closed()) return;
+  if (!left.failure) {
+    reporter_->report_slow(room.subject(), room.last_tick());
+    room.needs_own_worker = true;
+  } else if (left.failure->code == ErrorCode::game_failed) {
+    accuse(room, {Fault::Cause::threw, "", left.fatal_call, left.failure->message});
+  } else {
+    on_unplayable(room, *left.failure);
+  }
+  place_if_possible(room);
+}
+
+void RoomScheduler::on_unplayable(SupervisedRoom& room, const Error& why) {
+  if (room.try_next_build()) return;
+  // One that was playing a moment ago may only have had a neighbour get in its way.
+  if (room.has_run() && !std::exchange(room.needs_own_worker, true)) return;
+  room.give_up(why);
+}
+
+bool RoomScheduler::accuse(SupervisedRoom& room, const Fault& fault) {
+  const Tick tick = room.last_tick() + 1;
+  switch (room.faults.judge(fault.cause, tick)) {
+    case FaultRecord::Verdict::blameless:
+      return false;
+    case FaultRecord::Verdict::isolate:
+      reporter_->report_isolation(room.subject(), fault, tick);
+      room.needs_own_worker = true;
+      break;
+    case FaultRecord::Verdict::guilty:
+      if (room.suspicion) *room.suspicion = false;
+      room.end_for(fault);
+      break;
+  }
+  return true;
+}
+
+void RoomScheduler::on_lost(const WorkerHandle& worker, const std::vector<SupervisedRoom*>& rooms, const WorkerLoss& loss) {
+  const bool was_killed = loss.fault.cause == Fault::Cause::killed;
+  const auto is_unexplained = std::make_shared<bool>(loss.suspects.empty());
+  std::vector<SupervisedRoom*> accused;
+  std::vector<SupervisedRoom*> bystanders;
+  for (SupervisedRoom* const room : rooms) {
+    Fault fault = loss.fault;
+    const auto noted = loss.suspects.find(room->id());
+    if (noted != loss.suspects.end()) fault.call = noted->second;
+    const bool is_suspect = noted != loss.suspects.end() || (rooms.size() == 1 && loss.suspects.empty() && !was_killed);
+    room->unplace(loss.lost_ticks, is_suspect ? std::optional(fault.call) : std::nullopt);
+    if (room->is_closed() || workers_->is_finishing()) continue;
+    if (loss.unloadable) {
+      on_unplayable(*room, *loss.unloadable);
+    } else if (!is_suspect || !accuse(*room, fault)) {
+      bystanders.push_back(room);
+      continue;
+    } else if (!room->is_closed()) {
+      *is_unexplained = true;
+      room->suspicion = is_unexplained;
+    }
+    accused.push_back(room);
+  }
+
+  // The bystanders go first, as their players have done nothing to deserve the wait.
+  const std::span<SupervisedRoom* const> all = bystanders;
+  if (was_killed) {
+    place_together(all, worker.build, worker.role, worker.is_suspect);
+  } else if (!*worker.is_suspect) {
+    place_together(all, worker.build, worker.role, is_unexplained);
+  } else {
+    place_together(all.first(all.size() / 2), worker.build, WorkerRole::closed, is_unexplained);
+    place_together(all.subspan(all.size() / 2), worker.build, WorkerRole::closed, is_unexplained);
+  }
+  for (SupervisedRoom* const room : accused) place_if_possible(*room);
+}
+
+}  // namespace backstep

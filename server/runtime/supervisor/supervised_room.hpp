@@ -1,0 +1,153 @@
+#pragma once
+
+#include "room/host/listener.hpp"
+#include "server/runtime/supervisor/room_reporter.hpp"
+#include "server/runtime/supervisor/worker_pool.hpp"
+
+namespace backstep {
+
+/// Told once whether a new room has its first match, and which.
+using RoomOpened = std::function<void(Expected<MatchId>)>;
+
+inline Error no_such_room() { return {ErrorCode::not_found, "there is no room of that name"}; }
+
+/// A room as its supervisor knows it: all that it takes to carry the room from one worker to the
+/// next, with its clients and what it has been asked. Which worker that is, it does not decide.
+class SupervisedRoom {
+ public:
+  using Done = std::function<void(Expected<>)>;
+
+  /// What a supervisor's rooms share.
+  struct Services {
+    Journal& journal;
+    RoomReporter& reporter;
+    std::function<Expected<>()> check_storage;
+    /// Any thread may call this. It has on_stored() of that room called, if it is still there.
+    std::function<void(RoomId, MatchId, Expected<>)> pass_on_stored;
+    std::size_t memory_limit = 0;
+    std::size_t reserved_memory = 0;
+    std::size_t connections = 0;
+    std::vector<RoomId> closed;  ///< For their owner to take the clients of, and destroy.
+  };
+
+  /// `services` must outlive it. `opened` may be empty.
+  SupervisedRoom(Services& services, const BuildRef& build, order::Open opening, RoomOpened opened);
+  /// For a match that the journal has adopted. It tries the builds in turn.
+  SupervisedRoom(Services& services, const std::vector<BuildRef>& builds, const Checkpoint& checkpoint);
+  SupervisedRoom(const SupervisedRoom&) = delete;
+  SupervisedRoom& operator=(const SupervisedRoom&) = delete;
+
+  [[nodiscard]] RoomId id() const { return id_; }
+  [[nodiscard]] const std::string& name() const { return info_.name; }
+  [[nodiscard]] bool holds_its_name() const { return holds_its_name_; }
+  [[nodiscard]] bool is_by_backend() const { return is_by_backend_; }
+  [[nodiscard]] bool is_closed() const { return is_closed_; }
+  [[nodiscard]] const BuildRef& build() const { return builds_[build_]; }
+  /// Null while it has none.
+  [[nodiscard]] WorkerHandle* worker() const { return worker_; }
+  [[nodiscard]] RoomReporter::Subject subject() const { return {info_.name, *build(), has_live_match() ? match_ : MatchId{}}; }
+  /// As of its worker's last survey.
+  [[nodiscard]] const RoomInfo& info() const { return info_; }
+
+  // From clients and the backend.
+
+  void admit(const Admission& admission);
+  /// Calls `done` once. If that has not happened by `expires`, the action is never carried out.
+  void act(order::Action action, Instant expires, Done done);
+
+  // From its worker, and the journal.
+
+  void on_event(RoomEvent event);
+  void on_stored(MatchId match, const Expected<>& outcome);
+  void on_acted(const report::Acted& acted);
+  void on_listed(RoomInfo info);
+  /// The client that the worker did not take, if it is known.
+  std::optional<Admission> on_declined(const report::Declined& declined);
+
+  // Moving
+
+  /// Has `worker` open or resume the room, and recall its clients.
+  void place(WorkerHandle& worker);
+  /// Its worker has lost it. It closes unless it has a match to go on with, or its first to make.
+  /// `under_way` is a call that it is to make again.
+  void unplace(bool lost_ticks, std::optional<FatalCall> under_way = {});
+  /// The last tick that was sealed; or without a match, the one before the first.
+  [[nodiscard]] Tick last_tick() const;
+  /// Whether a worker of this run has had its match under way.
+  [[nodiscard]] bool has_run() const { return has_run_; }
+  /// Goes on to the next build that might play its match. After the last, it goes back to the first
+  /// and returns false.
+  bool try_next_build();
+
+  // Ending, while it is unplaced.
+
+  /// Ends its match as `game_failed`.
+  void end_for(const Fault& fault);
+  /// Sets its match aside, or refuses whoever has opened it if it has none.
+  void give_up(const Error& why);
+
+  /// At any time. Its match, if it has one, is left as it is.
+  void close();
+  struct Clients {
+    std::vector<Admission> admissions;
+    std::optional<Error> refusal;  ///< Otherwise each may look for another room, or its outcome.
+  };
+  /// Once it has closed.
+  Clients take_clients();
+
+  FaultRecord faults;
+  bool needs_own_worker = false;
+  /// Whether the fault that it is suspected of is still unexplained.
+  std::shared_ptr<bool> suspicion;
+
+ private:
+  enum class MatchStage : std::uint8_t {
+    none,
+    storing,   ///< Nobody has been told of it.
+    resuming,  ///< A worker is playing its checkpoint again, or will.
+    live,
+    over,
+  };
+
+  struct Request {
+    order::Act act;
+    Done done;
+  };
+
+  [[nodiscard]] bool has_live_match() const { return stage_ == MatchStage::live || stage_ == MatchStage::resuming; }
+  void add_builds(const std::vector<BuildRef>& builds);
+  void open_match(room_event::MatchOpened opened);
+  void note(const RoomEvent& event);
+  Journal::Stored receipt() const;
+  void reserve(std::size_t memory);
+  void answer(Expected<MatchId> outcome);
+  void send_requests();
+  void leave_worker();
+
+  Services* services_;
+  RoomId id_;
+  RoomInfo info_;
+  bool is_by_backend_;
+  bool holds_its_name_ = true;
+  bool is_closed_ = false;
+  bool has_run_ = false;
+  std::vector<BuildRef> builds_;
+  std::size_t build_ = 0;
+  WorkerHandle* worker_ = nullptr;
+  std::size_t memory_ = 0;
+
+  std::optional<order::Open> opening_;  ///< Until its first match is stored.
+  RoomOpened opened_;
+  std::optional<Error> failure_;  ///< Why it could not open.
+  MatchId match_{};
+  MatchStage stage_ = MatchStage::none;
+  std::optional<FatalCall> retry_;
+  WaitingCommands commands_;
+  std::optional<EndReason> ending_;
+
+  std::map<std::uint64_t, Admission> clients_;  ///< By serial.
+  std::deque<Request> requests_;
+  std::size_t requests_sent_ = 0;
+};
+
+}  // namespace backstep

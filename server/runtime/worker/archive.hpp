@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstring>
+
+#include <cereal/cereal.hpp>
+
+#include <backstep/types.hpp>
+
+// Two archives for cereal. They differ from its binary ones in using no stream, and in refusing a
+// length that the bytes which are left could not fill.
+
+namespace backstep {
+
+class OutputArchive : public cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision> {
+ public:
+  OutputArchive() : cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision>(this) {}
+
+  void copy(const void* from, std::size_t size) {
+    const auto* const first = static_cast<const std::uint8_t*>(from);
+    bytes.insert(bytes.end(), first, first + size);
+  }
+  void check_length(cereal::size_type /*length*/) const {}
+
+  Buffer bytes;
+};
+
+class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision> {
+ public:
+  explicit InputArchive(Bytes bytes) : cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision>(this), rest_(bytes) {}
+
+  void copy(void* to, std::size_t size) {
+    check_length(size);
+    if (size > 0) std::memcpy(to, rest_.data(), size);
+    rest_ = rest_.subspan(size);
+  }
+  void check_length(cereal::size_type length) const {
+    if (length > rest_.size()) throw cereal::Exception("the message is cut short");
+  }
+
+ private:
+  Bytes rest_;
+};
+
+template <class Archive>
+concept OwnArchive = std::same_as<Archive, OutputArchive> || std::same_as<Archive, InputArchive>;
+
+template <OwnArchive Archive, class Number>
+  requires std::is_arithmetic_v<Number>
+void serialize(Archive& archive, Number& number) {
+  archive.copy(&number, sizeof number);
+}
+
+template <OwnArchive Archive, class T>
+void serialize(Archive& archive, cereal::BinaryData<T>& data) {
+  archive.copy(data.data, static_cast<std::size_t>(data.size));
+}
+
+template <OwnArchive Archive, class T>
+void serialize(Archive& archive, cereal::SizeTag<T>& tag) {
+  archive(tag.size);
+  archive.check_length(tag.size);
+}
+
+template <OwnArchive Archive, class T>
+void serialize(Archive& archive, cereal::NameValuePair<T>& pair) {
+  archive(pair.value);
+}
+
+}  // namespace backstep
+
+CEREAL_SETUP_ARCHIVE_TRAITS(backstep::InputArchive, backstep::OutputArchive)

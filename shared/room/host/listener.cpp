@@ -1,0 +1,99 @@
+#include "room/host/listener.hpp"
+
+#include <algorithm>
+
+namespace backstep {
+namespace {
+
+/// A redial, or a token that was minted for one opening of a room, leads to no other.
+std::optional<RoomId> only_room_for(const Admission& admission) {
+  if (admission.ticket.room_id != RoomId{}) return admission.ticket.room_id;
+  return admission.redial ? std::optional(admission.redial.room) : std::nullopt;
+}
+
+}  // namespace
+
+Error name_is_taken() { return {ErrorCode::refused, "a room of that name exists already"}; }
+
+Expected<> check_roster(const std::vector<RosterEntry>& roster, std::uint32_t min_players, std::uint32_t max_players, const RoomSettings& settings) {
+  if (auto checked = Seating::check_roster(roster, max_players); !checked) return checked;
+  const std::size_t least = std::min(settings.min_players.value_or(UINT32_MAX), min_players);
+  if (roster.empty() || roster.size() >= least) return {};
+  return Error{ErrorCode::invalid_argument, "the game needs " + std::to_string(least) + " players, but the roster has " + std::to_string(roster.size())};
+}
+
+Listener::Listener(Acceptor::Config admission, Config config, RoomDirectory& rooms, Entropy& entropy, DatagramSink& sink)
+    : config_(std::move(config)),
+      rooms_(&rooms),
+      entropy_(&entropy),
+      sink_(&sink),
+      acceptor_(std::move(admission), entropy),
+      routes_(worker, entropy.draw<std::uint32_t>()),
+      late_arrivals_(config_.find_outcome, config_.finding, sink, [this](ConnectionId id) { routes_.remove(id); }) {}
+
+std::optional<Admission> Listener::receive(const Address& from, MutableBytes datagram, Instant now, std::int64_t unix_seconds) {
+  const std::optional<ConnectionId> id = peek_connection_id(datagram);
+  if (!id) return acceptor_.receive(from, datagram, unix_seconds, *sink_);
+  if (Connection* const* const connection = routes_.find(*id)) {
+    late_arrivals_.receive(**connection, from, datagram, now);
+  } else {
+    ++unknown_connections_;
+  }
+  return std::nullopt;
+}
+
+void Listener::admit(const Admission& admission, Instant now) {
+  if (connection_count() >= config_.max_connections) {
+    return refuse(admission, {ErrorCode::room_full, "the server has reached its limit of connections"}, now);
+  }
+  const std::string name = room_name(admission.ticket);
+  const std::optional<RoomId> open = rooms_->id_of(name);
+  if (const std::optional<RoomId> wanted = only_room_for(admission); wanted && wanted != open) {
+    return admit_late(admission, now);
+  }
+  if (!open) {
+    if (auto opened = open_room_for(admission, now); !opened) return refuse(admission, opened.error(), now);
+  }
+  rooms_->enter(name, admission, now);
+}
+
+void Listener::admit_late(const Admission& admission, Instant now) {
+  OutcomeQuery query{room_name(admission.ticket), only_room_for(admission).value_or(RoomId{})};
+  if (admission.redial) query.match = MatchId{admission.redial.match};
+  const ConnectionId id = routes_.unused_id();
+  if (Connection* const connection = late_arrivals_.admit(admission, std::move(query), id, now)) {
+    routes_.add(id, connection);
+  }
+}
+
+void Listener::refuse(const Admission& admission, Error why, Instant now) {
+  Connection(admission, routes_.unused_id(), now).close(CloseReason::rejected(std::move(why)), now, *sink_);
+}
+
+Expected<> Listener::open_room_for(const Admission& admission, Instant now) {
+  if (admission.token_expired) return Error{ErrorCode::refused, "the token has expired"};
+  if (!config_.tokens_open_rooms) return Error{ErrorCode::refused, "the token's room is not open"};
+  const std::string name = room_name(admission.ticket);
+  if (auto allowed = check_new_room(name); !allowed) return allowed;
+  MatchPlan plan{.options = admission.ticket.options,
+                 .rematch = true,
+                 .room_id = draw_room_id(*entropy_)};
+  return rooms_->open_for(admission, name, std::move(plan), now);
+}
+
+Expected<> Listener::check_new_room(const std::string& name) const {
+  if (draining_) return Error{ErrorCode::refused, "the server is shutting down"};
+  if (rooms_->id_of(name)) return name_is_taken();
+  if (rooms_->room_count() >= config_.max_rooms) {
+    return Error{ErrorCode::room_full, "the server has reached its limit of rooms"};
+  }
+  return config_.check_storage ? config_.check_storage() : Expected<>{};
+}
+
+DropCounts Listener::drops() const {
+  DropCounts drops = acceptor_.drops();
+  drops[DropReason::unknown_connection] += unknown_connections_;
+  return drops;
+}
+
+}  // namespace backstep
