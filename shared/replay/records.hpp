@@ -33,6 +33,7 @@ enum class RecordKind : std::uint8_t {
   report = 6,
   changes = 7,           ///< In a server's own log.
   first_optional = 128,  ///< A reader passes over the kinds from here on that it does not know.
+  fatal_call = 129,
 };
 
 void append_preamble(Buffer& out, const FileFormat& format);

@@ -6,6 +6,7 @@
 #include "base/compression/compression.hpp"
 #include "replay/records.hpp"
 #include "replay/tables.hpp"
+#include "sim/match/tick_record.hpp"
 #include "sim/match/timeline.hpp"
 
 namespace backstep {
@@ -72,6 +73,20 @@ void ReplayEncoder::epoch(std::uint32_t epoch) {
   Buffer body;
   append(body, 0, [&](ByteWriter& out) { out.put(epoch); });
   append_record(out_, RecordKind::epoch, body);
+}
+
+void ReplayEncoder::fatal_call(const FatalCall& fatal) {
+  close_run();
+  // What a crashed process left behind must not make the whole file unreadable.
+  const bool fits = fatal.argument.size() <= max_record_size;
+  const Bytes argument = fits ? Bytes(fatal.argument) : Bytes{};
+  Buffer body;
+  append(body, argument.size(), [&](ByteWriter& out) {
+    out.put(fatal.call);
+    out.put(static_cast<std::uint8_t>(fatal.in_tick && fits));
+    out.bytes(argument);
+  });
+  append_record(out_, RecordKind::fatal_call, body);
 }
 
 void ReplayEncoder::end(const MatchEnd& end) {

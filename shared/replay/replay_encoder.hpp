@@ -3,6 +3,7 @@
 #include <backstep/match_end.hpp>
 
 #include "replay/replay_header.hpp"
+#include "sim/game/game_call.hpp"
 
 namespace backstep {
 
@@ -45,6 +46,10 @@ class ReplayEncoder {
 
   /// Notes that the match goes on in a new epoch.
   void epoch(std::uint32_t epoch);
+
+  /// Notes the call that failed after last_tick(). It goes before end(), and is withdrawn if the
+  /// match goes on. An argument larger than any tick record is left out, with its `in_tick`.
+  void fatal_call(const FatalCall& fatal);
 
   /// Nothing may follow.
   void end(const MatchEnd& end);

@@ -117,6 +117,7 @@ bool ReplayFile::index_record(const Record& record) {
     header_ = *std::move(header);
     return true;
   }
+  if (record.kind == RecordKind::fatal_call) return index_fatal_call(record.body);
   if (record.kind >= RecordKind::first_optional) return true;
   if (end_) return false;
   if (record.kind == RecordKind::snapshot) return index_snapshot(record.body);
@@ -145,6 +146,7 @@ bool ReplayFile::index_snapshot(Bytes body) {
 }
 
 void ReplayFile::withdraw_from(Tick tick) {
+  fatal_call_.reset();
   while (!runs_.empty() && runs_.back().first >= tick) runs_.pop_back();
   while (!chapters_.empty() && chapters_.back().first >= tick) chapters_.pop_back();
   if (!chapters_.empty()) chapters_.back().last = std::min(last_tick(), tick - 1);
@@ -161,6 +163,18 @@ bool ReplayFile::index_ticks(Bytes body) {
   runs_.push_back({*first, whole_size_});
   chapters_.back().last = last;
   last_digest_ = digest;
+  fatal_call_.reset();
+  return true;
+}
+
+bool ReplayFile::index_fatal_call(Bytes body) {
+  ByteReader in(body);
+  const auto call = in.get<GameCall>();  // A later table may have calls that this build lacks.
+  const auto in_tick = in.get<std::uint8_t>();
+  const Bytes argument = in.rest();
+  if (!in.ok() || in_tick > 1 || argument.size() > max_record_size) return false;
+  if (chapters_.empty() || end_) return false;
+  fatal_call_ = FatalCall{call, in_tick == 1, {argument.begin(), argument.end()}};
   return true;
 }
 

@@ -9,6 +9,7 @@
 
 #include "replay/records.hpp"
 #include "replay/replay_header.hpp"
+#include "sim/game/game_call.hpp"
 
 namespace backstep {
 
@@ -50,6 +51,8 @@ class ReplayFile {
   [[nodiscard]] const ReplayHeader& header() const { return header_; }
   /// Nothing if the file is cut short, or its match is still being played.
   [[nodiscard]] const std::optional<MatchEnd>& end() const { return end_; }
+  /// The call into the game that failed after last_tick(), if any. The file may yet lack its end.
+  [[nodiscard]] const std::optional<FatalCall>& fatal_call() const { return fatal_call_; }
   /// What OnDamage::stop stopped at, if anything.
   [[nodiscard]] const std::optional<Error>& damage() const { return damage_; }
   /// Where the last whole record ends.
@@ -81,12 +84,14 @@ class ReplayFile {
   [[nodiscard]] bool index_record(const Record& record);
   [[nodiscard]] bool index_snapshot(Bytes body);
   [[nodiscard]] bool index_ticks(Bytes body);
+  [[nodiscard]] bool index_fatal_call(Bytes body);
   void withdraw_from(Tick tick);
   Expected<Bytes> reread(std::uint64_t offset);
 
   RecordReader reader_;
   ReplayHeader header_;
   std::optional<MatchEnd> end_;
+  std::optional<FatalCall> fatal_call_;
   std::optional<Error> damage_;
   std::uint64_t whole_size_ = RecordReader::first_offset;
   std::uint32_t last_digest_ = 0;
