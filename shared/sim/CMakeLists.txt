@@ -1,4 +1,6 @@
 backstep_library(sim
+  game/data_cache.cpp
+  game/data_files.cpp
   game/data_source.cpp
   game/folder_stamp.cpp
   game/game_identity.cpp

@@ -29,6 +29,7 @@ class GameInstance {
   static Expected<GameInstance> create(GameHandle game, GameData data, const std::string& options);
 
   [[nodiscard]] const LoadedGame& game() const { return *game_; }
+  [[nodiscard]] const GameData& data() const { return data_; }
 
   Expected<> start(const MatchSetup& setup);
 

@@ -1,24 +1,17 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include <backstep/error.hpp>
 #include <backstep/game.h>
 #include <backstep/game_defaults.hpp>
 
+#include "sim/game/data_cache.hpp"
 #include "sim/game/game_identity.hpp"
 #include "sim/state/schema.hpp"
 
 namespace backstep {
-
-/// A game's read-only data for one set of match options. Empty for a game that has none.
-struct GameData {
-  std::shared_ptr<void> data;
-  std::uint64_t fingerprint = 0;
-};
 
 /// A game table that has been checked against the limits. Any thread may use it.
 class LoadedGame {
@@ -43,9 +36,19 @@ class LoadedGame {
     return duration.count() * table_.tick_rate / 1'000'000'000;
   }
 
-  /// Reads the data for `options`, or shares it with whoever still holds it. This may be slow, but
-  /// holds up no load for other options.
-  [[nodiscard]] Expected<GameData> load_data(const std::string& options) const;
+  /// The data for `options`, as its files are now. It is shared with whoever holds the same data,
+  /// and an edit never changes what was returned before. This may be slow, but holds up no load for
+  /// other options. If it fails, `files_of_failure` gets the files that the game had looked for.
+  [[nodiscard]] Expected<GameData> load_data(const std::string& options,
+                                             DataFiles* files_of_failure = nullptr) const {
+    return data_->load(options, files_of_failure);
+  }
+  /// What load_data() last gave for `options`, if that has this fingerprint and someone still holds
+  /// it. It touches no file, but waits for a load of the same options.
+  [[nodiscard]] std::optional<GameData> find_data(const std::string& options,
+                                                  std::uint64_t fingerprint) const {
+    return data_->find(options, fingerprint);
+  }
 
   /// Makes untrusted bytes into an input that the step can trust.
   void check_input(MutableBytes input) const {
@@ -59,20 +62,10 @@ class LoadedGame {
   }
 
  private:
-  struct SharedData {
-    std::mutex loading;
-    std::weak_ptr<void> data;
-    std::uint64_t fingerprint = 0;
-  };
-
-  [[nodiscard]] std::shared_ptr<SharedData> shared_data_for(const std::string& options) const;
-
   BackstepGame table_{};
-  std::string data_folder_;
   GameIdentity identity_;
   std::vector<Schema> schemas_;
-  mutable std::mutex data_mutex_;
-  mutable std::map<std::string, std::shared_ptr<SharedData>> data_by_options_;
+  std::unique_ptr<DataCache> data_;
 };
 
 using GameHandle = std::shared_ptr<const LoadedGame>;

@@ -1,5 +1,7 @@
 backstep_test(sim
-  loader_test.cpp match_test.cpp options_test.cpp ported_layout.c schema_test.cpp state_test.cpp
+  build_folders_test.cpp data_cache_test.cpp fatal_call_test.cpp folder_stamp_test.cpp
+  game_identity_test.cpp loader_test.cpp match_test.cpp options_test.cpp ported_layout.c
+  schema_test.cpp state_test.cpp
   LINK backstep::harness backstep::loader)
 
 # stub_module(NAME DEFINITIONS...) builds stub_module.c as stub_NAME.so, for the loader to open.

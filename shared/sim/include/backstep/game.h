@@ -7,8 +7,9 @@
  *
  * The table only grows, so a module built against any release loads in every later one. Members are
  * added at the end, and those that an older table lacks read as zero. BackstepSetup, BackstepFrame,
- * BackstepBot and BackstepEvent grow in the same way, and only together with the table, whose `abi`
- * then tells their sizes too. The other structs lie in arrays or inside these, and never change. */
+ * BackstepBot, BackstepEvent and BackstepDataWatcher grow in the same way, and only together with
+ * the table, whose `abi` then tells their sizes too. The other structs lie in arrays or inside
+ * these, and never change. */
 #ifndef BACKSTEP_GAME_H
 #define BACKSTEP_GAME_H
 
@@ -127,6 +128,15 @@ typedef struct BackstepBot {
   void* host;
 } BackstepBot;
 
+/* Hears which files `load_data` looks for, so that a client with other data can be told which file
+ * differs. It has no part in deciding whether the data differs. */
+typedef struct BackstepDataWatcher {
+  /* `name` is UTF-8, relative to the data folder, with '/' between folders. `contents` is the whole
+   * file, or null if there is none. Any thread may call it until `load_data` returns. */
+  void (*note_file)(struct BackstepDataWatcher*, const char* name, const BackstepBytes* contents);
+  void* host;
+} BackstepDataWatcher;
+
 enum {
   /* Nothing is predicted: the input delay covers the round trip. */
   BACKSTEP_GAME_LOCKSTEP = 1,
@@ -160,7 +170,7 @@ typedef struct BackstepGame {
 
   /* Read-only data, from files in `folder`. It is shared between instances and threads. The
    * fingerprint must differ whenever the data does. Returns null on failure. It may be called on
-   * several threads at once, for different options. */
+   * several threads at once, for different options, and again while an earlier result is in use. */
   void* (*load_data)(const char* options, const char* folder, uint64_t* fingerprint,
                      BackstepFailure*);
   void (*free_data)(void* data);
@@ -198,6 +208,10 @@ typedef struct BackstepGame {
 
   /* Plays a seat from the instance's current state. Without it, tools play random inputs. */
   void (*bot)(const void* instance, BackstepBot*);
+
+  /* Gives the watcher of the `load_data` that this thread calls next, and null once that is over.
+   * Keep it in a thread-local variable. Without this function, a data mismatch names no file. */
+  void (*watch_data)(BackstepDataWatcher*);
 } BackstepGame;
 
 enum {

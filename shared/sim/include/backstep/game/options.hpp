@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <backstep/error.hpp>
+#include <backstep/game.h>
 
 namespace backstep {
 
@@ -31,7 +32,9 @@ class DataSource {
  public:
   static constexpr std::size_t max_file_size = std::size_t{256} << 20;
 
-  DataSource(Options options, std::string_view folder) : options_(options), folder_(folder) {}
+  /// `watcher`, unless it is null, hears of each file that is asked for.
+  DataSource(Options options, std::string_view folder, BackstepDataWatcher* watcher = nullptr)
+      : options_(options), folder_(folder), watcher_(watcher) {}
 
   [[nodiscard]] const Options& options() const { return options_; }
 
@@ -42,6 +45,7 @@ class DataSource {
  private:
   Options options_;
   std::string_view folder_;
+  BackstepDataWatcher* watcher_;
 };
 
 }  // namespace backstep

@@ -60,10 +60,16 @@ struct Instance {
     return *static_cast<const Instance*>(instance);
   }
 
+  static BackstepDataWatcher*& data_watcher() {
+    thread_local BackstepDataWatcher* watcher = nullptr;
+    return watcher;
+  }
+
   static void* load_data(const char* options, const char* folder, std::uint64_t* fingerprint,
                          BackstepFailure* failure) {
     auto loaded = std::make_unique<GameData>();
-    if (const Expected<> read = loaded->load(DataSource(Options(options), folder)); !read) {
+    const DataSource source(Options(options), folder, data_watcher());
+    if (const Expected<> read = loaded->load(source); !read) {
       fail(failure, read.error());
       return nullptr;
     }
@@ -197,6 +203,7 @@ struct Instance {
     game.result_type = type_of<ResultOf<G>>();
     if constexpr (has_data) {
       game.load_data = load_data;
+      game.watch_data = [](BackstepDataWatcher* watcher) { data_watcher() = watcher; };
       game.free_data = [](void* loaded) { delete static_cast<GameData*>(loaded); };
     }
     game.create = create;

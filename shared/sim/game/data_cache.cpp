@@ -1,0 +1,98 @@
+#include "sim/game/data_cache.hpp"
+
+#include "base/utf8_path.hpp"
+#include "sim/game/folder_stamp.hpp"
+#include "sim/game/guard.hpp"
+
+namespace backstep {
+namespace {
+
+std::optional<std::uint64_t> settled_stamp(const std::string& folder) {
+  const std::optional<FolderStamp> stamp =
+      stamp_folder(utf8_path(folder.empty() ? "." : folder), DataCache::max_folder_entries);
+  return stamp && stamp->is_settled ? std::optional(stamp->hash) : std::nullopt;
+}
+
+Expected<> give_watcher(const BackstepGame& table, BackstepDataWatcher* watcher) {
+  if (table.watch_data == nullptr) return {};
+  return guarded("watch_data", [&] { table.watch_data(watcher); });
+}
+
+}  // namespace
+
+Expected<GameData> DataCache::load(const std::string& options, DataFiles* files_of_failure) {
+  if (table_->load_data == nullptr) return GameData{};
+
+  const std::shared_ptr<Entry> entry = entry_for(options);
+  const std::uint64_t looks_before_arrival = entry->looks_begun;
+  const std::scoped_lock lock(entry->mutex);
+  std::shared_ptr<void> data = entry->data.lock();
+  // A look that began after this call did has seen every edit that the caller could know of.
+  const bool is_served = entry->looks_finished > looks_before_arrival && (data || entry->failure);
+  if (!is_served) {
+    const std::uint64_t look = ++entry->looks_begun;
+    data = refresh(*entry, options, std::move(data));
+    entry->looks_finished = look;
+  }
+  if (!entry->failure) return GameData{std::move(data), entry->fingerprint, entry->files};
+  if (files_of_failure != nullptr) *files_of_failure = *entry->files;
+  return *entry->failure;
+}
+
+std::optional<GameData> DataCache::find(const std::string& options, std::uint64_t fingerprint) {
+  if (table_->load_data == nullptr) return std::nullopt;
+
+  const std::shared_ptr<Entry> entry = entry_for(options);
+  const std::scoped_lock lock(entry->mutex);
+  std::shared_ptr<void> data = entry->data.lock();
+  if (!data || entry->failure || entry->fingerprint != fingerprint) return std::nullopt;
+  return GameData{std::move(data), fingerprint, entry->files};
+}
+
+// Returns what the files hold now, which is `held` if that is no different; null after a failure.
+std::shared_ptr<void> DataCache::refresh(Entry& entry, const std::string& options,
+                                         std::shared_ptr<void> held) const {
+  // Taken first, so that an edit during the load shows as a change the next time.
+  const std::optional<std::uint64_t> stamp = settled_stamp(folder_);
+  if (held && stamp && stamp == entry.stamp) return held;
+
+  DataFileCollector files;
+  std::uint64_t fingerprint = 0;
+  void* made = nullptr;
+  Expected<> called = give_watcher(*table_, files.watcher());
+  if (called) {
+    called = guarded_fallible("load_data", [&](BackstepFailure* failure) {
+      made = table_->load_data(options.c_str(), folder_.c_str(), &fingerprint, failure);
+      return made != nullptr;
+    });
+    static_cast<void>(give_watcher(*table_, nullptr));  // The load's outcome stands regardless.
+  }
+  entry.files = std::make_shared<const DataFiles>(files.take());
+  if (!called) {
+    entry.failure = called.error();
+    entry.stamp.reset();
+    return nullptr;
+  }
+
+  std::shared_ptr<void> loaded(made, table_->free_data);
+  entry.failure.reset();
+  entry.stamp = stamp;
+  if (held && fingerprint == entry.fingerprint) return held;
+  entry.data = loaded;
+  entry.fingerprint = fingerprint;
+  return loaded;
+}
+
+std::shared_ptr<DataCache::Entry> DataCache::entry_for(const std::string& options) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(entries_, [](const auto& entry) {
+    if (entry.second.use_count() > 1) return false;  // Someone is loading it, or about to.
+    const std::scoped_lock loaded(entry.second->mutex);
+    return entry.second->data.expired();
+  });
+  std::shared_ptr<Entry>& entry = entries_[options];
+  if (!entry) entry = std::make_shared<Entry>();
+  return entry;
+}
+
+}  // namespace backstep

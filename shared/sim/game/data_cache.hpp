@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include <backstep/error.hpp>
+
+#include "sim/game/data_files.hpp"
+
+namespace backstep {
+
+/// A game's read-only data for one set of match options. Empty for a game that has none.
+struct GameData {
+  std::shared_ptr<void> data;
+  std::uint64_t fingerprint = 0;
+  std::shared_ptr<const DataFiles> files;  ///< Null or empty if the game does not tell them.
+};
+
+/// Loads a game's data, and shares it for as long as someone holds it and its files stay as they
+/// are. Any thread may use it.
+class DataCache {
+ public:
+  /// Looking at a larger folder could cost more than loading, so its data is loaded every time.
+  static constexpr std::size_t max_folder_entries = 4096;
+
+  /// `table` must outlive the cache.
+  DataCache(const BackstepGame& table, std::string folder)
+      : table_(&table), folder_(std::move(folder)) {}
+
+  /// As LoadedGame::load_data() and LoadedGame::find_data().
+  Expected<GameData> load(const std::string& options, DataFiles* files_of_failure);
+  std::optional<GameData> find(const std::string& options, std::uint64_t fingerprint);
+
+ private:
+  /// What the latest look at the files gave, for one set of options.
+  struct Entry {
+    std::atomic<std::uint64_t> looks_begun = 0;
+    std::mutex mutex;  ///< Held throughout a look. It guards what follows.
+    std::uint64_t looks_finished = 0;
+    std::optional<Error> failure;
+    std::shared_ptr<const DataFiles> files;
+    std::weak_ptr<void> data;
+    std::uint64_t fingerprint = 0;
+    std::optional<std::uint64_t> stamp;  ///< Of the folder before the load, if it can be trusted.
+  };
+
+  std::shared_ptr<Entry> entry_for(const std::string& options);
+  std::shared_ptr<void> refresh(Entry& entry, const std::string& options,
+                                std::shared_ptr<void> held) const;
+
+  const BackstepGame* table_;
+  std::string folder_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Entry>> entries_;
+};
+
+}  // namespace backstep
