@@ -117,6 +117,10 @@ bool Session::playing() const {
 
 const Error* Session::error() const { return engine_->driver()->error(); }
 
+const Mismatch* Session::mismatch() const {
+  return ask(engine_->driver()->core(), &ClientCore::mismatch);
+}
+
 std::optional<Corruption> Session::corruption() const { return engine_->driver()->corruption(); }
 
 std::span<const Seat> Session::seats() const {

@@ -15,6 +15,9 @@ static_assert(int(ClientStatus::closed) == BACKSTEP_STATUS_CLOSED);
 static_assert(int(LogLevel::error) == BACKSTEP_LOG_ERROR);
 static_assert(int(EventStage::cancelled) == BACKSTEP_EVENT_CANCELLED);
 static_assert(int(EndReason::stopped) == BACKSTEP_END_STOPPED);
+static_assert(int(Mismatch::Kind::data) == BACKSTEP_MISMATCH_DATA);
+static_assert(int(Mismatch::Side::server) == BACKSTEP_SIDE_SERVER);
+static_assert(int(Mismatch::FileDifference::missing_on_server) == BACKSTEP_FILE_MISSING_ON_SERVER);
 static_assert(Ticket::max_seat_count == BACKSTEP_MAX_LOCAL_SEATS);
 static_assert(Transport::max_datagram_size == BACKSTEP_MAX_DATAGRAM_SIZE);
 
@@ -219,6 +222,15 @@ BackstepMatchEnd to_struct(const MatchEnd& end) {
           .tick = end.tick.number,
           .digest = end.digest,
           .result = to_c(end.result)};
+}
+
+BackstepMismatch to_struct(const Mismatch& mismatch) {
+  return {.kind = static_cast<std::int32_t>(mismatch.kind),
+          .older = static_cast<std::int32_t>(mismatch.older),
+          .client_version = mismatch.client_version,
+          .server_version = mismatch.server_version,
+          .file_difference = static_cast<std::int32_t>(mismatch.file_difference),
+          .file = mismatch.file.c_str()};
 }
 
 BackstepPlayback to_struct(const Playback& playback) {

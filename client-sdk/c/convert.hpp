@@ -17,6 +17,7 @@ BackstepEventNews to_struct(const RawEvent& event);
 BackstepReceipt to_struct(const Receipt& receipt);
 BackstepRevision to_struct(const RawRevision& revision);
 BackstepMatchEnd to_struct(const MatchEnd& end);
+BackstepMismatch to_struct(const Mismatch& mismatch);
 BackstepPlayback to_struct(const Playback& playback);
 
 }  // namespace backstep::c

@@ -265,6 +265,12 @@ BackstepResult backstep_client_match_end(BackstepClient* client, BackstepMatchEn
   });
 }
 
+BackstepResult backstep_client_mismatch(BackstepClient* client, BackstepMismatch* mismatch) {
+  return with(client, [&](const Session& session) {
+    return give(session.mismatch(), mismatch, "mismatch with the server");
+  });
+}
+
 BackstepResult backstep_client_instance(BackstepClient* client, const void** instance) {
   const auto find = [&](const Session& session) {
     *instance = session.instance();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/compression/compression.hpp"
+#include "protocol/compatibility.hpp"
 
 namespace backstep {
 namespace {
@@ -42,7 +43,7 @@ void ClientCore::update(Instant now, InputSource* inputs) {
 
   if (protocol_.outcome()) return take_outcome();
   if (!closed()) {
-    if (const Expected<> taken = take_messages(); !taken) {
+    if (const Expected<> taken = take_messages(now); !taken) {
       protocol_.close(CloseReason::rejected(taken.error()), now);
     }
   }
@@ -76,17 +77,21 @@ const std::string* ClientCore::wanted_data() const {
   if (protocol_.stage() != Stage::welcomed || closed()) return nullptr;
   const std::string& options = protocol_.welcome()->options;
   const bool is_provided = provided_ && provided_->options == options;
-  return is_prepared_for(options) || is_provided ? nullptr : &options;
+  return is_prepared_for(*protocol_.welcome()) || is_provided ? nullptr : &options;
 }
 
-void ClientCore::provide_data(const std::string& options, Expected<GameData> data) {
-  provided_ = std::make_unique<ProvidedData>(ProvidedData{options, std::move(data)});
+void ClientCore::provide_data(const std::string& options, Expected<GameData> data,
+                              DataFiles files_of_failure) {
+  DataFiles files = std::move(files_of_failure);
+  if (data && data->files) files = *data->files;
+  provided_ =
+      std::make_unique<ProvidedData>(ProvidedData{options, std::move(data), std::move(files)});
 }
 
-Expected<> ClientCore::take_messages() {
+Expected<> ClientCore::take_messages(Instant now) {
   if (protocol_.stage() == Stage::welcomed) {
     if (wanted_data() != nullptr) return {};
-    if (auto taken = take_welcome(); !taken) return taken;
+    if (auto taken = take_welcome(now); !taken) return taken;
   }
   if (protocol_.take_schedule() && protocol_.stage() == Stage::following) {
     if (auto dropped = follower_->predictor().drop_predictions(); !dropped) return dropped;
@@ -107,15 +112,10 @@ void ClientCore::take_outcome() {
   events_.end_update(predictor.head());
 }
 
-Expected<> ClientCore::take_welcome() {
+Expected<> ClientCore::take_welcome(Instant now) {
   const message::Welcome& welcome = *protocol_.welcome();
-  if (!is_prepared_for(welcome.options)) {
-    if (auto prepared = prepare_game(welcome.options); !prepared) return prepared;
-  }
-  if (prepared_for_.data_fingerprint != welcome.data_fingerprint) {
-    return Error{ErrorCode::incompatible,
-                 "this client's game data differs from the server's for the options '" +
-                     welcome.options + "'; get the same maps and tuning files as the server"};
+  if (!is_prepared_for(welcome)) {
+    if (auto taken = take_data(welcome, now); !taken) return taken;
   }
   const bool seats_exist =
       std::ranges::all_of(welcome.seats, [this](const message::SeatGrant& grant) {
@@ -129,17 +129,28 @@ Expected<> ClientCore::take_welcome() {
   return welcome.snapshot_follows ? Expected<>{} : follower_->rebase(welcome.stream_offset);
 }
 
-bool ClientCore::is_prepared_for(const std::string& options) const {
-  return follower_ && prepared_for_.options == options;
+bool ClientCore::is_prepared_for(const message::Welcome& welcome) const {
+  return follower_ && prepared_for_.options == welcome.options &&
+         prepared_for_.data_fingerprint == welcome.data_fingerprint;
 }
 
-Expected<> ClientCore::prepare_game(const std::string& options) {
+Expected<> ClientCore::take_data(const message::Welcome& welcome, Instant now) {
+  const std::unique_ptr<ProvidedData> provided = std::move(provided_);
+  const Expected<GameData>& data = provided->data;
+  const ClientData ours{data ? Expected<std::uint64_t>(data->fingerprint) : data.error(),
+                        provided->files};
+  if (const std::optional<CloseReason> refusal = check_data(game_->identity(), ours, welcome)) {
+    protocol_.close(*refusal, now);
+    return refusal->error;
+  }
+  return prepare_game(welcome.options, *data);
+}
+
+Expected<> ClientCore::prepare_game(const std::string& options, const GameData& data) {
   state_of_.reset();
   follower_.reset();
   report_progress();
-  const Expected<GameData> data = std::exchange(provided_, nullptr)->data;
-  if (!data) return data.error();
-  Expected<Match> match = Match::create(game_, *data, options);
+  Expected<Match> match = Match::create(game_, data, options);
   if (!match) return match.error();
   const auto state_size = static_cast<std::int64_t>(match->instance().state_capacity());
   const bool lockstep = game_->has(BACKSTEP_GAME_LOCKSTEP) || protocol_.welcome()->seats.empty();
@@ -150,7 +161,7 @@ Expected<> ClientCore::prepare_game(const std::string& options) {
   follower_->predictor().set_editor(editor_);
   // Until it has been measured, a step is taken to cost what copying and hashing its state does.
   step_time_ = std::max<Duration>(step_time_, 1us * state_size / bytes_per_microsecond);
-  prepared_for_ = {.options = options, .data_fingerprint = data->fingerprint};
+  prepared_for_ = {.options = options, .data_fingerprint = data.fingerprint};
   return {};
 }
 

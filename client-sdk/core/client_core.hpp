@@ -31,8 +31,13 @@ class ClientCore {
 
   /// The match options whose data it waits for; null if it waits for none. Ask before an update.
   [[nodiscard]] const std::string* wanted_data() const;
-  /// Gives it what LoadedGame::load_data() returned for those options.
-  void provide_data(const std::string& options, Expected<GameData> data);
+  /// The fingerprint that the server has for that data. Only while some is wanted.
+  [[nodiscard]] std::uint64_t wanted_fingerprint() const {
+    return protocol_.welcome()->data_fingerprint;
+  }
+  /// Gives it what LoadedGame::load_data() came to for those options.
+  void provide_data(const std::string& options, Expected<GameData> data,
+                    DataFiles files_of_failure = {});
 
   /// One frame: samples and sends the inputs that are due, then brings the state up to date.
   /// Without a source, the inputs are those that were submitted.
@@ -59,6 +64,10 @@ class ClientCore {
   [[nodiscard]] ClientStatus status() const;
   /// Why it has closed; null while it has not.
   [[nodiscard]] const Error* error() const;
+  /// Null unless it has closed because it differs from the server.
+  [[nodiscard]] const Mismatch* mismatch() const {
+    return closed() ? closed()->mismatch.get() : nullptr;
+  }
   [[nodiscard]] std::span<const Seat> seats() const { return local_.seats(); }
   /// Null until there is a state.
   [[nodiscard]] const Follower* follower() const { return state_of_ ? &*follower_ : nullptr; }
@@ -90,18 +99,20 @@ class ClientCore {
   struct ProvidedData {
     std::string options;
     Expected<GameData> data;
+    DataFiles files;
   };
 
   [[nodiscard]] const std::optional<CloseReason>& closed() const {
     return protocol_.connection().closed();
   }
   void fail(const Error& reason, Instant now);
-  Expected<> take_messages();
+  Expected<> take_messages(Instant now);
   void take_outcome();
-  Expected<> take_welcome();
+  Expected<> take_welcome(Instant now);
   Expected<> load_snapshot(const message::Snapshot& packed);
-  [[nodiscard]] bool is_prepared_for(const std::string& options) const;
-  Expected<> prepare_game(const std::string& options);
+  [[nodiscard]] bool is_prepared_for(const message::Welcome& welcome) const;
+  Expected<> take_data(const message::Welcome& welcome, Instant now);
+  Expected<> prepare_game(const std::string& options, const GameData& data);
   Expected<> simulate(Instant now);
   void report_progress();
   std::optional<Position> shown_position(Instant now);

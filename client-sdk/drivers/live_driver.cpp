@@ -1,6 +1,7 @@
 #include "client-sdk/drivers/live_driver.hpp"
 
 #include "base/prefetch.hpp"
+#include "client-sdk/core/wanted_data.hpp"
 #include "client-sdk/drivers/offline_room.hpp"
 #include "replay/saved_game.hpp"
 
@@ -80,9 +81,7 @@ void LiveDriver::update(Instant now, InputSource* inputs) {
   }
   if (!core_) return;
   receive_all();
-  if (const std::string* const options = core_->wanted_data()) {
-    core_->provide_data(*options, game_->load_data(*options));
-  }
+  provide_wanted_data(*core_);
   const Instant began = read_clock();
   core_->update(now_, inputs);
   core_->note_update_time(read_clock() - began);

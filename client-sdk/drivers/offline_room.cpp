@@ -4,6 +4,7 @@
 
 #include "base/utf8_path.hpp"
 #include "client-sdk/core/client_core.hpp"
+#include "client-sdk/core/wanted_data.hpp"
 #include "replay/diagnosis.hpp"
 #include "replay/saved_game.hpp"
 
@@ -51,9 +52,7 @@ class OfflineRoom::Bot final : private DatagramSink, private InputSource {
       std::array<std::uint8_t, BACKSTEP_MAX_INPUT_SIZE> unused{};
       read(core_.seats().front(), core_.follower()->predictor().confirmed(), unused);
     }
-    if (const std::string* const options = core_.wanted_data()) {
-      core_.provide_data(*options, room_->game_->load_data(*options));
-    }
+    provide_wanted_data(core_);
     core_.update(now, this);
   }
 

@@ -7,6 +7,9 @@ namespace Backstep {
 
 public enum Status { Connecting, Loading, Waiting, Playing, Held, Reconnecting, Finished, Closed }
 public enum LogLevel { Info, Warning, Error }
+public enum MismatchKind { Protocol = 1, Game, Version, Data }
+public enum Side { Unknown, Client, Server }
+public enum FileDifference { Unknown, Changed, MissingOnClient, MissingOnServer }
 
 public sealed class BackstepException : Exception {
   public readonly int Code;
@@ -45,6 +48,19 @@ public struct View {
   public float Blend;
   public uint EventCount, ReceiptCount, RollbackDepth;
   [MarshalAs(UnmanagedType.I1)] public bool SnapshotLoaded, NewEpoch;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+public struct Mismatch {
+  internal uint Size;
+  public MismatchKind Kind;
+  public Side Older;
+  public uint ClientVersion, ServerVersion;
+  public FileDifference FileDifference;
+  internal IntPtr FileText;
+
+  // Read it before the client is disposed of.
+  public string File => Marshal.PtrToStringUTF8(FileText);
 }
 
 [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -103,6 +119,12 @@ public sealed class Client : IDisposable {
 
   public void KeepAlive() => Check(backstep_client_keep_alive(handle));
 
+  // Null unless Update has thrown because this client differs from the server.
+  public Mismatch? FindMismatch() {
+    var mismatch = new Mismatch { Size = (uint)Marshal.SizeOf<Mismatch>() };
+    return backstep_client_mismatch(handle, ref mismatch) == 0 ? mismatch : (Mismatch?)null;
+  }
+
   public byte[] SavedState(long tick) {
     Bytes state;
     Check(backstep_client_saved_state(handle, tick, out state));
@@ -131,6 +153,8 @@ public sealed class Client : IDisposable {
   static extern int backstep_client_keep_alive(IntPtr client);
   [DllImport(Library, CallingConvention = C)]
   static extern int backstep_client_view(IntPtr client, ref View view);
+  [DllImport(Library, CallingConvention = C)]
+  static extern int backstep_client_mismatch(IntPtr client, ref Mismatch mismatch);
   [DllImport(Library, CallingConvention = C)]
   static extern int backstep_client_saved_state(IntPtr client, long tick, out Bytes state);
 }

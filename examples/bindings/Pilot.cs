@@ -35,13 +35,25 @@ static class Pilot {
       var view = new View();
       while (!reached) {
         client.Submit(new[] { (byte)(Thrust | (view.Tick % 30 < 10 ? Right : Fire)) });
-        view = client.Update();
+        view = Update(client);
         Thread.Sleep(8);
       }
       var state = client.SavedState(view.ConfirmedTick);
       var ship = FirstShipOffset + view.Seats[0] * ShipSize;
       float x = BitConverter.ToSingle(state, ship), y = BitConverter.ToSingle(state, ship + 4);
       Console.WriteLine($"seat {view.Seats[0]} is at {x:f1}, {y:f1}");
+    }
+  }
+
+  static View Update(Client client) {
+    try {
+      return client.Update();
+    } catch (BackstepException) {
+      // A game would ask the player to update here, if the older side is the client.
+      if (client.FindMismatch() is Mismatch found) {
+        Console.WriteLine($"mismatch {found.Kind}, older side {found.Older}, file '{found.File}'");
+      }
+      throw;
     }
   }
 

@@ -39,6 +39,17 @@ auto write(Builder& out, const StateUpload& upload) {
 
 auto write(Builder& out, const Rematch& /*rematch*/) { return fb::CreateRematch(out); }
 
+auto write_data_files(Builder& out, const DataFiles& files) {
+  std::vector<flatbuffers::Offset<fb::DataFile>> stored;
+  stored.reserve(files.size());
+  for (const DataFile& file : files) {
+    stored.push_back(fb::CreateDataFile(out, out.CreateString(file.name),
+                                        file.fingerprint.has_value(),
+                                        file.fingerprint.value_or(0)));
+  }
+  return out.CreateVector(stored);
+}
+
 auto write(Builder& out, const Welcome& welcome) {
   std::vector<fb::SeatGrant> seats;
   seats.reserve(welcome.seats.size());
@@ -46,11 +57,12 @@ auto write(Builder& out, const Welcome& welcome) {
     seats.emplace_back(grant.seat.index, grant.commands_landed);
   }
   const auto options = out.CreateString(welcome.options);
+  const auto data_files = write_data_files(out, welcome.data_files);
   return fb::CreateWelcome(out, welcome.generation, std::uint64_t(welcome.match), welcome.epoch,
                            options, welcome.data_fingerprint, std::uint64_t(welcome.player),
                            out.CreateVectorOfStructs(seats), welcome.seats_kept,
                            welcome.stream_offset, welcome.snapshot_follows,
-                           std::uint64_t(welcome.room), welcome.login);
+                           std::uint64_t(welcome.room), welcome.login, data_files);
 }
 
 auto write(Builder& out, const Snapshot& snapshot) {
@@ -140,6 +152,13 @@ std::optional<Message> read(const fb::Welcome& stored) {
     if (grant->seat() >= BACKSTEP_MAX_PLAYERS) return std::nullopt;
     welcome.seats.push_back({Seat{grant->seat()}, grant->commands_landed()});
   }
+  if (stored.data_files() == nullptr) return welcome;
+  if (stored.data_files()->size() > max_data_files) return std::nullopt;
+  for (const fb::DataFile* file : *stored.data_files()) {
+    if (file->name()->size() > DataFile::max_name_size) return std::nullopt;
+    welcome.data_files.push_back(
+        {file->name()->str(), file->exists() ? std::optional(file->fingerprint()) : std::nullopt});
+  }
   return welcome;
 }
 
@@ -190,7 +209,7 @@ Buffer encode(const Message& message) {
 
 std::optional<Message> decode_message(const Buffer& bytes) {
   constexpr flatbuffers::uoffset_t max_depth = 8;
-  constexpr flatbuffers::uoffset_t max_tables = 32;
+  constexpr flatbuffers::uoffset_t max_tables = 32 + max_data_files;
   flatbuffers::Verifier verifier(bytes.data(), bytes.size(), max_depth, max_tables);
   if (!fb::VerifyMessageBuffer(verifier)) return std::nullopt;
   return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,

@@ -7,6 +7,7 @@
 
 #include <backstep/match_end.hpp>
 
+#include "sim/game/data_files.hpp"
 #include "sim/game/game_identity.hpp"
 #include "sim/match/match_setup.hpp"
 #include "transport/handshake/ticket.hpp"
@@ -92,6 +93,7 @@ struct Welcome {
   bool snapshot_follows = false;  ///< Otherwise the stream goes on from the Hello's progress.
   RoomId room{};  ///< With `match` and `login`, what the client's redials are to name.
   std::uint64_t login = 0;
+  DataFiles data_files;  ///< What the match's data was made of, for naming a file that differs.
 };
 
 struct Snapshot {

@@ -1,7 +1,7 @@
 backstep_test(sdk THREADED c_test.cpp replays_test.cpp session_test.cpp
   LINK backstep::client_drivers backstep::compression backstep::harness backstep::server
        backstep::test_scene backstep::udp)
-add_dependencies(sdk_tests backstep backstep-server backstep_c pilot pilot_csharp)
+add_dependencies(sdk_tests backstep backstep-server backstep_c pilot pilot_csharp tuned_module)
 target_compile_definitions(sdk_tests PRIVATE
   C_LIBRARY="$<TARGET_FILE:backstep_c>"
   C_HEADER="${PROJECT_SOURCE_DIR}/client-sdk/include/backstep/client.h")

@@ -10,7 +10,9 @@
 
 #include <backstep/client.h>
 
+#include "tests/support/folder_of_files.hpp"
 #include "tests/support/scene/probe.hpp"
+#include "tests/support/tuned.hpp"
 #include "tools/harness/process.hpp"
 
 namespace backstep::testing {
@@ -235,6 +237,43 @@ TEST_F(CInterface, CutsALongMessageBetweenCharacters) {
   EXPECT_EQ(backstep_client_message(), path.substr(0, 1022));
 }
 
+TEST_F(CInterface, TellsWhatDiffersFromTheServer) {
+  const FolderOfFiles servers(Files{{"rules.txt", "1"}});
+  Process server({built_program("backstep-server"), "--game", built_module("tuned"), "--game-data",
+                  servers.path(), "--listen", "127.0.0.1:0", "--data-dir", folder.path(),
+                  "--log-format", "json"});
+  const std::string address = member(server.await_line("\"listening\"").value(), "address");
+  const ScratchFolder empty;
+  options = {.size = sizeof options,
+             .server = address.c_str(),
+             .data_folder = empty.path().c_str(),
+             .connect_timeout_ms = 60'000};
+  BackstepGame game = game_table<Tuned>();
+  const auto refusal = [&] {
+    backstep_client_destroy(client);
+    EXPECT_EQ(backstep_client_create(&game, &options, &client), BACKSTEP_OK);
+    BackstepMismatch mismatch{.size = sizeof mismatch};
+    EXPECT_EQ(backstep_client_mismatch(client, &mismatch), BACKSTEP_ERROR_NOT_FOUND);
+    until([] { return false; });
+    EXPECT_EQ(result, BACKSTEP_ERROR_INCOMPATIBLE);
+    EXPECT_EQ(backstep_client_mismatch(client, &mismatch), BACKSTEP_OK);
+    return mismatch;
+  };
+
+  const BackstepMismatch of_data = refusal();
+  EXPECT_EQ(of_data.kind, BACKSTEP_MISMATCH_DATA);
+  EXPECT_STREQ(of_data.file, "rules.txt");
+  EXPECT_EQ(of_data.file_difference, BACKSTEP_FILE_MISSING_ON_CLIENT);
+
+  game.version = 7;
+  const BackstepMismatch of_version = refusal();
+  EXPECT_EQ(of_version.kind, BACKSTEP_MISMATCH_VERSION);
+  EXPECT_EQ(of_version.older, BACKSTEP_SIDE_SERVER);
+  EXPECT_EQ(of_version.client_version, 7U);
+  EXPECT_EQ(of_version.server_version, Tuned::info.version);
+  EXPECT_STREQ(of_version.file, "");
+}
+
 TEST(CLibrary, ExportsTheHeadersFunctionsAndNothingElse) {
   std::set<std::string> declared;
   std::istringstream header(read_file(C_HEADER));
@@ -280,6 +319,18 @@ TEST(CLibrary, TheCExamplePlaysToTheServersHash) { expect_agreement({built_progr
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST(CLibrary, TheCSharpExamplePlaysToTheServersHash) {
   expect_agreement({"mono", built_program("Pilot.exe")});
+}
+
+TEST(CLibrary, TheCSharpExampleReadsAMismatch) {
+  const ScratchFolder folder;
+  Process server({built_program("backstep-server"), "--game", "synthetic", "--listen",
+                  "127.0.0.1:0", "--data-dir", folder.path(), "--log-format", "json"});
+  const std::string address = member(server.await_line("\"listening\"").value(), "address");
+  const std::filesystem::path libraries = std::filesystem::path(C_LIBRARY).parent_path();
+  Process pilot({"mono", built_program("Pilot.exe"), address, "30"},
+                {"LD_LIBRARY_PATH=" + libraries.string()});
+  EXPECT_EQ(pilot.wait(), 1);
+  EXPECT_EQ(pilot.output(), "mismatch Game, older side Unknown, file ''\n") << pilot.errors();
 }
 #endif
 

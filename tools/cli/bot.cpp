@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace backstep::cli {
+namespace {
+
+Row describe(const Mismatch& mismatch) {
+  Row row{{"mismatch", std::string(to_string(mismatch.kind))},
+          {"older", std::string(to_string(mismatch.older))},
+          {"client_version", std::uint64_t{mismatch.client_version}},
+          {"server_version", std::uint64_t{mismatch.server_version}}};
+  if (mismatch.file.empty()) return row;
+  row.insert(row.end(), {{"file", mismatch.file},
+                         {"file_difference", std::string(to_string(mismatch.file_difference))}});
+  return row;
+}
+
+}  // namespace
 
 RunningBot::RunningBot(const BackstepGame& game, ClientOptions options, Plan plan)
     : plan_(std::move(plan)),
@@ -90,6 +104,10 @@ Row RunningBot::describe() const {
     row.insert(row.end(), {{"end", std::string(to_string(end->reason))},
                            {"end_tick", end->tick.number},
                            {"digest", hash_text(end->digest)}});
+  }
+  if (const Mismatch* const mismatch = session_.mismatch()) {
+    const Row cells = cli::describe(*mismatch);
+    row.insert(row.end(), cells.begin(), cells.end());
   }
   if (const std::optional<Corruption> corruption = session_.corruption()) {
     row.push_back({"corrupted_field", corruption->field});

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "client-sdk/core/wanted_data.hpp"
+
 namespace backstep {
 namespace {
 
@@ -79,9 +81,7 @@ void SimulatedClient::run_frame_if_due() {
   receive_all();
   if (before_frame) before_frame(*core_);
   if (inputs_ == &*bot_) bot_->attend_hold(confirmed());
-  if (const std::string* const options = core_->wanted_data()) {
-    core_->provide_data(*options, spec_.game->load_data(*options));
-  }
+  provide_wanted_data(*core_);
   core_->update(local_time(), inputs_);
   const Duration taken = spec_.step_time * core_->steps_in_last_update();
   core_->note_update_time(taken);

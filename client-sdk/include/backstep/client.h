@@ -72,6 +72,20 @@ enum {
   BACKSTEP_END_STOPPED = 3
 };
 
+enum {
+  BACKSTEP_MISMATCH_PROTOCOL = 1,
+  BACKSTEP_MISMATCH_GAME = 2,
+  BACKSTEP_MISMATCH_VERSION = 3,
+  BACKSTEP_MISMATCH_DATA = 4
+};
+enum { BACKSTEP_SIDE_UNKNOWN = 0, BACKSTEP_SIDE_CLIENT = 1, BACKSTEP_SIDE_SERVER = 2 };
+enum {
+  BACKSTEP_FILE_UNKNOWN = 0,
+  BACKSTEP_FILE_CHANGED = 1,
+  BACKSTEP_FILE_MISSING_ON_CLIENT = 2,
+  BACKSTEP_FILE_MISSING_ON_SERVER = 3
+};
+
 enum { BACKSTEP_MAX_LOCAL_SEATS = 4, BACKSTEP_MAX_DATAGRAM_SIZE = 1200 };
 
 /* What a simulated network does in each direction. */
@@ -193,6 +207,17 @@ typedef struct BackstepMatchEnd {
   BackstepBytes result;
 } BackstepMatchEnd;
 
+/* As backstep::Mismatch: why the client cannot play on this server. */
+typedef struct BackstepMismatch {
+  uint32_t size;
+  int32_t kind;  /* BACKSTEP_MISMATCH_ */
+  int32_t older; /* BACKSTEP_SIDE_ */
+  uint32_t client_version;
+  uint32_t server_version;
+  int32_t file_difference; /* BACKSTEP_FILE_ */
+  const char* file;        /* Empty if none is known. It lasts as long as the client. */
+} BackstepMismatch;
+
 /* As backstep::ClientStats. */
 typedef struct BackstepClientStats {
   uint32_t size;
@@ -261,6 +286,8 @@ BACKSTEP_C_API BackstepResult backstep_client_receipt(BackstepClient*, uint32_t 
                                                       BackstepReceipt*);
 BACKSTEP_C_API BackstepResult backstep_client_revision(BackstepClient*, BackstepRevision*);
 BACKSTEP_C_API BackstepResult backstep_client_match_end(BackstepClient*, BackstepMatchEnd*);
+/* Succeeds only once the client has closed because it differs from the server. */
+BACKSTEP_C_API BackstepResult backstep_client_mismatch(BackstepClient*, BackstepMismatch*);
 
 /* What the game's `create` returned, holding the current state. */
 BACKSTEP_C_API BackstepResult backstep_client_instance(BackstepClient*, const void** instance);

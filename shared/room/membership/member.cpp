@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "protocol/compatibility.hpp"
+
 namespace backstep {
 namespace {
 
@@ -144,17 +146,11 @@ Member::FollowUp Member::receive_messages(Instant now) {
   return changed || closed() ? FollowUp::review : FollowUp::serve;
 }
 
-Expected<> Member::handle(message::Hello hello, Instant /*now*/) {
+Expected<> Member::handle(message::Hello hello, Instant now) {
   if (hello_) return violation("a second hello");
-  if (hello.protocol != protocol_version) {
-    return Error{ErrorCode::incompatible,
-                 "the server speaks version " + std::to_string(protocol_version) +
-                     " of Backstep's protocol, but the client speaks version " +
-                     std::to_string(hello.protocol) + "; build both with the same Backstep"};
-  }
-  if (const auto mismatch =
-          describe_mismatch(hello.game, "the client", services_->game->identity(), "the server")) {
-    return Error{ErrorCode::incompatible, *mismatch};
+  if (const std::optional<CloseReason> refusal = check_hello(hello, services_->game->identity())) {
+    close(*refusal, now);
+    return refusal->error;
   }
   hello.game.schemas = {};
   hello_ = std::move(hello);
@@ -290,6 +286,7 @@ void Member::welcome(Instant now) {
                            .snapshot_follows = !goes_on,
                            .room = room_,
                            .login = login_};
+  if (const auto& files = match_->match().instance().data().files) welcome.data_files = *files;
   for (const Seat seat : seats_) {
     welcome.seats.push_back({seat, match_->match().timeline().commands_landed(seat)});
   }

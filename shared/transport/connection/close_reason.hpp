@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include <backstep/error.hpp>
+#include <backstep/mismatch.hpp>
 
 namespace backstep {
 
@@ -22,6 +24,8 @@ struct CloseReason {
 
   Kind kind = Kind::rejected;
   Error error;  ///< What to tell the game, or the log. It decides nothing.
+  /// What differs, if that is why. Its file does not cross the wire, as only a client finds one.
+  std::shared_ptr<const Mismatch> mismatch;
 
   static CloseReason orderly(std::string message) {
     return {Kind::orderly, {ErrorCode::closed, std::move(message)}};
@@ -30,6 +34,11 @@ struct CloseReason {
     return {Kind::interrupted, {ErrorCode::timed_out, std::move(message)}};
   }
   static CloseReason rejected(Error error) { return {Kind::rejected, std::move(error)}; }
+  static CloseReason incompatible(Mismatch mismatch, std::string message) {
+    return {Kind::rejected,
+            {ErrorCode::incompatible, std::move(message)},
+            std::make_shared<const Mismatch>(std::move(mismatch))};
+  }
 };
 
 }  // namespace backstep

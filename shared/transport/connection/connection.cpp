@@ -17,6 +17,25 @@ constexpr std::size_t path_test_size = 1 + sizeof(std::uint64_t);
 constexpr std::size_t max_close_message_size = 1024;
 constexpr int close_frame_count = 6;
 
+void write_mismatch(ByteWriter& writer, const Mismatch& mismatch) {
+  writer.put(mismatch.kind);
+  writer.put(mismatch.older);
+  writer.put(mismatch.client_version);
+  writer.put(mismatch.server_version);
+}
+
+/// Null for one that only a later release knows, whose message should still get through.
+std::shared_ptr<const Mismatch> read_mismatch(ByteReader& reader) {
+  const Mismatch mismatch{.kind = reader.get<Mismatch::Kind>(),
+                          .older = reader.get<Mismatch::Side>(),
+                          .client_version = reader.get<std::uint32_t>(),
+                          .server_version = reader.get<std::uint32_t>()};
+  const bool is_known = mismatch.kind >= Mismatch::Kind::protocol &&
+                        mismatch.kind <= Mismatch::Kind::data &&
+                        mismatch.older <= Mismatch::Side::server;
+  return is_known ? std::make_shared<const Mismatch>(mismatch) : nullptr;
+}
+
 }  // namespace
 
 Connection::Connection(Side side, const Address& peer, const KeyPair& keys, Duration timeout,
@@ -167,7 +186,8 @@ void Connection::read_close(ByteReader& reader) {
   const std::string_view message = text_of(reader.bytes(reader.varint()));
   const auto kind = reader.get<CloseReason::Kind>();
   if (kind > CloseReason::Kind::rejected) reader.fail();
-  if (reader.ok()) end({kind, {code, std::string{utf8_prefix(message)}}});
+  std::shared_ptr<const Mismatch> mismatch = reader.at_end() ? nullptr : read_mismatch(reader);
+  if (reader.ok()) end({kind, {code, std::string{utf8_prefix(message)}}, std::move(mismatch)});
 }
 
 // Sending
@@ -287,6 +307,7 @@ void Connection::send_close_frames(Instant now, DatagramSink& sink) {
     writer.varint(message.size());
     writer.bytes(bytes_of(message));
     writer.put(closed_->kind);
+    if (closed_->mismatch) write_mismatch(writer, *closed_->mismatch);
     transmit(address_, protection_.protect(draft, writer.size(), DatagramKind::frames, id_), now,
              sink);
   }

@@ -1,1 +1,2 @@
-backstep_test(protocol coding_test.cpp LINK backstep::impairment backstep::protocol)
+backstep_test(protocol coding_test.cpp compatibility_test.cpp
+  LINK backstep::impairment backstep::protocol)

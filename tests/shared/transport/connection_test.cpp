@@ -167,6 +167,23 @@ TEST_F(Connected, ALongCloseMessageIsCutBetweenCharacters) {
   EXPECT_EQ(server->closed().value().kind, CloseReason::Kind::orderly);
 }
 
+TEST_F(Connected, AMismatchFitsBehindTheLongestCloseMessage) {
+  const Mismatch mismatch{Mismatch::Kind::version, Mismatch::Side::server, UINT32_MAX, 3};
+  client->close(CloseReason::incompatible(mismatch, std::string(2000, 'a')), now, client);
+  EXPECT_FALSE(client->send(Lane::control, Buffer{1}));
+  run(100ms);
+  ASSERT_TRUE(server->closed().value().mismatch);
+  EXPECT_EQ(*server->closed()->mismatch, mismatch);
+}
+
+TEST_F(Connected, AMismatchOfAnUnknownKindLeavesItsMessage) {
+  client->close(CloseReason::incompatible({.kind = Mismatch::Kind{9}}, "novel"), now, client);
+  EXPECT_FALSE(client->send(Lane::control, Buffer{1}));
+  run(100ms);
+  EXPECT_EQ(server->closed().value().error.message, "novel");
+  EXPECT_FALSE(server->closed()->mismatch);
+}
+
 TEST_F(Connected, AnUnaskedUploadClosesBothEnds) {
   client->send(Lane::bulk, Buffer{1});
   run(100ms);

@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/folder_of_files.hpp"
 #include "tools/harness/process.hpp"
 
 namespace backstep::testing {
@@ -45,6 +46,23 @@ struct Bots : ::testing::Test {
   std::optional<Process> server;
   std::string address;
 };
+
+TEST_F(Bots, SayWhatDiffersFromTheServer) {
+  const FolderOfFiles servers(Files{{"rules.txt", "1"}});
+  const FolderOfFiles bots(Files{{"rules.txt", "2"}});
+  launch(built_module("tuned"), {"--game-data", servers.path()});
+  Words words{"bot",         "--server", address, "--game", built_module("tuned"),
+              "--game-data", bots.path()};
+  expect_one_message(words, "the file 'rules.txt' is not the same on both");
+
+  words.emplace_back("--json");
+  Process bot(tool(words));
+  EXPECT_EQ(bot.wait(), 1);
+  EXPECT_EQ(value_of(bot.output(), "mismatch"), "data");
+  EXPECT_EQ(value_of(bot.output(), "older"), "unknown");
+  EXPECT_EQ(value_of(bot.output(), "file"), "rules.txt");
+  EXPECT_EQ(value_of(bot.output(), "file_difference"), "changed");
+}
 
 TEST_F(Bots, AgreeWithEachOtherAndASpectatorThroughAHostName) {
   launch("synthetic");

@@ -10,6 +10,7 @@
 #include <backstep/error.hpp>
 #include <backstep/game.h>
 #include <backstep/match_end.hpp>
+#include <backstep/mismatch.hpp>
 
 namespace backstep {
 
@@ -69,6 +70,9 @@ class Session {
   [[nodiscard]] bool playing() const;
   /// Why the connection has ended; null while it has not.
   [[nodiscard]] const Error* error() const;
+  /// What differs from the server, if that is why the connection has ended; else null. The error is
+  /// then `incompatible`. It lasts as long as the session.
+  [[nodiscard]] const Mismatch* mismatch() const;
   /// None for a spectator, or before the server has answered.
   [[nodiscard]] std::span<const Seat> seats() const;
   /// The server's last word on the match; null unless the status is `finished`.
