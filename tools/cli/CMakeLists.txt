@@ -1,7 +1,9 @@
 backstep_program(backstep
   bot.cpp
   bot_command.cpp
+  build_search.cpp
   check_command.cpp
+  crash_command.cpp
   diff_command.cpp
   fresh_process.cpp
   key_commands.cpp

@@ -30,9 +30,7 @@ Row describe(const BackstepGame& game, const CheckReport& report) {
   return row;
 }
 
-}  // namespace
-
-Expected<> run_check(const CheckFlags& flags) {
+Expected<> check_game(const CheckFlags& flags) {
   const Expected<BackstepGame> game = find_game(flags.game);
   if (!game) return game.error();
   const Expected<CheckReport> report =
@@ -47,6 +45,27 @@ Expected<> run_check(const CheckFlags& flags) {
   print_fields(likely_cause(experiment), finding.diff, {"first_run", "experiment"}, flags.json);
   return Error{ErrorCode::game_failed,
                "tick " + std::to_string(finding.tick.number) + " is not deterministic"};
+}
+
+Expected<Build> build_of_replay(const std::string& games, const std::string& path) {
+  const Expected<ReplayFile> file = ReplayFile::open(path, ReplayFile::OnDamage::defer);
+  if (!file) return file.error();
+  return choose_build(games, file->header(), plays_replay(path));
+}
+
+}  // namespace
+
+Expected<> run_check(const CheckFlags& flags) {
+  if (!flags.game.empty()) return check_game(flags);
+  if (flags.games.empty()) {
+    return Error{ErrorCode::invalid_argument, "--game is required, or --games with --replay"};
+  }
+  const Expected<Build> build = build_of_replay(flags.games, flags.options.replay);
+  if (!build) return about(flags.options.replay, build.error());
+  CheckFlags chosen = flags;
+  chosen.game = build->module;
+  chosen.options.data_folder = build->folder;
+  return check_game(chosen);
 }
 
 }  // namespace backstep::cli

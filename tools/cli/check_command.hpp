@@ -6,6 +6,7 @@ namespace backstep::cli {
 
 struct CheckFlags {
   std::string game;
+  std::string games;  ///< In place of `game`: a folder with the build that recorded the replay.
   CheckOptions options;
   bool in_process = false;  ///< Leaves out the experiment that starts other processes.
   bool json = false;

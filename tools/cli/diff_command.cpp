@@ -59,13 +59,30 @@ Expected<> complete(Desync& desync, const DiffFlags& flags) {
   return complete_from_replay(desync, *player);
 }
 
+Expected<Rerun> rerun_with(const GameHandle& game, const DesyncReportFile& report) {
+  Expected<Match> match = create_match_for(game, report.header());
+  if (!match) return match.error();
+  return rerun(*match, report.desync);
+}
+
+/// The server wrote the report, so its digest is the one that tells builds apart.
+DigestCheck agrees_with_server(const DesyncReportFile& report) {
+  return [&report](const GameHandle& game) -> Expected<> {
+    const Expected<Rerun> again = rerun_with(game, report);
+    if (!again) return again.error();
+    if (again->agrees_with_server) return {};
+    return Error{ErrorCode::incompatible, "it computes another state at tick " +
+                                              std::to_string(report.desync.tick.number) +
+                                              " than the server did"};
+  };
+}
+
 /// Runs the tick again, and says which side this build agrees with.
 Expected<Row> take_side(const DesyncReportFile& report, const GameFlags& flags) {
-  const Expected<GameHandle> game = open_recorded_game(flags, report.game);
+  const Expected<GameHandle> game =
+      open_recorded_game(flags, report.header(), agrees_with_server(report));
   if (!game) return game.error();
-  Expected<Match> match = create_match_for(*game, report.header());
-  if (!match) return match.error();
-  const Expected<Rerun> again = rerun(*match, report.desync);
+  const Expected<Rerun> again = rerun_with(*game, report);
   if (!again) return again.error();
   const char* const side = again->agrees_with_server   ? "server"
                            : again->agrees_with_client ? "client"
@@ -85,7 +102,8 @@ Expected<> diff_report(const DiffFlags& flags) {
 
   const Diagnosis diagnosis = diagnose(report->game, *schema, desync, flags.max_fields);
   Row summary = describe(*report, diagnosis);
-  const Expected<Row> side = flags.game.game.empty() ? Row{} : take_side(*report, flags.game);
+  const bool has_game = !flags.game.game.empty() || !flags.game.games.empty();
+  const Expected<Row> side = has_game ? take_side(*report, flags.game) : Row{};
   if (side) summary.insert(summary.end(), side->begin(), side->end());
   print_record(summary, flags.json);
 

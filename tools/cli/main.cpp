@@ -12,6 +12,7 @@
 #include "text/values.hpp"
 #include "tools/cli/bot_command.hpp"
 #include "tools/cli/check_command.hpp"
+#include "tools/cli/crash_command.hpp"
 #include "tools/cli/diff_command.hpp"
 #include "tools/cli/fresh_process.hpp"
 #include "tools/cli/key_commands.hpp"
@@ -40,6 +41,17 @@ void add_game_options(CLI::App& command, std::string& game, std::string& data_fo
       ->capture_default_str();
   command.add_option("--game-data", data_folder, "The folder with the game's data files")
       ->capture_default_str();
+}
+
+CLI::Option* add_games_option(CLI::App& command, std::string& games) {
+  return command
+      .add_option("--games", games, "A folder of builds, in which to find the one that recorded it")
+      ->excludes("--game", "--game-data");
+}
+
+void add_recorded_game_options(CLI::App& command, GameFlags& flags) {
+  add_game_options(command, flags.game, flags.game_data);
+  add_games_option(command, flags.games);
 }
 
 void add_play_options(CLI::App& command, PlayFlags& flags) {
@@ -140,13 +152,17 @@ void add_replay(CLI::App& app, Action& action) {
 
   auto [verify, verify_flags] =
       add("verify", "Resimulate it, and check every digest", run_replay_verify);
-  add_game_options(verify, verify_flags.game.game, verify_flags.game.game_data);
+  add_recorded_game_options(verify, verify_flags.game);
   verify.add_option("--tick", verify_flags.tick, "Print this tick's hash, not the last one's");
   verify.add_flag("--json", verify_flags.json, "Print one JSON object");
 
   auto [show, show_flags] = add("show", "Print a tick's state as JSON", run_replay_show);
-  add_game_options(show, show_flags.game.game, show_flags.game.game_data);
+  add_recorded_game_options(show, show_flags.game);
   show.add_option("--tick", show_flags.tick, "By default the last");
+
+  auto [crash, crash_flags] =
+      add("crash", "Repeat the call that ended it, for a debugger to catch", run_replay_crash);
+  add_recorded_game_options(crash, crash_flags.game);
 }
 
 void add_check(CLI::App& app, Action& action) {
@@ -154,7 +170,6 @@ void add_check(CLI::App& app, Action& action) {
       app, action, "check", "Look for nondeterminism in a game, with no network", run_check);
   CheckOptions& options = flags.options;
   add_game_options(command, flags.game, options.data_folder);
-  command.get_option("--game")->required();
   command.add_option("--options", options.match_options, "The match's: key=value,key=value");
   command.add_option("--seed", options.seed, "Of the match and its players")->capture_default_str();
   command.add_option("--players", options.players,
@@ -163,6 +178,7 @@ void add_check(CLI::App& app, Action& action) {
   command.add_flag("--random-inputs", options.random_inputs, "Even if the game has a bot");
   command.add_option("--replay", options.replay, "Play the inputs of this replay or trace")
       ->excludes("--options", "--seed", "--players", "--random-inputs");
+  add_games_option(command, flags.games)->needs("--replay");
   command.add_option("--ticks", options.ticks,
                      "By default " + std::to_string(CheckOptions::default_seconds) +
                          " seconds of play, or the whole replay");
@@ -188,10 +204,10 @@ void add_diff(CLI::App& app, Action& action) {
       ->required();
   CLI::Option* const other =
       command.add_option("other", flags.other_trace, "The trace to compare the first with");
-  add_game_options(command, flags.game.game, flags.game.game_data);
+  add_recorded_game_options(command, flags.game);
   command.add_option("--replay", flags.replay,
                      "The match's replay, for a report without the server's states");
-  other->excludes("--game", "--replay");
+  other->excludes("--game", "--games", "--replay");
   command.add_option("--max-fields", flags.max_fields, "How many fields to list")
       ->capture_default_str()
       ->check(CLI::Range(0, 1'000'000));

@@ -42,7 +42,7 @@ std::int64_t count_gaps(const ReplayFile& file) {
 }
 
 void note_if_cut_short(const std::string& path, const ReplayFile& file) {
-  if (file.end()) return;
+  if (file.end() || file.fatal_call()) return;
   std::cerr << "backstep: " << printable(path) << " is cut short, or still being written: it plays"
             << " up to tick " << file.last_tick().number << '\n';
 }
@@ -84,6 +84,8 @@ Expected<> print_info(const ReplayFlags& flags) {
   const auto length = static_cast<double>(file->last_tick() - file->first_tick());
   Row row = cli::describe(header);
   row.insert(row.end(), {{"build", header.game.build},
+                         {"build_fingerprint", hash_text(fingerprint(header.game))},
+                         {"data_fingerprint", hash_text(header.setup.data_fingerprint)},
                          {"recorded_by", std::string(header.by_client ? "client" : "server")},
                          {"tick_rate", std::uint64_t{header.game.tick_rate}},
                          {"first_tick", file->first_tick().number},
@@ -95,6 +97,10 @@ Expected<> print_info(const ReplayFlags& flags) {
   if (const std::optional<MatchEnd>& end = file->end()) {
     row.insert(row.end(),
                {{"end", std::string(to_string(end->reason))}, {"digest", hash_text(end->digest)}});
+  }
+  if (const std::optional<FatalCall>& fatal = file->fatal_call()) {
+    row.insert(row.end(), {{"fatal_call", std::string(to_string(fatal->call))},
+                           {"fatal_tick", fatal_tick(*file).number}});
   }
   print_record(row, flags.json);
   return {};

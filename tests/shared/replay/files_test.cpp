@@ -445,6 +445,78 @@ TEST(Report, TruncatedDamagedAndForgedFilesAreRefusedOrHarmless) {
   EXPECT_LT(opened, 2900);
 }
 
+/// The sample up to tick 30, and then whatever `add` writes.
+Buffer replay_ending_in(const std::function<void(ReplayEncoder&, ScriptedMatch&)>& add) {
+  ScriptedMatch match = tally_match();
+  ReplayEncoder encoder = ReplayEncoder::start(match.header(), match.match().snapshot());
+  while (match.match().tick() < Tick{30}) {
+    const Bytes record = match.step();
+    encoder.tick(match.match().tick(), record, match.digest());
+  }
+  add(encoder, match);
+  return encoder.take();
+}
+
+TEST(Replay, KeepsTheLastFatalCallWithOrWithoutAnEnd) {
+  EXPECT_FALSE(ReplayFile::from_bytes(sample_replay())->fatal_call());
+  for (const bool has_end : {false, true}) {
+    const Buffer bytes = replay_ending_in([&](ReplayEncoder& encoder, ScriptedMatch& match) {
+      encoder.fatal_call({});
+      encoder.fatal_call({GameCall::step, true, {1, 2, 3}});
+      if (has_end) encoder.end(match.end());
+    });
+    const ReplayFile file = *ReplayFile::from_bytes(bytes);
+    ASSERT_TRUE(file.fatal_call());
+    EXPECT_EQ(file.fatal_call()->call, GameCall::step);
+    EXPECT_TRUE(file.fatal_call()->in_tick);
+    EXPECT_EQ(file.fatal_call()->argument, (Buffer{1, 2, 3}));
+    EXPECT_EQ(file.last_tick(), Tick{30});
+    EXPECT_EQ(file.end().has_value(), has_end);
+    EXPECT_EQ(verdict(play(bytes)), "");
+  }
+}
+
+TEST(Replay, WithdrawsAFatalCallIfTheMatchGoesOn) {
+  for (const bool by_snapshot : {false, true}) {
+    const Buffer bytes = replay_ending_in([&](ReplayEncoder& encoder, ScriptedMatch& match) {
+      encoder.fatal_call({.call = GameCall::save});
+      const Bytes record = match.step();
+      if (by_snapshot) return encoder.snapshot(match.match().snapshot());
+      encoder.tick(match.match().tick(), record, match.digest());
+    });
+    const ReplayFile file = *ReplayFile::from_bytes(bytes);
+    EXPECT_EQ(file.last_tick(), Tick{31});
+    EXPECT_FALSE(file.fatal_call());
+  }
+}
+
+TEST(Replay, LeavesOutAFatalCallsArgumentIfItIsTooLarge) {
+  const Buffer bytes = replay_ending_in([](ReplayEncoder& encoder, ScriptedMatch& /*match*/) {
+    encoder.fatal_call({GameCall::step, true, Buffer(max_record_size + 1)});
+  });
+  const FatalCall fatal = ReplayFile::from_bytes(bytes)->fatal_call().value();
+  EXPECT_EQ(fatal.call, GameCall::step);
+  EXPECT_FALSE(fatal.in_tick);
+  EXPECT_TRUE(fatal.argument.empty());
+}
+
+TEST(Replay, RefusesAFatalCallThatIsMalformedOrOutOfPlace) {
+  const std::vector<Piece> sound = split(sample_replay());
+  const auto opens_with = [&](std::ptrdiff_t index, Buffer body) {
+    std::vector<Piece> pieces = sound;
+    pieces.insert(pieces.begin() + index, {RecordKind::fatal_call, std::move(body)});
+    return static_cast<bool>(ReplayFile::from_bytes(join(pieces)));
+  };
+  const std::ptrdiff_t before_end = std::ssize(sound) - 1;
+  EXPECT_TRUE(opens_with(before_end, {200, 0}));
+  EXPECT_TRUE(opens_with(before_end, Buffer(2 + max_record_size)));
+  EXPECT_FALSE(opens_with(before_end, Buffer(3 + max_record_size)));
+  EXPECT_FALSE(opens_with(before_end, {6}));
+  EXPECT_FALSE(opens_with(before_end, {6, 2}));
+  EXPECT_FALSE(opens_with(1, {6, 0}));
+  EXPECT_FALSE(opens_with(before_end + 1, {6, 0}));
+}
+
 // The stored files are of the first version of each format. They are never made anew.
 TEST(StoredFiles, StillOpen) {
   Expected<ReplayPlayer> player = play(ReplayFile::open(TEST_DATA "/version1.replay"));

@@ -4,7 +4,9 @@
 #include <gtest/gtest.h>
 
 #include "examples/synthetic/synthetic.hpp"
+#include "tests/support/folder_of_files.hpp"
 #include "tests/support/replay_samples.hpp"
+#include "tests/support/tuned.hpp"
 #include "tools/harness/process.hpp"
 
 namespace backstep::testing {
@@ -112,6 +114,138 @@ TEST_F(Commands, DiffFindsMissingStatesInTheReplay) {
   write_file(report, encode_report(bare));
   expect({"diff", report}, 0, {"no_server_state", "--replay"});
   expect({"diff", report, "--replay", replay, "--game", game}, 0, {"counters[0].total"});
+}
+
+/// A folder of builds, and files that a build of Tuned with the rules "1" and no fault wrote.
+struct Builds : Commands {
+  Builds() {
+    const FolderOfFiles data(Files{{"rules.txt", "1"}});
+    const GameHandle tuned = *LoadedGame::open(game_table<Tuned>(), data.path());
+    const GameData loaded = *tuned->load_data("");
+    header = {.game = tuned->identity(), .setup = {.data_fingerprint = loaded.fingerprint}};
+    header.game.build = "another compiler";
+    Match match = *Match::create(tuned, loaded, "");
+    EXPECT_TRUE(match.start(header.setup));
+    ReplayEncoder encoder = ReplayEncoder::start(header, match.snapshot());
+    Desync desync{.match = header.setup, .tick = Tuned::fatal_tick - 1};
+    while (match.tick() < desync.tick) {
+      desync.agreed_snapshot = copy_of(match.snapshot());
+      EXPECT_TRUE(match.advance({}));
+      encoder.tick(match.tick(), {}, match.timeline().digest());
+    }
+    desync.server_snapshot = copy_of(match.snapshot());
+    desync.server_digest = match.timeline().digest();
+    write_file(report, encode_report({.game = header.game, .desync = desync}));
+    last_hash = hex(match.hash());
+    sealed = encoder.take();
+    write_file(replay, sealed);
+  }
+
+  void add_fatal_call(const FatalCall& fatal) const {
+    ReplayEncoder encoder = ReplayEncoder::resume(Tuned::fatal_tick - 1);
+    encoder.fatal_call(fatal);
+    Buffer bytes = sealed;
+    ScriptedMatch::flush(encoder, bytes);
+    write_file(replay, bytes);
+  }
+
+  void add_build(const std::string& name, const Files& files,
+                 const std::string& module = "tuned") const {
+    std::filesystem::create_directory(games / name);
+    std::filesystem::copy_file(built_module(module), games / (name + "/game.so"));
+    write_files(games / name, files);
+  }
+
+  void add_builds_that_do_not_fit() const {
+    write_files(games.path(), {{"broken/game.so", "not a library"}, {"empty/notes", ""}});
+    add_build("other", {}, "tally");
+    add_build("no-data", {});
+    add_build("retuned", {{"rules.txt", "2"}});
+    add_build("skewed", {{"rules.txt", "1"}, {"code.txt", "skew"}});
+  }
+
+  /// The arguments of `replay COMMAND`, with a build that has the given fault.
+  std::vector<std::string> with_code(const std::string& command, const std::string& code) const {
+    write_files(folder.path(), {{"rules.txt", "1"}, {"code.txt", code}});
+    return {"replay",      command,      replay, "--game", built_module("tuned"),
+            "--game-data", folder.path()};
+  }
+
+  ScratchFolder games;
+  ReplayHeader header;
+  std::string last_hash;
+  Buffer sealed;
+};
+
+TEST_F(Builds, InfoShowsBothFingerprintsAndTheFatalCall) {
+  const std::string plain =
+      expect({"replay", "info", replay, "--json"}, 0,
+             {R"("build_fingerprint":")" + hex(fingerprint(header.game)) + '"',
+              R"("data_fingerprint":")" + hex(header.setup.data_fingerprint) + '"'});
+  EXPECT_EQ(plain.find("fatal"), std::string::npos);
+  add_fatal_call({.call = GameCall::step, .in_tick = true});
+  expect({"replay", "info", replay, "--json"}, 0, {R"("fatal_call":"step","fatal_tick":131)"});
+  add_fatal_call({GameCall::check_input, false, {1}});
+  expect({"replay", "info", replay, "--json"}, 0,
+         {R"("fatal_call":"check_input","fatal_tick":130)"});
+}
+
+TEST_F(Builds, CrashRepeatsTheFatalCallAndVerifyDoesNot) {
+  expect(with_code("crash", "kill"), 1, {"has no fatal call"});
+  add_fatal_call({.call = GameCall::step, .in_tick = true});
+  expect(with_code("verify", "kill"), 0, {last_hash});
+  expect(with_code("crash", "kill"), 128 + SIGKILL, {"step, at tick 131"});
+  expect(with_code("crash", "throw"), 1, {"the game's step threw: out of tune"});
+  expect(with_code("crash", "mended"), 0, {"Nothing failed"});
+  expect(with_code("crash", "skew"), 1, {"another state at tick 20"});
+}
+
+TEST_F(Builds, CrashTakesACallWithoutAnArgument) {
+  for (const GameCall call : {GameCall::none, GameCall::load, GameCall{99}}) {
+    add_fatal_call({.call = call});
+    expect(with_code("crash", "kill"), 0, {"at tick 130", "Nothing failed"});
+  }
+}
+
+TEST_F(Builds, CrashTriesEveryBuildThatFits) {
+  add_builds_that_do_not_fit();
+  add_build("v1-mended", {{"rules.txt", "1"}});
+  add_build("v2-faulty", {{"rules.txt", "1"}, {"code.txt", "throw"}});
+  add_fatal_call({.call = GameCall::step, .in_tick = true});
+  expect({"replay", "crash", replay, "--games", games.path()}, 1,
+         {"'v1-mended'", "'v2-faulty'", "out of tune"});
+}
+
+TEST_F(Builds, EveryCommandFindsTheOneThatRecordedTheFile) {
+  add_builds_that_do_not_fit();
+  add_build("wanted", {{"rules.txt", "1"}});
+  const std::string chosen = "using the build 'wanted'";
+  expect({"replay", "verify", replay, "--games", games.path()}, 0, {chosen, last_hash});
+  expect({"replay", "show", replay, "--games", games.path()}, 0, {chosen, R"("total": 130)"});
+  expect({"diff", report, "--games", games.path(), "--json"}, 0,
+         {chosen, R"("agrees_with":"server")"});
+  expect({"check", "--replay", replay, "--games", games.path(), "--ticks", "5", "--json"}, 0,
+         {chosen, R"("deterministic":true)"});
+  expect({"check"}, 1, {"--game is required"});
+}
+
+TEST_F(Builds, TheOnlyOneWithTheIdentityAndTheDataIsTakenOnTrust) {
+  add_builds_that_do_not_fit();
+  expect({"replay", "verify", replay, "--games", games.path()}, 1,
+         {"using the build 'skewed'", "another state at tick 20"});
+}
+
+TEST_F(Builds, AreEachDescribedIfNoneFits) {
+  expect({"replay", "verify", replay, "--games", games / "absent"}, 1, {"cannot list the builds"});
+  expect({"replay", "verify", replay, "--games", games.path()}, 1, {"has no builds"});
+  add_builds_that_do_not_fit();
+  add_build("skewed-too", {{"rules.txt", "1"}, {"code.txt", "skew"}});
+  expect({"replay", "verify", replay, "--games", games.path()}, 1,
+         {"needs tuned version 1 with build fingerprint " + hex(fingerprint(header.game)),
+          "data fingerprint " + hex(header.setup.data_fingerprint), "'broken' does not load",
+          "'empty' does not load", "'other' is tally version 1", "'no-data' cannot load its data",
+          "'retuned' has data fingerprint " + hex(Tuned::Data{.gain = 2}.fingerprint()),
+          "'skewed-too' has both, but does not reproduce it"});
 }
 
 }  // namespace
