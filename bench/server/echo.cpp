@@ -15,6 +15,7 @@
 #include "bench/server/cores.hpp"
 #include "client-sdk/drivers/endpoint.hpp"
 #include "server/net/batch_socket.hpp"
+#include "server/net/shared_port.hpp"
 #include "tools/load/frame_scheduler.hpp"
 
 namespace backstep::bench {
@@ -52,9 +53,9 @@ double echo_until(const std::atomic<bool>& done, int socket) {
 }  // namespace
 
 double measure_echo(std::size_t clients, std::size_t datagram_size, Duration length) {
-  const std::vector<BatchSocket> sockets =
-      require(BatchSocket::open(*Address::parse("127.0.0.1:0"), 1));
-  const BatchSocket& port = sockets.front();
+  // Datagrams of zeros all go to the first socket.
+  SharedPort port = require(SharedPort::open(*Address::parse("127.0.0.1:0")));
+  const Descriptor socket = require(port.socket(0));
   const std::string server = to_string(port.address());
   cli::FrameScheduler scheduler = require(cli::FrameScheduler::create(clients, server, period));
   std::vector<std::unique_ptr<Endpoint>> carriers;
@@ -65,7 +66,7 @@ double measure_echo(std::size_t clients, std::size_t datagram_size, Duration len
 
   std::atomic<bool> done = false;
   run_on(Cores::measured);
-  auto cost = std::async(std::launch::async, echo_until, std::cref(done), port.descriptor());
+  auto cost = std::async(std::launch::async, echo_until, std::cref(done), socket.get());
   run_on(Cores::loading);
   const Buffer datagram(datagram_size);
   for (std::int64_t frame = 0; frame < length / period; ++frame) {

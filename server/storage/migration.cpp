@@ -5,6 +5,7 @@
 #include <backstep/math/fnv.hpp>
 
 #include "base/byte_io.hpp"
+#include "sim/match/timeline.hpp"
 
 namespace backstep {
 namespace {
@@ -143,7 +144,8 @@ class Migration {
     const bool has_replay = store_.reopen_replay(id) != nullptr;
     if (!has_replay || !matches_.contains(id)) adopt(header);
     // Without a replay, the match is set aside.
-    const auto game = std::ranges::find_if(games_, [this](const GameRef& one) { return wrote_the_ring(one->identity); });
+    const auto game = std::ranges::find_if(
+        games_, [this](const GameRef& one) { return wrote_the_ring(one->identity); });
     if (has_replay || game == games_.end()) return;
     header.game = (*game)->identity;
     store_.begin_replay(header, in.rest());
@@ -181,8 +183,8 @@ class Migration {
 
 }  // namespace
 
-void migrate_from_version_1(const DataFolder& folder, std::span<const GameRef> games, MatchStore& store,
-                            RingContents& ring) {
+void migrate_from_version_1(const DataFolder& folder, std::span<const GameRef> games,
+                            MatchStore& store, RingContents& ring) {
   Migration migration(folder, games, store);
   for (const MatchId match : folder.matches_in(folder.journal(), notes_extension))
     migration.read_notes(match);

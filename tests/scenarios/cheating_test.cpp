@@ -140,7 +140,8 @@ TEST_F(Cheating, ArrivingLateOnPurposeAddsAtMostHalfATickOfDepth) {
     double sum = 0;
     int frames = 0;
     honest.after_frame = [&](ClientCore& core) {
-      sum += double(core.stats().prediction), ++frames;
+      sum += double(core.stats().prediction);
+      ++frames;
     };
     const Sealer& sealer = scene.room().match()->sealer();
     Tick next = scene.tick() + 3;

@@ -37,8 +37,13 @@ struct Diary {
 struct Duo {
   using Play = std::function<Probe::Input(Tick)>;
 
+  static HostConfig for_two(HostConfig config) {
+    config.rooms.min_players = 2;
+    return config;
+  }
+
   Duo(Play ours, Play theirs, HostConfig config = {})
-      : scene((config.rooms.min_players = 2, std::move(config))),
+      : scene(for_two(std::move(config))),
         us(scene.add({.delay = 100ms}, {.options = {.play = {.input_delay = 0}}})),
         them(scene.add({.delay = 20ms})),
         our_script(us, std::move(ours)),

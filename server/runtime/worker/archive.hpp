@@ -9,7 +9,8 @@
 // Two archives for cereal. They differ from its binary ones in using no stream, and in refusing a
 // length that the bytes which are left could not fill.
 
-namespace backstep {
+// Its own namespace keeps cereal from finding the serialize() of games.
+namespace backstep::archiving {
 
 class OutputArchive : public cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision> {
  public:
@@ -26,7 +27,8 @@ class OutputArchive : public cereal::OutputArchive<OutputArchive, cereal::AllowE
 
 class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision> {
  public:
-  explicit InputArchive(Bytes bytes) : cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision>(this), rest_(bytes) {}
+  explicit InputArchive(Bytes bytes)
+      : cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision>(this), rest_(bytes) {}
 
   void copy(void* to, std::size_t size) {
     check_length(size);
@@ -44,9 +46,15 @@ class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmpt
 template <class Archive>
 concept OwnArchive = std::same_as<Archive, OutputArchive> || std::same_as<Archive, InputArchive>;
 
-template <OwnArchive Archive, class Number>
+template <class Number>
   requires std::is_arithmetic_v<Number>
-void serialize(Archive& archive, Number& number) {
+void save(OutputArchive& archive, const Number& number) {
+  archive.copy(&number, sizeof number);
+}
+
+template <class Number>
+  requires std::is_arithmetic_v<Number>
+void load(InputArchive& archive, Number& number) {
   archive.copy(&number, sizeof number);
 }
 
@@ -66,6 +74,6 @@ void serialize(Archive& archive, cereal::NameValuePair<T>& pair) {
   archive(pair.value);
 }
 
-}  // namespace backstep
+}  // namespace backstep::archiving
 
-CEREAL_SETUP_ARCHIVE_TRAITS(backstep::InputArchive, backstep::OutputArchive)
+CEREAL_SETUP_ARCHIVE_TRAITS(backstep::archiving::InputArchive, backstep::archiving::OutputArchive)

@@ -21,6 +21,7 @@
   }
 
 namespace backstep {
+namespace archiving {
 
 ARCHIVE_MEMBERS(Tick, number)
 ARCHIVE_MEMBERS(Seat, index)
@@ -30,8 +31,8 @@ ARCHIVE_MEMBERS(KeyPair, to_server, to_client)
 ARCHIVE_MEMBERS(Ticket, room, seat, seat_count, role, options, room_id)
 ARCHIVE_MEMBERS(Redial, room, match, login)
 ARCHIVE_MEMBERS(GameTag, name, fingerprint)
-ARCHIVE_MEMBERS(Admission, serial, address, player, ticket, token_expired, timeout, keys, path_secret, trusted, redial, game, recalls)
-ARCHIVE_MEMBERS(CloseReason, kind, error)
+ARCHIVE_MEMBERS(Admission, serial, address, player, ticket, token_expired, timeout, keys,
+                path_secret, trusted, redial, game, recalls)
 
 ARCHIVE_MEMBERS(GameIdentity, name, version, tick_rate, max_players, input_size, schemas, build)
 ARCHIVE_MEMBERS(SchemaType, kind, size, count, name, children, fixed_size, is_player_id)
@@ -42,13 +43,16 @@ ARCHIVE_MEMBERS(RosterEntry, player, seat, trusted)
 ARCHIVE_MEMBERS(MatchSetup, id, epoch, seed, options, roster, data_fingerprint)
 ARCHIVE_MEMBERS(MatchEnd, tick, digest, reason, result)
 ARCHIVE_MEMBERS(Votes, with_server, with_client, with_neither)
-ARCHIVE_MEMBERS(Desync, match, player, seat, tick, cause, client_build, server_digest, client_digest, votes, record, agreed_snapshot, server_snapshot, client_upload)
+ARCHIVE_MEMBERS(Desync, match, player, seat, tick, cause, client_build, server_digest,
+                client_digest, votes, record, agreed_snapshot, server_snapshot, client_upload)
 
-ARCHIVE_MEMBERS(RoomSettings, min_players, seat_grace, spectator_delay, max_spectators, history_bytes, command_bytes_per_second)
+ARCHIVE_MEMBERS(RoomSettings, min_players, seat_grace, spectator_delay, max_spectators,
+                history_bytes, command_bytes_per_second)
 ARCHIVE_MEMBERS(Participant, player, seat, joined)
 ARCHIVE_MEMBERS(RoomRecord::Claim, player, seats, login)
 ARCHIVE_MEMBERS(RoomRecord::Hold, tick, left)
-ARCHIVE_MEMBERS(RoomRecord, name, id, by_backend, rematch, setup, claims, last_login, bans, participants, hold, build)
+ARCHIVE_MEMBERS(RoomRecord, name, id, by_backend, rematch, setup, claims, last_login, bans,
+                participants, hold, build)
 ARCHIVE_MEMBERS(WaitingCommands, tick, payloads)
 ARCHIVE_MEMBERS(Checkpoint::SealedInputs, record, digest)
 ARCHIVE_MEMBERS(Checkpoint, room, snapshot, ticks, from_start, retry, commands, ending)
@@ -73,7 +77,8 @@ ARCHIVE_MEMBERS(room_event::ConnectionEnded, admission, player, address, reason)
 ARCHIVE_MEMBERS(room_event::DesyncsRepeated, player, seat, count)
 
 ARCHIVE_MEMBERS(order::Probe, source, options, saved_game)
-ARCHIVE_MEMBERS(order::Setup, source, fingerprint, rooms, batch_window, address, number, is_for_one_room, is_process)
+ARCHIVE_MEMBERS(order::Setup, source, fingerprint, rooms, batch_window, address, number,
+                is_for_one_room, is_process)
 ARCHIVE_MEMBERS(order::Open, name, plan, origin, saved_game)
 ARCHIVE_MEMBERS(order::Resume, checkpoint)
 ARCHIVE_MEMBERS(order::Admit, room, admission)
@@ -102,17 +107,24 @@ void serialize(Archive& archive, MatchPlan& plan) {
 }
 
 template <OwnArchive Archive>
+void serialize(Archive& archive, CloseReason& reason) {
+  archive(reason.kind, reason.error);  // A mismatch is for the client alone.
+}
+
+template <OwnArchive Archive>
 void serialize(Archive& archive, Schema& schema) {
   SchemaType root = schema.root();
   archive(root);
   if constexpr (Archive::is_loading::value) schema = Schema(std::move(root));
 }
 
+}  // namespace archiving
+
 namespace {
 
 template <class Message>
 Buffer encode_message(const Message& message) {
-  OutputArchive archive;
+  archiving::OutputArchive archive;
   archive(message);
   return std::move(archive.bytes);
 }
@@ -120,7 +132,7 @@ Buffer encode_message(const Message& message) {
 template <class Message>
 std::optional<Message> decode_message(Bytes bytes) try {
   std::optional<Message> message(std::in_place);
-  InputArchive archive(bytes);
+  archiving::InputArchive archive(bytes);
   archive(*message);
   return message;
 } catch (const cereal::Exception&) {
@@ -130,15 +142,21 @@ std::optional<Message> decode_message(Bytes bytes) try {
 /// Whether all that the supervisor uses as an index, or takes apart unchecked, is in order.
 bool is_sound(const Report& report) {
   const auto event_is_sound = Overloaded{
-      [](const room_event::MatchOpened& opened) { return view_snapshot(opened.snapshot).has_value(); },
+      [](const room_event::MatchOpened& opened) {
+        return view_snapshot(opened.snapshot).has_value();
+      },
       [](const room_event::MatchEnded& ended) { return ended.end.reason <= EndReason::stopped; },
       [](const Desync& desync) { return desync.cause <= DesyncCause::unreported; },
       [](const auto& /*others*/) { return true; }};
-  const auto has_phase = [](const report::RoomListing& room) { return room.info.phase <= RoomInfo::Phase::ended; };
-  return std::visit(Overloaded{
-      [&](const report::Event& it) { return std::visit(event_is_sound, it.event); },
-      [&](const report::Surveyed& it) { return std::ranges::all_of(it.rooms, has_phase); },
-      [](const auto& /*others*/) { return true; }}, report);
+  const auto has_phase = [](const report::RoomListing& room) {
+    return room.info.phase <= RoomInfo::Phase::ended;
+  };
+  return std::visit(
+      Overloaded{
+          [&](const report::Event& it) { return std::visit(event_is_sound, it.event); },
+          [&](const report::Surveyed& it) { return std::ranges::all_of(it.rooms, has_phase); },
+          [](const auto& /*others*/) { return true; }},
+      report);
 }
 
 }  // namespace

@@ -9,19 +9,22 @@ namespace backstep {
 
 /// What a supervisor lends a worker.
 struct WorkerResources {
-  Descriptor socket;
+  Descriptor socket{};
   std::shared_ptr<RingFile> ring;
   std::shared_ptr<MappedFile> vitals;
 };
 
-inline Vitals& vitals_in(const MappedFile& memory) { return *reinterpret_cast<Vitals*>(memory.bytes().data()); }
+inline Vitals& vitals_in(const MappedFile& memory) {
+  return *reinterpret_cast<Vitals*>(memory.bytes().data());
+}
 
 /// Plays rooms of one build over one socket, as its supervisor orders. It is the same as a process
 /// and as a thread. On the way of a tick it takes no lock and allocates nothing.
 class Worker {
  public:
   /// `game` is `table`, watched. `pipe` must outlive it. All of it is for the calling thread.
-  Worker(const order::Setup& setup, const BackstepGame& table, const GameHandle& game, MessagePipe& pipe, WorkerResources resources);
+  Worker(const order::Setup& setup, const BackstepGame& table, const GameHandle& game,
+         MessagePipe& pipe, WorkerResources resources);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   /// Waits for the game's calls on other threads, however long they take.

@@ -37,13 +37,21 @@ CloseReason room_closed() { return CloseReason::orderly("the server has closed t
 }  // namespace
 
 Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin, Instant now)
+    : Room(std::move(parts), std::move(name), std::move(plan), origin, std::nullopt, now) {}
+
+Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin,
+           std::optional<std::uint64_t> data_wanted, Instant now)
     : services_(&parts.services),
       observer_(std::move(parts.observer)),
       name_(std::move(name)),
       plan_(std::move(plan)),
       origin_(origin),
       data_(services_->executors.loading(plan_.options),
-            [game = services_->game, options = plan_.options] { return game->load_data(options); }),
+            [game = services_->game, options = plan_.options, data_wanted]() -> Expected<GameData> {
+              const std::optional<GameData> held =
+                  data_wanted ? game->find_data(options, *data_wanted) : std::nullopt;
+              return held ? *held : game->load_data(options);
+            }),
       membership_(*services_, *observer_, std::move(parts.forget), plan_.room_id, plan_.roster),
       phase_deadline_(origin == Origin::backend ? now + max_loading_time : never) {}
 
@@ -53,8 +61,9 @@ Room::Room(Parts parts, Checkpoint checkpoint, Instant now)
             .roster = checkpoint.room.setup.roster,
             .rematch = checkpoint.room.rematch,
             .room_id = checkpoint.room.id,
- .build = checkpoint.room.build},
-           checkpoint.room.by_backend ? Origin::backend : Origin::client, now) {
+            .build = checkpoint.room.build},
+           checkpoint.room.by_backend ? Origin::backend : Origin::client,
+           checkpoint.room.setup.data_fingerprint, now) {
   membership_.restore_logins(checkpoint.room);
   checkpoint_ = std::make_shared<Checkpoint>(std::move(checkpoint));
   phase_deadline_ = never;
@@ -74,7 +83,7 @@ RoomRecord Room::record_of(const HostedMatch& match, Instant now) const {
                     .setup = match.setup(),
                     .participants = match.participants(),
                     .hold = match.hold(now),
- .build = plan_.build};
+                    .build = plan_.build};
   membership_.save(record);
   return record;
 }
@@ -202,24 +211,28 @@ void Room::finish_loading(Instant now) {
   const Expected<GameData>& data = *data_.result();
   if (!data) return resume_match(Error{ErrorCode::incompatible, data.error().message}, now);
   if (!making_) {
-    making_.emplace(services_->executors.resuming,
-                    [services = services_, observer = observer_.get(), data = *data, checkpoint = checkpoint_, now] {
-                      return make_recovered_match(*services, *observer, data, *checkpoint, now);
-                    });
+    making_.emplace(
+        services_->executors.resuming,
+        [services = services_, observer = observer_.get(), data = *data, checkpoint = checkpoint_,
+         now] { return make_recovered_match(*services, *observer, data, *checkpoint, now); });
   }
-  if (making_->result() != nullptr) resume_match(*std::exchange(making_, std::nullopt)->result(), now);
+  if (making_->result() != nullptr)
+    resume_match(*std::exchange(making_, std::nullopt)->result(), now);
 }
 
 void Room::resume_match(const MadeMatch& made, Instant now) {
   const std::shared_ptr<Checkpoint> checkpoint = std::move(checkpoint_);
   if (!made) {
-    observer_->on_event(room_event::MatchSetAside{checkpoint->room.setup.id, checkpoint->last_tick(), made.error()});
+    observer_->on_event(room_event::MatchSetAside{checkpoint->room.setup.id,
+                                                  checkpoint->last_tick(), made.error()});
     membership_.forget_all();  // It may yet go on elsewhere.
     return enter(RoomPhase::closed);
   }
   match_ = *made;
   const Match& match = match_->match();
-  observer_->on_event(room_event::MatchRecovered{match_->setup(), match.tick(), match.timeline().digest(), match.hash(), memory_needed(*services_, match), view_snapshot(checkpoint->snapshot)->tick});
+  observer_->on_event(room_event::MatchRecovered{
+      match_->setup(), match.tick(), match.timeline().digest(), match.hash(),
+      memory_needed(*services_, match), view_snapshot(checkpoint->snapshot)->tick});
   match_->go_on_from(*checkpoint);
   const bool has_players =
       std::ranges::any_of(match.timeline().inputs().all_flags(), std::identity{});
@@ -247,10 +260,12 @@ void Room::make_match(Instant now) {
       .roster = plan_.roster,
       .data_fingerprint = data->fingerprint};
   making_.emplace(services_->executors.starting,
-                  [services = services_, observer = observer_.get(), data = *data, setup, save = std::exchange(plan_.load_save, nullptr)] {
+                  [services = services_, observer = observer_.get(), data = *data, setup,
+                   save = std::exchange(plan_.load_save, nullptr)] {
                     return make_new_match(*services, *observer, data, setup, save);
                   });
-  enter(RoomPhase::opening, std::min(phase_ == RoomPhase::loading ? phase_deadline_ : never, now + max_loading_time));
+  enter(RoomPhase::opening,
+        std::min(phase_ == RoomPhase::loading ? phase_deadline_ : never, now + max_loading_time));
 }
 
 void Room::store_match(Instant now) {
@@ -263,7 +278,9 @@ void Room::store_match(Instant now) {
   unannounced_ = *made;
   phase_deadline_ = now + max_opening_time;
   const Match& match = unannounced_->match();
-  observer_->on_event(room_event::MatchOpened{record_of(*unannounced_, now), {match.snapshot().begin(), match.snapshot().end()}, memory_needed(*services_, match)});
+  observer_->on_event(room_event::MatchOpened{record_of(*unannounced_, now),
+                                              {match.snapshot().begin(), match.snapshot().end()},
+                                              memory_needed(*services_, match)});
 }
 
 void Room::announce_match(Instant now) {

@@ -55,7 +55,8 @@ class Room {
   void stop(Instant now);
   /// Leaves a match under way for another run of the server, which the clients go on calling.
   void suspend(Instant now);
-  /// Lets go of every connection without a word, for the room to go on elsewhere from its checkpoint.
+  /// Lets go of every connection without a word, for the room to go on elsewhere from its
+  /// checkpoint.
   void leave(Instant now);
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -71,6 +72,10 @@ class Room {
   [[nodiscard]] const Membership& membership() const { return membership_; }
 
  private:
+  /// `data_wanted` is the fingerprint of the data that a match has been played with, if one has.
+  Room(Parts parts, std::string name, MatchPlan plan, Origin origin,
+       std::optional<std::uint64_t> data_wanted, Instant now);
+
   void enter(RoomPhase phase, Instant deadline = never);
   [[nodiscard]] RoomRecord record_of(const HostedMatch& match, Instant now) const;
   void save_changes(Instant now);

@@ -1,5 +1,7 @@
 #include "sim/game/data_cache.hpp"
 
+#include <algorithm>
+
 #include "base/utf8_path.hpp"
 #include "sim/game/folder_stamp.hpp"
 #include "sim/game/guard.hpp"
@@ -7,10 +9,12 @@
 namespace backstep {
 namespace {
 
-std::optional<std::uint64_t> settled_stamp(const std::string& folder) {
-  const std::optional<FolderStamp> stamp =
-      stamp_folder(utf8_path(folder.empty() ? "." : folder), DataCache::max_folder_entries);
-  return stamp && stamp->is_settled ? std::optional(stamp->hash) : std::nullopt;
+std::optional<FolderStamp> stamp_of(const std::filesystem::path& source) {
+  return stamp_folder(source, DataCache::max_folder_entries);
+}
+
+std::optional<std::uint64_t> hash_of(const std::optional<FolderStamp>& stamp) {
+  return stamp ? std::optional(stamp->hash) : std::nullopt;
 }
 
 Expected<> give_watcher(const BackstepGame& table, BackstepDataWatcher* watcher) {
@@ -52,11 +56,25 @@ std::optional<GameData> DataCache::find(const std::string& options, std::uint64_
 // Returns what the files hold now, which is `held` if that is no different; null after a failure.
 std::shared_ptr<void> DataCache::refresh(Entry& entry, const std::string& options,
                                          std::shared_ptr<void> held) const {
-  // Taken first, so that an edit during the load shows as a change the next time.
-  const std::optional<std::uint64_t> stamp = settled_stamp(folder_);
-  if (held && stamp && stamp == entry.stamp) return held;
+  const auto is_unchanged = [](const auto& source) {
+    return hash_of(stamp_of(source.first)) == source.second;
+  };
+  if (held && entry.sources && std::ranges::all_of(*entry.sources, is_unchanged)) return held;
 
-  DataFileCollector files;
+  const std::filesystem::path folder = utf8_path(folder_.empty() ? "." : folder_);
+  std::optional<Sources> sources(std::in_place);
+  const auto add_source = [&](const std::filesystem::path& source) {
+    const std::optional<FolderStamp> stamp = sources ? stamp_of(source) : std::nullopt;
+    const bool is_telling = stamp ? stamp->is_settled : source != folder;
+    if (sources && is_telling && sources->size() < max_folder_entries) {
+      sources->emplace(source, hash_of(stamp));
+    } else {
+      sources.reset();
+    }
+  };
+  // It is stamped first, so that an edit during the load shows as a change the next time.
+  if (table_->watch_data == nullptr) add_source(folder);
+  DataFileCollector files([&](const char* name) { add_source(folder / utf8_path(name)); });
   std::uint64_t fingerprint = 0;
   void* made = nullptr;
   Expected<> called = give_watcher(*table_, files.watcher());
@@ -70,13 +88,13 @@ std::shared_ptr<void> DataCache::refresh(Entry& entry, const std::string& option
   entry.files = std::make_shared<const DataFiles>(files.take());
   if (!called) {
     entry.failure = called.error();
-    entry.stamp.reset();
+    entry.sources.reset();
     return nullptr;
   }
 
   std::shared_ptr<void> loaded(made, table_->free_data);
   entry.failure.reset();
-  entry.stamp = stamp;
+  entry.sources = std::move(sources);
   if (held && fingerprint == entry.fingerprint) return held;
   entry.data = loaded;
   entry.fingerprint = fingerprint;

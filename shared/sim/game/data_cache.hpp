@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -22,7 +23,7 @@ struct GameData {
 /// are. Any thread may use it.
 class DataCache {
  public:
-  /// Looking at a larger folder could cost more than loading, so its data is loaded every time.
+  /// Looking at more files could cost more than loading, so such data is loaded every time.
   static constexpr std::size_t max_folder_entries = 4096;
 
   /// `table` must outlive the cache.
@@ -34,6 +35,10 @@ class DataCache {
   std::optional<GameData> find(const std::string& options, std::uint64_t fingerprint);
 
  private:
+  /// The files that some data was made from, or else their whole folder, each with its stamp at the
+  /// time. A file that was absent has none.
+  using Sources = std::map<std::filesystem::path, std::optional<std::uint64_t>>;
+
   /// What the latest look at the files gave, for one set of options.
   struct Entry {
     std::atomic<std::uint64_t> looks_begun = 0;
@@ -43,7 +48,7 @@ class DataCache {
     std::shared_ptr<const DataFiles> files;
     std::weak_ptr<void> data;
     std::uint64_t fingerprint = 0;
-    std::optional<std::uint64_t> stamp;  ///< Of the folder before the load, if it can be trusted.
+    std::optional<Sources> sources;  ///< If they can be trusted to show an edit.
   };
 
   std::shared_ptr<Entry> entry_for(const std::string& options);

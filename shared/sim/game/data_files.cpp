@@ -35,6 +35,7 @@ void DataFileCollector::note_file(BackstepDataWatcher* watcher, const char* name
   }
   auto& self = *static_cast<DataFileCollector*>(watcher->host);
   const std::scoped_lock lock(self.mutex_);
+  if (self.on_file_) self.on_file_(name);
   const bool is_known =
       std::ranges::find(self.files_, file.name, &DataFile::name) != self.files_.end();
   if (!is_known && self.files_.size() < max_data_files) self.files_.push_back(std::move(file));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -28,7 +29,10 @@ inline constexpr std::size_t max_data_files = 256;
 /// leaves out the files past the bound.
 class DataFileCollector {
  public:
-  DataFileCollector() = default;
+  /// `on_file` hears of each time that a file is noted, with its whole name, on one thread at a
+  /// time.
+  explicit DataFileCollector(std::function<void(const char* name)> on_file = {})
+      : on_file_(std::move(on_file)) {}
   DataFileCollector(const DataFileCollector&) = delete;
   DataFileCollector& operator=(const DataFileCollector&) = delete;
 
@@ -41,6 +45,7 @@ class DataFileCollector {
                         const BackstepBytes* contents);
 
   BackstepDataWatcher watcher_{note_file, this};
+  std::function<void(const char* name)> on_file_;
   std::mutex mutex_;
   DataFiles files_;
 };

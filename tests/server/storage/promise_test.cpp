@@ -103,7 +103,9 @@ class Trial {
   /// The rooms go on while the disk is at work, as they do on their own threads.
   Fate next_fate() {
     if (one_in(8)) server_.scene.run_for(Duration{random_.below(Duration(40ms).count())});
-    if (calls_until_death_ > 0 && --calls_until_death_ == 0) {
+    const bool is_last_call = calls_until_death_ == 1;
+    if (calls_until_death_ > 0) --calls_until_death_;
+    if (is_last_call) {
       count("deaths within a write");
       return Fate::die;
     }

@@ -39,6 +39,12 @@ struct SharedData : ::testing::Test {
     return static_cast<const Tuned::Data*>(data.data.get())->gain;
   }
 
+  [[nodiscard]] GameHandle open_unwatched() const {
+    BackstepGame table = counting_table();
+    table.watch_data = nullptr;
+    return *LoadedGame::open(table, folder.path());
+  }
+
   /// As if the rules had been written `age` ago.
   void write_rules(const std::string& text, std::chrono::seconds age) const {
     write_files(folder.path(), {{"rules.txt", text}});
@@ -47,7 +53,7 @@ struct SharedData : ::testing::Test {
 
   const fs::file_time_type began = fs::file_time_type::clock::now();
   const ScratchFolder folder;
-  const GameHandle game = *LoadedGame::open(counting_table(), folder.path());
+  GameHandle game = *LoadedGame::open(counting_table(), folder.path());
 };
 
 TEST_F(SharedData, IsNotLoadedAgainWhileItsFolderIsUnchanged) {
@@ -88,7 +94,26 @@ TEST_F(SharedData, IsKeptOnceIfAnEditMakesNoDifference) {
   EXPECT_EQ(loads, 2);
 }
 
+TEST_F(SharedData, IsNotLoadedAgainForFilesThatItDidNotRead) {
+  write_rules("1", 1h);
+  const GameData first = *game->load_data("");
+  write_files(folder.path(), {{"a.replay", "of the server"}});
+  EXPECT_EQ(game->load_data("")->data, first.data);
+  EXPECT_EQ(loads, 1);
+}
+
+TEST_F(SharedData, FollowsItsWholeFolderIfTheGameNamesNoFiles) {
+  game = open_unwatched();
+  write_rules("1", 1h);
+  const GameData first = *game->load_data("");
+  EXPECT_EQ(game->load_data("")->data, first.data);
+  EXPECT_EQ(loads, 1);
+  write_rules("2", 30min);
+  EXPECT_EQ(gain(*game->load_data("")), 2);
+}
+
 TEST_F(SharedData, IsLoadedEveryTimeFromAFolderTooLargeToLookAt) {
+  game = open_unwatched();
   write_rules("1", 1h);
   for (std::size_t i = 0; i < DataCache::max_folder_entries; ++i) {
     fs::create_hard_link(folder / "rules.txt", folder / std::to_string(i));

@@ -128,8 +128,8 @@ typedef struct BackstepBot {
   void* host;
 } BackstepBot;
 
-/* Hears which files `load_data` looks for, so that a client with other data can be told which file
- * differs. It has no part in deciding whether the data differs. */
+/* Hears which files `load_data` looks for, which must be all of them. A client with other data is
+ * then told which file differs, and the data is loaded again only when one of them has changed. */
 typedef struct BackstepDataWatcher {
   /* `name` is UTF-8, relative to the data folder, with '/' between folders. `contents` is the whole
    * file, or null if there is none. Any thread may call it until `load_data` returns. */
