@@ -1,4 +1,4 @@
-"""Kills a real server again and again while bots play, and keeps a ledger of what a backend sees.
+"""Kills a real server and its workers while bots play, and keeps a ledger of what a backend sees.
 
 The seed fixes the order of the moments, the delays and the kinds of room. The scheduler still
 decides what each kill interrupts, so a failure is studied from the folder that it leaves.
@@ -10,6 +10,7 @@ import hashlib
 import hmac
 import itertools
 import json
+import os
 import random
 import signal
 import subprocess
@@ -54,9 +55,12 @@ MOMENTS = {
     "posting": ("result_posted", 0.002),
     "SIGTERM": ("listening", 1.5),
 }
+# The moments at which a worker may be killed in place of the whole server.
+WORKER_MOMENTS = [moment for moment in MOMENTS if moment not in ("start-up", "recovery", "SIGTERM")]
 
 # None of these follows from a kill, on a healthy disk.
 ALARMS = {"match_set_aside", "room_failed", "desync", "journal_full", "file_lost", "disk_failed"}
+ALARMS |= {"room_isolated", "game_failed", "state_restored"}
 
 
 def shuffled_forever(items, seed):
@@ -78,9 +82,9 @@ class Events:
             self.counts[event] += 1
             self.changed.notify_all()
 
-    def clear(self):
+    def clear(self, but=None):
         with self.changed:
-            self.counts.clear()
+            self.counts = Counter({but: self.counts[but]})
 
     def wait(self, event, seconds):
         with self.changed:
@@ -187,7 +191,29 @@ class Killer:
         if code != (0 if number == signal.SIGTERM else -number):
             self.ledger.incidents.append(f"the server exited with {code} at {number.name}")
 
+    def kill_a_worker(self):
+        """Returns whether there was one."""
+        threads = Path(f"/proc/{self.process.pid}/task")
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            lists = [path.read_text() for path in threads.glob("*/children")]
+            if workers := " ".join(lists).split():
+                os.kill(int(self.chance.choice(workers)), signal.SIGKILL)
+                return True
+        return False
+
     def kill_at(self, moment):
+        moment = self.await_moment(moment)
+        self.stop(signal.SIGTERM if moment == "SIGTERM" else signal.SIGKILL)
+        return moment
+
+    def kill_worker_at(self, moment):
+        self.await_listening()
+        self.events.clear(but="listening")
+        moment = self.await_moment(moment)
+        if self.kill_a_worker():
+            self.ledger.worker_kills.append(moment)
+
+    def await_moment(self, moment):
         """Returns the moment that it came to: "at random", if the chosen one did not come."""
         event, longest_delay = MOMENTS[moment]
         share = self.chance.random()
@@ -197,7 +223,6 @@ class Killer:
             time.sleep(share * longest_delay)
         else:
             moment = "at random"
-        self.stop(signal.SIGTERM if moment == "SIGTERM" else signal.SIGKILL)
         return moment
 
     def await_event(self, event):
@@ -370,8 +395,13 @@ def inspect_replays(site, ledger):
 
 def kill_repeatedly(killer, kills, seed):
     moments = shuffled_forever([*MOMENTS, "at random", "at random"], f"{seed} moments")
+    worker_moments = shuffled_forever(WORKER_MOMENTS, f"{seed} worker moments")
     while sum(moment != "SIGTERM" for moment in killer.ledger.kills) < kills:
-        killer.ledger.kills.append(killer.kill_at(next(moments)))
+        moment = next(moments)
+        if moment in WORKER_MOMENTS:
+            killer.kill_worker_at(next(worker_moments))
+            killer.events.clear(but="listening")
+        killer.ledger.kills.append(killer.kill_at(moment))
         killer.start()
     killer.await_listening()
 
@@ -435,7 +465,7 @@ def run(programs, folder, kills, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kills", type=int, nargs="?", default=200, help="how many SIGKILLs")
+    parser.add_argument("kills", type=int, nargs="?", default=200, help="how many of the whole server")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--programs", type=Path, required=True, help="where backstep-server is")
     parser.add_argument("--folder", type=Path, required=True, help="a new one, for all the files")

@@ -51,6 +51,7 @@ class KillTest(unittest.TestCase):
 
     def test_each_match_has_one_true_result(self):
         self.assertEqual(faults_of(self.ledger), [])
+        self.assertTrue(self.ledger.worker_kills)
 
     def test_a_lost_result_is_found(self):
         for post in self.posts():

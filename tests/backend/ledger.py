@@ -31,6 +31,7 @@ class Ledger:
     replays: dict = field(default_factory=dict)
     # The moment of each kill.
     kills: list = field(default_factory=list)
+    worker_kills: list = field(default_factory=list)
     # What went wrong along the way, such as a server that exited by itself.
     incidents: list = field(default_factory=list)
 
@@ -199,6 +200,7 @@ def summary_of(ledger):
     return "\n".join(
         [
             f"stops    {len(ledger.kills)}: {tally(ledger.kills)}",
+            f"workers  {len(ledger.worker_kills)} killed: {tally(ledger.worker_kills)}",
             f"rooms    {len(opened)}: {tally(room['kind'] for room in opened)}",
             f"         {len(unanswered)} more requests got no answer, and "
             f"{sum(r['room'] in unanswered for r in results.values())} of those opened a room",

@@ -2,3 +2,4 @@
 backstep_library(harness process.cpp)
 add_subdirectory(heap)
 add_subdirectory(http)
+add_subdirectory(wild)

@@ -20,7 +20,8 @@ std::string name_of(LeaveReason reason) {
 
 LogFields fields_of(const RoomReporter::Subject& subject, Tick tick) {
   return {{"room", subject.room},
-          subject.match != MatchId{} ? LogField{"match", DataFolder::name(subject.match)} : LogField{"match", nullptr},
+          subject.match != MatchId{} ? LogField{"match", DataFolder::name(subject.match)}
+                                     : LogField{"match", nullptr},
           {"tick", tick.number},
           {"build", subject.build.name}};
 }
@@ -29,7 +30,8 @@ LogFields fields_of(const RoomReporter::Subject& subject, const Fault& fault, Ti
   LogFields line = fields_of(subject, tick);
   line.emplace_back("cause", std::string(to_string(fault.cause)));
   line.emplace_back("call", std::string(to_string(fault.call.call)));
-  line.push_back(fault.signal.empty() ? LogField{"signal", nullptr} : LogField{"signal", fault.signal});
+  line.push_back(fault.signal.empty() ? LogField{"signal", nullptr}
+                                      : LogField{"signal", fault.signal});
   line.emplace_back("error", fault.describe(tick).substr(0, max_text_size));
   return line;
 }
@@ -37,15 +39,35 @@ LogFields fields_of(const RoomReporter::Subject& subject, const Fault& fault, Ti
 }  // namespace
 
 void RoomReporter::report(const Subject& subject, RoomEvent event, Journal::Stored stored) {
-  if (auto* const ended = std::get_if<room_event::MatchEnded>(&event)) stored = log_once_stored(subject, *ended, std::move(stored));
-  std::visit([&](auto& typed) {
-    if constexpr (requires { this->log(subject, typed); }) log(subject, typed);
-  }, event);
+  if (auto* const ended = std::get_if<room_event::MatchEnded>(&event))
+    stored = log_once_stored(subject, *ended, std::move(stored));
+  std::visit(
+      [&](auto& typed) {
+        if constexpr (requires { this->log(subject, typed); }) log(subject, typed);
+      },
+      event);
   journal_->record(subject.room, subject.build.game, std::move(event), std::move(stored));
 }
 
+void RoomReporter::report_loss(const WorkerHandle& worker, const WorkerLoss& loss,
+                               const std::string* suspect) {
+  LogFields line{{"build", worker.build->name},
+                 {"rooms", worker.rooms.size()},
+                 {"cause", std::string(to_string(loss.fault.cause))}};
+  if (const ChildProcess* const process = worker.running->process()) {
+    line.insert(line.end(), {{"signal", loss.fault.signal}, {"pid", process->id()}});
+  }
+  if (suspect != nullptr && loss.fault.cause != Fault::Cause::killed) {
+    line.insert(line.end(), {{"room", *suspect},
+                             {"call", std::string(to_string(loss.suspects.begin()->second.call))}});
+  }
+  if (loss.unloadable) line.emplace_back("error", loss.unloadable->message);
+  log_->write_limited(Severity::error, "worker_lost", std::move(line));
+}
+
 void RoomReporter::report_full_ring(const Subject& subject) {
-  log_->write_limited(Severity::error, "journal_full",
+  log_->write_limited(
+      Severity::error, "journal_full",
       {{"room", subject.room},
        {"match", DataFolder::name(subject.match)},
        {"error", "ticks go unrecorded: the disk is behind, or --journal-bytes is too small"}});
@@ -63,7 +85,8 @@ void RoomReporter::report_isolation(const Subject& subject, const Fault& fault, 
 
 void RoomReporter::report_guilt(const Subject& subject, const Fault& fault, Tick tick) {
   LogFields line = fields_of(subject, fault, tick);
-  if (subject.match != MatchId{}) line.emplace_back("replay", folder_->replay(subject.match).string());
+  if (subject.match != MatchId{})
+    line.emplace_back("replay", folder_->replay(subject.match).string());
   log_->write_limited(Severity::error, "game_failed", std::move(line));
 }
 
@@ -74,43 +97,45 @@ void RoomReporter::log(const Subject& subject, const room_event::StateRestored& 
 
 void RoomReporter::log(const Subject& subject, const room_event::MatchRecovered& recovered) {
   log_->write(Severity::info, "match_recovered",
-                     {{"room", subject.room},
-                      {"match", DataFolder::name(recovered.setup.id)},
-                      {"tick", recovered.tick.number},
-                      {"epoch", recovered.setup.epoch}, {"build", subject.build.name}});
+              {{"room", subject.room},
+               {"match", DataFolder::name(recovered.setup.id)},
+               {"tick", recovered.tick.number},
+               {"epoch", recovered.setup.epoch},
+               {"build", subject.build.name}});
 }
 
 void RoomReporter::log(const Subject& subject, const room_event::MatchStarted& started) {
   ++metrics_.matches_started;
   log_->write(Severity::info, "match_started",
-                     {{"room", subject.room},
-                      {"match", DataFolder::name(started.setup.id)},
-                      {"tick", started.tick.number},
-                      {"resumed", started.resumed},
-                      {"epoch", started.setup.epoch},
-                      {"options", started.setup.options},
-{"build", subject.build.name},
-                      {"replay", folder_->replay(started.setup.id).string()}});
+              {{"room", subject.room},
+               {"match", DataFolder::name(started.setup.id)},
+               {"tick", started.tick.number},
+               {"resumed", started.resumed},
+               {"epoch", started.setup.epoch},
+               {"options", started.setup.options},
+               {"build", subject.build.name},
+               {"replay", folder_->replay(started.setup.id).string()}});
 }
 
 void RoomReporter::log(const Subject& subject, const room_event::PlayerJoined& joined) {
   log_->write_limited(Severity::info, "player_joined",
-                             {{"room", subject.room},
-                              {"seat", joined.seat.index},
-                              {"player", player_text(joined.player)},
-                              {"tick", joined.tick.number}});
+                      {{"room", subject.room},
+                       {"seat", joined.seat.index},
+                       {"player", player_text(joined.player)},
+                       {"tick", joined.tick.number}});
 }
 
 void RoomReporter::log(const Subject& subject, const room_event::PlayerLeft& left) {
   log_->write_limited(Severity::info, "player_left",
-                             {{"room", subject.room},
-                              {"seat", left.seat.index},
-                              {"player", player_text(left.player)},
-                              {"tick", left.tick.number},
-                              {"reason", name_of(left.reason)}});
+                      {{"room", subject.room},
+                       {"seat", left.seat.index},
+                       {"player", player_text(left.player)},
+                       {"tick", left.tick.number},
+                       {"reason", name_of(left.reason)}});
 }
 
-Journal::Stored RoomReporter::log_once_stored(const Subject& subject, room_event::MatchEnded& ended, Journal::Stored then) {
+Journal::Stored RoomReporter::log_once_stored(const Subject& subject, room_event::MatchEnded& ended,
+                                              Journal::Stored then) {
   ++metrics_.matches_ended[std::size_t(ended.end.reason)];
   ended.failure.resize(std::min(ended.failure.size(), max_text_size));
   LogFields line{{"room", subject.room},
@@ -123,10 +148,11 @@ Journal::Stored RoomReporter::log_once_stored(const Subject& subject, room_event
   if (!ended.failure.empty()) line.emplace_back("error", ended.failure);
   line.emplace_back("result", folder_->result(ended.match).string());
   // Whoever reads the line may go straight to the files.
-  return [log = log_, severity, line = std::move(line), then = std::move(then)](Expected<> outcome) {
-    log->write(severity, "match_ended", line);
-    if (then) then(std::move(outcome));
-  };
+  return
+      [log = log_, severity, line = std::move(line), then = std::move(then)](Expected<> outcome) {
+        log->write(severity, "match_ended", line);
+        if (then) then(std::move(outcome));
+      };
 }
 
 void RoomReporter::log(const Subject& subject, const room_event::RoomFailed& failed) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "server/runtime/builds/build.hpp"
-#include "server/runtime/supervisor/fault.hpp"
+#include "server/runtime/supervisor/worker_pool.hpp"
 #include "server/storage/desync_report_writer.hpp"
 #include "server/storage/journal/journal.hpp"
 
@@ -18,12 +17,15 @@ class RoomReporter {
   };
 
   /// The references must outlive it.
-  RoomReporter(const DataFolder& folder, Journal& journal, DesyncReportWriter& desyncs, EventLog& log)
+  RoomReporter(const DataFolder& folder, Journal& journal, DesyncReportWriter& desyncs,
+               EventLog& log)
       : folder_(&folder), journal_(&journal), desyncs_(&desyncs), log_(&log) {}
 
   /// `stored` is as for Journal::record().
   void report(const Subject& subject, RoomEvent event, Journal::Stored stored = {});
 
+  /// `suspect` is the name of the first, if that is known.
+  void report_loss(const WorkerHandle& worker, const WorkerLoss& loss, const std::string* suspect);
   void report_full_ring(const Subject& subject);
   void report_slow(const Subject& subject, Tick tick);
   /// In these two, `tick` is the one that the room was to play next.
@@ -42,7 +44,8 @@ class RoomReporter {
   void log(const Subject& subject, const room_event::ConnectionEnded& ended);
   void log(const Subject& subject, const room_event::DesyncsRepeated& repeated);
   void log(const Subject& subject, Desync& desync);
-  Journal::Stored log_once_stored(const Subject& subject, room_event::MatchEnded& ended, Journal::Stored then);
+  Journal::Stored log_once_stored(const Subject& subject, room_event::MatchEnded& ended,
+                                  Journal::Stored then);
 
   const DataFolder* folder_;
   Journal* journal_;

@@ -21,16 +21,18 @@ Supervisor::Supervisor(const Config& config, const Parts& parts, SharedPort port
       finder_("backstep-find", max_lookups),
       handshakes_(config.handshakes_per_second, system_entropy().draw<std::uint64_t>()),
       reporter_(parts.folder, parts.journal, parts.desyncs, parts.log),
-      workers_(config.workers, parts.builds, *port_, parts.journal, parts.log),
+      workers_(config.workers, parts.builds, *port_, parts.journal),
       rooms_({.journal = parts.journal,
               .reporter = reporter_,
               .check_storage = config.listener.check_storage,
-              .pass_on_stored = [this](RoomId room, MatchId match, const Expected<>& outcome) {
-                jobs_.post([=, this] { rooms_.on_stored(room, match, outcome); });
-              },
+              .pass_on_stored =
+                  [this](RoomId room, MatchId match, const Expected<>& outcome) {
+                    jobs_.post([=, this] { rooms_.on_stored(room, match, outcome); });
+                  },
               .memory_limit = config.workers.memory_limit},
              workers_, parts.builds, config.default_options),
-      listener_(config.admission, with_finder(config.listener), rooms_, system_entropy(), *socket_) {}
+      listener_(config.admission, with_finder(config.listener), rooms_, system_entropy(),
+                *socket_) {}
 
 Listener::Config Supervisor::with_finder(Listener::Config config) {
   config.finding = [this](const std::function<void()>& job) {
@@ -78,7 +80,8 @@ void Supervisor::stop() {
 void Supervisor::run() {
   while (!is_stopping_) {
     take_turn();
-    if (!workers_.is_finishing() || !workers_.empty() || std::exchange(has_ended_workers_, true)) continue;
+    if (!workers_.is_finishing() || !workers_.empty() || std::exchange(has_ended_workers_, true))
+      continue;
     rooms_.close_all();
     workers_ended_.set_value();
   }
@@ -89,7 +92,8 @@ void Supervisor::take_turn() {
   awaited_ = {jobs_.awaited(), socket_->awaited()};
   workers_.add_awaited(awaited_);
   const bool has_work = !workers_.empty() || rooms_.room_count() > 0;
-  wait_for_any(awaited_, std::min({listener_.deadline(), has_work ? watch_at_ : never, log_drops_at_}));
+  wait_for_any(awaited_,
+               std::min({listener_.deadline(), has_work ? watch_at_ : never, log_drops_at_}));
 
   workers_.serve(std::span(awaited_).subspan(2), rooms_);
   const Instant now = steady_now();
@@ -109,12 +113,14 @@ void Supervisor::take_turn() {
 
 void Supervisor::receive(Instant now) {
   const std::int64_t unix_seconds = unix_now();
-  for (std::size_t received = 0; received < max_datagrams_per_turn; received += BatchSocket::batch_size) {
+  for (std::size_t received = 0; received < max_datagrams_per_turn;
+       received += BatchSocket::batch_size) {
     const std::span<const Datagram> batch = socket_->receive();
     for (const Datagram& datagram : batch) {
       if (!handshakes_.admits(datagram, now)) {
         ++rate_limited_;
-      } else if (const auto admission = listener_.receive(datagram.address, datagram.bytes, now, unix_seconds)) {
+      } else if (const auto admission =
+                     listener_.receive(datagram.address, datagram.bytes, now, unix_seconds)) {
         listener_.admit(*admission, now);
       }
     }
@@ -123,12 +129,13 @@ void Supervisor::receive(Instant now) {
 }
 
 SupervisorMetrics Supervisor::known_metrics() const {
-  SupervisorMetrics metrics{.workers = {.host = {.drops = listener_.drops()}, .traffic = socket_->traffic()},
-                            .events = reporter_.metrics(),
-                            .kernel_drops = port_->kernel_drops(),
-                            .rooms = rooms_.room_count(),
-                            .connections = listener_.connection_count(),
-                            .memory_reserved = rooms_.reserved_memory()};
+  SupervisorMetrics metrics{
+      .workers = {.host = {.drops = listener_.drops()}, .traffic = socket_->traffic()},
+      .events = reporter_.metrics(),
+      .kernel_drops = port_->kernel_drops(),
+      .rooms = rooms_.room_count(),
+      .connections = listener_.connection_count(),
+      .memory_reserved = rooms_.reserved_memory()};
   metrics.workers.host.drops[DropReason::rate_limited] += rate_limited_;
   workers_.add_metrics(metrics);
   return metrics;

@@ -26,22 +26,30 @@ constexpr std::size_t memory_for_each_worker = 8 << 20;
 
 }  // namespace
 
-WorkerPool::WorkerPool(Config config, const BuildCatalog& builds, SharedPort& port, Journal& journal, EventLog& log)
-    : config_(std::move(config)), builds_(&builds), port_(&port), journal_(&journal), log_(&log), slots_{{.is_taken = true}} {
+WorkerPool::WorkerPool(Config config, const BuildCatalog& builds, SharedPort& port,
+                       Journal& journal)
+    : config_(std::move(config)),
+      builds_(&builds),
+      port_(&port),
+      journal_(&journal),
+      slots_{{.is_taken = true}} {
   static_assert(Listener::worker == 0);
 }
 
 // Starting
 
 Expected<std::uint32_t> WorkerPool::free_slot() {
-  const auto number = static_cast<std::uint32_t>(std::ranges::find(slots_, false, &Slot::is_taken) - slots_.begin());
+  const auto number = static_cast<std::uint32_t>(std::ranges::find(slots_, false, &Slot::is_taken) -
+                                                 slots_.begin());
   if (number >= worker_numbers) {
-    return Error{ErrorCode::room_full, "the server has reached its limit of " + std::to_string(worker_numbers - 1) + " workers"};
+    return Error{ErrorCode::room_full, "the server has reached its limit of " +
+                                           std::to_string(worker_numbers - 1) + " workers"};
   }
   Slot& slot = number < slots_.size() ? slots_[number] : slots_.emplace_back();
   if (slot.ring) return number;
   // A disk that is stuck would hold up the supervisor, and one that is full needs its space.
-  Expected<std::shared_ptr<RingFile>> ring = journal_->add_ring(!slot.avoids_disk && config_.check_storage());
+  Expected<std::shared_ptr<RingFile>> ring =
+      journal_->add_ring(!slot.avoids_disk && config_.check_storage());
   if (!ring) return ring.error();
   slot.ring = *std::move(ring);
   return number;
@@ -49,13 +57,17 @@ Expected<std::uint32_t> WorkerPool::free_slot() {
 
 Expected<WorkerHandle*> WorkerPool::start(const BuildRef& build, WorkerRole role) {
   if (is_finishing_) return Error{ErrorCode::closed, "the server has stopped"};
-  const auto refusal = [](const Error& error) { return Error{ErrorCode::room_full, error.message}; };
+  const auto refusal = [](const Error& error) {
+    return Error{ErrorCode::room_full, error.message};
+  };
   const Expected<std::uint32_t> number = free_slot();
   Expected<Descriptor> socket = number ? port_->socket(*number) : number.error();
-  Expected<std::unique_ptr<MappedFile>> memory = socket ? create_shared_memory(sizeof(Vitals)) : socket.error();
+  Expected<std::unique_ptr<MappedFile>> memory =
+      socket ? create_shared_memory(sizeof(Vitals)) : socket.error();
   if (!memory) return refusal(memory.error());
   const std::shared_ptr<MappedFile> vitals = *std::move(memory);
-  auto running = RunningWorker::start(builds_->launch(), build->name, {*std::move(socket), slots_[*number].ring, vitals});
+  auto running = RunningWorker::start(builds_->launch(), build->name,
+                                      {*std::move(socket), slots_[*number].ring, vitals});
   if (!running) return refusal(running.error());
 
   slots_[*number].is_taken = true;
@@ -76,11 +88,13 @@ Expected<WorkerHandle*> WorkerPool::open_worker_for(const BuildRef& build) {
   WorkerHandle* emptiest = nullptr;
   std::size_t count = 0;
   for (Entry& worker : workers_) {
-    if (worker.build != build || worker.role != WorkerRole::open || worker.finish_by != never) continue;
+    if (worker.build != build || worker.role != WorkerRole::open || worker.finish_by != never)
+      continue;
     ++count;
     if (emptiest == nullptr || worker.rooms.size() < emptiest->rooms.size()) emptiest = &worker;
   }
-  if (emptiest != nullptr && (emptiest->rooms.empty() || count >= config_.workers_per_build)) return emptiest;
+  if (emptiest != nullptr && (emptiest->rooms.empty() || count >= config_.workers_per_build))
+    return emptiest;
   Expected<WorkerHandle*> started = start(build, WorkerRole::open);
   return started || emptiest == nullptr ? started : emptiest;
 }
@@ -97,10 +111,12 @@ void WorkerPool::serve(std::span<const Awaited> awaited, Owner& owner) {
   for (const Awaited& pipe : awaited) {
     const auto worker = next++;
     if (pipe.revents != 0) hear(*worker, owner);
-    const std::optional<ExitStatus> status = worker->is_abandoned ? ExitStatus{} : worker->running->exit_status();
+    const std::optional<ExitStatus> status =
+        worker->is_abandoned ? ExitStatus{} : worker->running->exit_status();
     if (!status) continue;
     // What was in the pipe when it died is bounded, whoever else may have the other end.
-    for (int round = 0; round < 1024 && !worker->running->pipe().is_closed(); ++round) hear(*worker, owner);
+    for (int round = 0; round < 1024 && !worker->running->pipe().is_closed(); ++round)
+      hear(*worker, owner);
     // It leaves the list first, so that its rooms are not placed on it again.
     std::list<Entry> ended;
     ended.splice(ended.end(), workers_, worker);
@@ -135,10 +151,12 @@ void WorkerPool::watch(Instant now) {
 }
 
 void WorkerPool::watch(Entry& worker, Instant now) {
-  const Watchdog::Finding finding = worker.watchdog.look(vitals_in(*worker.vitals), worker.rooms.size() > 1);
+  const Watchdog::Finding finding =
+      worker.watchdog.look(vitals_in(*worker.vitals), worker.rooms.size() > 1);
   using enum Watchdog::Finding::Kind;
   if (finding.kind == slow) worker.send(order::Evict{finding.room});
-  const bool is_needed = !worker.rooms.empty() || (worker.role == WorkerRole::open && builds_->is_active(worker.build));
+  const bool is_needed = !worker.rooms.empty() ||
+                         (worker.role == WorkerRole::open && builds_->is_active(worker.build));
   if (!is_needed) dismiss(worker, now);
   if (!has_processes()) {
     worker.is_abandoned = is_finishing_ && now >= worker.finish_by;
@@ -150,7 +168,8 @@ void WorkerPool::watch(Entry& worker, Instant now) {
     kill(worker, Fault::Cause::hung);
   }
   // The supervisor no longer sees what is written to a ring that it has had to detach.
-  if (finding.kind == silent || now >= worker.finish_by || slots_[worker.number].ring->file().is_detached()) {
+  if (finding.kind == silent || now >= worker.finish_by ||
+      slots_[worker.number].ring->file().is_detached()) {
     kill(worker, Fault::Cause::killed);
   }
   if (worker.watchdog.stall() >= survey_patience) std::ranges::fill(worker.surveys, nullptr);
@@ -159,7 +178,9 @@ void WorkerPool::watch(Entry& worker, Instant now) {
 void WorkerPool::watch_memory() {
   std::size_t total = 0;
   Entry* greediest = nullptr;
-  const auto excess = [](const Entry& worker) { return worker.memory - std::min(worker.memory, worker.reserved_memory); };
+  const auto excess = [](const Entry& worker) {
+    return worker.memory - std::min(worker.memory, worker.reserved_memory);
+  };
   for (Entry& worker : workers_) {
     if (worker.killed_for) return;  // That is about to free some.
     worker.memory = worker.running->process()->private_memory();
@@ -167,7 +188,8 @@ void WorkerPool::watch_memory() {
     if (greediest == nullptr || excess(worker) > excess(*greediest)) greediest = &worker;
   }
   const std::size_t limit = config_.memory_limit;
-  const std::size_t margin = std::max(limit / 4, least_memory_margin) + workers_.size() * memory_for_each_worker;
+  const std::size_t margin =
+      std::max(limit / 4, least_memory_margin) + workers_.size() * memory_for_each_worker;
   if (total - std::min(total, limit) > margin) kill(*greediest, Fault::Cause::out_of_memory);
   // Where there is less than that margin, the kernel kills one first.
   const bool is_short = total > limit / 4 * 3 && excess(*greediest) > least_memory_margin / 4;
@@ -201,15 +223,17 @@ void WorkerPool::finish(Instant now) {
 Fault::Cause WorkerPool::cause_of(const Entry& worker, ExitStatus status) const {
   using enum Fault::Cause;
   if (worker.killed_for && status.signal == SIGKILL) return *worker.killed_for;
-  if (status.was_killed()) return status.signal == SIGKILL && &worker == greediest_ ? out_of_memory : killed;
+  if (status.was_killed())
+    return status.signal == SIGKILL && &worker == greediest_ ? out_of_memory : killed;
   // Outside the game's code, that is the disk failing the ring.
-  const bool is_in_call = std::ranges::any_of(vitals_in(*worker.vitals).threads, &CallNote::is_in_call);
+  const bool is_in_call =
+      std::ranges::any_of(vitals_in(*worker.vitals).threads, &CallNote::is_in_call);
   return status.signal == SIGBUS && !is_in_call ? killed : crashed;
 }
 
 WorkerLoss WorkerPool::loss_of(Entry& worker, ExitStatus status) {
   WorkerLoss loss{{cause_of(worker, status), status.text()}, {}, worker.unloadable};
-  if (worker.is_abandoned) return loss;
+  if (worker.is_abandoned) return {{Fault::Cause::hung}};
   const Vitals& vitals = vitals_in(*worker.vitals);
   const RoomId busiest = worker.watchdog.busiest_room();
   for (std::size_t thread = 0; thread < vitals.threads.size(); ++thread) {
@@ -218,10 +242,12 @@ WorkerLoss WorkerPool::loss_of(Entry& worker, ExitStatus status) {
     if (loss.fault.cause == Fault::Cause::out_of_memory && note.room != busiest) continue;
     if (note.is_in_call()) loss.suspects.emplace(note.room, vitals.last_call(thread));
   }
-  if (loss.fault.cause == Fault::Cause::out_of_memory && busiest != RoomId{}) loss.suspects.try_emplace(busiest);
+  if (loss.fault.cause == Fault::Cause::out_of_memory && busiest != RoomId{})
+    loss.suspects.try_emplace(busiest);
 
   Slot& slot = slots_[worker.number];
-  loss.lost_ticks = slot.ring->buffer().has_gaps() || (has_processes() && slot.ring->file().is_detached());
+  loss.lost_ticks =
+      slot.ring->buffer().has_gaps() || (has_processes() && slot.ring->file().is_detached());
   slot.avoids_disk = status.signal == SIGBUS || slot.ring->file().is_detached();
   if (loss.lost_ticks || slot.avoids_disk) slot.ring.reset();
   return loss;
@@ -233,20 +259,16 @@ void WorkerPool::bury(Entry& worker, ExitStatus status, Owner& owner) {
   slots_[worker.number].is_taken = worker.is_abandoned;
   if (greediest_ == &worker) greediest_ = nullptr;
   const bool was_expected = worker.finish_by != never && status.signal == 0 && status.code == 0;
-  if (!was_expected) {
-    ++workers_lost_;
-    LogFields line{{"build", worker.build->name}, {"cause", std::string(to_string(loss.fault.cause))}, {"signal", loss.fault.signal}, {"rooms", worker.rooms.size()}};
-    if (const ChildProcess* const process = worker.running->process()) line.emplace_back("pid", process->id());
-    if (loss.unloadable) line.emplace_back("error", loss.unloadable->message);
-    log_->write_limited(Severity::error, "worker_lost", std::move(line));
-  }
+  if (was_expected && worker.rooms.empty()) return;
+  ++workers_lost_;
   owner.on_lost(worker, loss);
 }
 
 // Asking
 
 void WorkerPool::survey(bool lists_rooms, std::function<void()> done) {
-  const std::shared_ptr<void> survey(nullptr, [done = std::move(done)](void* /*nothing*/) { done(); });
+  const std::shared_ptr<void> survey(nullptr,
+                                     [done = std::move(done)](void* /*nothing*/) { done(); });
   for (Entry& worker : workers_) {
     if (has_processes() && worker.watchdog.stall() >= survey_patience) continue;
     worker.surveys.push_back(survey);
@@ -255,7 +277,9 @@ void WorkerPool::survey(bool lists_rooms, std::function<void()> done) {
 }
 
 bool WorkerPool::has_stuck_thread() const {
-  return !has_processes() && std::ranges::any_of(workers_, [](const Entry& worker) { return worker.watchdog.stall() >= thread_patience; });
+  return !has_processes() && std::ranges::any_of(workers_, [](const Entry& worker) {
+    return worker.watchdog.stall() >= thread_patience;
+  });
 }
 
 void WorkerPool::add_metrics(SupervisorMetrics& metrics) const {

@@ -32,10 +32,10 @@ struct WorkerHandle {
 
 /// How a worker ended that had not been told to.
 struct WorkerLoss {
-  Fault fault;                          ///< Without a call.
+  Fault fault;                           ///< Without a call.
   std::map<RoomId, FatalCall> suspects;  ///< They may have left it already.
-  std::optional<Error> unloadable;      ///< If it could not load its game.
-  bool lost_ticks = false;              ///< Whether it may have sent some that its ring lacks.
+  std::optional<Error> unloadable;       ///< If it could not load its game.
+  bool lost_ticks = false;               ///< Whether it may have sent some that its ring lacks.
 };
 
 /// A supervisor's workers: it starts them, hears them, kills those that hang or take too much
@@ -59,7 +59,7 @@ class WorkerPool {
   };
 
   /// The references must outlive it.
-  WorkerPool(Config config, const BuildCatalog& builds, SharedPort& port, Journal& journal, EventLog& log);
+  WorkerPool(Config config, const BuildCatalog& builds, SharedPort& port, Journal& journal);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
 
@@ -124,7 +124,6 @@ class WorkerPool {
   const BuildCatalog* builds_;
   SharedPort* port_;
   Journal* journal_;
-  EventLog* log_;
   std::list<Entry> workers_;
   std::vector<Slot> slots_;
   WorkerMetrics past_metrics_;

@@ -15,23 +15,29 @@ std::optional<RoomId> only_room_for(const Admission& admission) {
 
 Error name_is_taken() { return {ErrorCode::refused, "a room of that name exists already"}; }
 
-Expected<> check_roster(const std::vector<RosterEntry>& roster, std::uint32_t min_players, std::uint32_t max_players, const RoomSettings& settings) {
+Expected<> check_roster(const std::vector<RosterEntry>& roster, std::uint32_t min_players,
+                        std::uint32_t max_players, const RoomSettings& settings) {
   if (auto checked = Seating::check_roster(roster, max_players); !checked) return checked;
   const std::size_t least = std::min(settings.min_players.value_or(UINT32_MAX), min_players);
   if (roster.empty() || roster.size() >= least) return {};
-  return Error{ErrorCode::invalid_argument, "the game needs " + std::to_string(least) + " players, but the roster has " + std::to_string(roster.size())};
+  return Error{ErrorCode::invalid_argument, "the game needs " + std::to_string(least) +
+                                                " players, but the roster has " +
+                                                std::to_string(roster.size())};
 }
 
-Listener::Listener(Acceptor::Config admission, Config config, RoomDirectory& rooms, Entropy& entropy, DatagramSink& sink)
+Listener::Listener(Acceptor::Config admission, Config config, RoomDirectory& rooms,
+                   Entropy& entropy, DatagramSink& sink)
     : config_(std::move(config)),
       rooms_(&rooms),
       entropy_(&entropy),
       sink_(&sink),
       acceptor_(std::move(admission), entropy),
-      routes_(worker, entropy.draw<std::uint32_t>()),
-      late_arrivals_(config_.find_outcome, config_.finding, sink, [this](ConnectionId id) { routes_.remove(id); }) {}
+      routes_(worker, 0),
+      late_arrivals_(config_.find_outcome, config_.finding, sink,
+                     [this](ConnectionId id) { routes_.remove(id); }) {}
 
-std::optional<Admission> Listener::receive(const Address& from, MutableBytes datagram, Instant now, std::int64_t unix_seconds) {
+std::optional<Admission> Listener::receive(const Address& from, MutableBytes datagram, Instant now,
+                                           std::int64_t unix_seconds) {
   const std::optional<ConnectionId> id = peek_connection_id(datagram);
   if (!id) return acceptor_.receive(from, datagram, unix_seconds, *sink_);
   if (Connection* const* const connection = routes_.find(*id)) {
@@ -44,7 +50,8 @@ std::optional<Admission> Listener::receive(const Address& from, MutableBytes dat
 
 void Listener::admit(const Admission& admission, Instant now) {
   if (connection_count() >= config_.max_connections) {
-    return refuse(admission, {ErrorCode::room_full, "the server has reached its limit of connections"}, now);
+    return refuse(admission,
+                  {ErrorCode::room_full, "the server has reached its limit of connections"}, now);
   }
   const std::string name = room_name(admission.ticket);
   const std::optional<RoomId> open = rooms_->id_of(name);
@@ -52,7 +59,8 @@ void Listener::admit(const Admission& admission, Instant now) {
     return admit_late(admission, now);
   }
   if (!open) {
-    if (auto opened = open_room_for(admission, now); !opened) return refuse(admission, opened.error(), now);
+    if (auto opened = open_room_for(admission, now); !opened)
+      return refuse(admission, opened.error(), now);
   }
   rooms_->enter(name, admission, now);
 }
@@ -67,7 +75,8 @@ void Listener::admit_late(const Admission& admission, Instant now) {
 }
 
 void Listener::refuse(const Admission& admission, Error why, Instant now) {
-  Connection(admission, routes_.unused_id(), now).close(CloseReason::rejected(std::move(why)), now, *sink_);
+  Connection(admission, routes_.unused_id(), now)
+      .close(CloseReason::rejected(std::move(why)), now, *sink_);
 }
 
 Expected<> Listener::open_room_for(const Admission& admission, Instant now) {
@@ -75,9 +84,8 @@ Expected<> Listener::open_room_for(const Admission& admission, Instant now) {
   if (!config_.tokens_open_rooms) return Error{ErrorCode::refused, "the token's room is not open"};
   const std::string name = room_name(admission.ticket);
   if (auto allowed = check_new_room(name); !allowed) return allowed;
-  MatchPlan plan{.options = admission.ticket.options,
-                 .rematch = true,
-                 .room_id = draw_room_id(*entropy_)};
+  MatchPlan plan{
+      .options = admission.ticket.options, .rematch = true, .room_id = draw_room_id(*entropy_)};
   return rooms_->open_for(admission, name, std::move(plan), now);
 }
 

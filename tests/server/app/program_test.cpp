@@ -264,9 +264,9 @@ TEST_F(Program, KilledAtRandomMomentsItLosesNoConfirmedTick) {
   players.clear();
 }
 
-TEST_F(Program, AMatchThatKillsTheServerAgainIsSetAside) {
+TEST_F(Program, AMatchThatKillsAServerWithoutWorkerProcessesAgainIsSetAside) {
   for (int death = 0; death < 2; ++death) {
-    launch(trial, {"TRIAL_IS_DOOMED=1"});
+    launch(trial + Words{"--in-process"}, {"TRIAL_IS_DOOMED=1"});
     if (players.empty()) join({});
     until([&] { return process->wait(0ms); });
     EXPECT_EQ(process->wait(), 128 + SIGKILL);

@@ -102,6 +102,7 @@ TEST_F(OpenApi, EachMembersExampleIsAcceptedAndAnyOtherMemberIsRefused) {
   const auto example = [&](const Json& schema, const std::string& member) -> Json {
     if (member == "saved_game") return base64_text(saver.saved_game());
     if (member == "match") return hash_text(server->rooms()->at(0).match);
+    if (member == "build") return Trial::info.name;
     if (member == "name") return "room-" + std::to_string(++rooms);
     return schema.at("properties").at(member).at("examples").at(0);
   };
@@ -182,6 +183,8 @@ TEST_F(OpenApi, DescribesEveryResponseInARoomsLife) {
   expect(200, "GET /results/{match}", {.argument = unplayed.at("match")});
   EXPECT_EQ(expect(200, "GET /results", {}).at("results").size(), 2);
   expect(400, "GET /results", {.query = "?after=yesterday"});
+  EXPECT_EQ(expect(200, "GET /builds", {}).at("builds").at(0).at("name"), Trial::info.name);
+  EXPECT_EQ(expect(200, "POST /builds/reload", {}).at("builds").size(), 1);
   EXPECT_EQ(succeeded, document.operations());
 }
 

@@ -1,2 +1,2 @@
-backstep_test(server_platform THREADED job_thread_test.cpp
+backstep_test(server_platform THREADED job_thread_test.cpp pipe_test.cpp
   LINK backstep::harness backstep::server_platform)

@@ -147,6 +147,7 @@ TEST_F(SharedData, IsFoundByItsFingerprintWithoutItsFiles) {
 
 TEST_F(SharedData, IsLoadedOnceMoreForAllWhoArriveDuringALoad) {
   // Without a stamp to go by, only the order of arrival can spare a load.
+  game = open_unwatched();
   write_rules("1", 1h);
   for (std::size_t i = 0; i < DataCache::max_folder_entries; ++i) {
     fs::create_hard_link(folder / "rules.txt", folder / std::to_string(i));

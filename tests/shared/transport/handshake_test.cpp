@@ -188,9 +188,10 @@ TEST_F(Handshake, DropsAndCountsEveryAlteredOrTruncatedDatagram) {
   const Buffer genuine = response();
   answers.sent.clear();
   std::uint64_t tries = 0;
-  // The request ends with the client's own random value, redial and route, which may be anything.
+  // The request ends with the client's own part and its route, which may be anything.
   for (const auto& [datagram, checked] :
-       {std::pair{request, request.size() - 41}, {genuine, genuine.size()}}) {
+       {std::pair{request, request.size() - sizeof(handshake::ClientPart) - 1},
+        {genuine, genuine.size()}}) {
     for (std::size_t i = 0; i < checked; ++i, tries += 2) {
       Buffer altered = datagram;
       altered[i] ^= 0x10;
@@ -203,8 +204,8 @@ TEST_F(Handshake, DropsAndCountsEveryAlteredOrTruncatedDatagram) {
   EXPECT_TRUE(deliver(genuine));
 }
 
-TEST_F(Handshake, ARedialThatWasAlteredOnTheWayLeadsNowhere) {
-  for (std::size_t from_end = 2; from_end <= 25; ++from_end) {
+TEST_F(Handshake, ARedialOrAGameTagThatWasAlteredOnTheWayLeadsNowhere) {
+  for (std::size_t from_end = 2; from_end <= 1 + sizeof(Redial) + sizeof(GameTag); ++from_end) {
     Dialer dialer = dial();
     Buffer request = step(dialer);
     request[request.size() - from_end] ^= 0x10;

@@ -325,7 +325,9 @@ TEST_P(FalseReports, CrashNothingForgeNoLineAndWriteOnlyInTheDataFolder) {
   }
   std::size_t reports = 0;
   for (const fs::path& file : fs::recursive_directory_iterator(folder.path())) {
-    if (fs::is_directory(file)) continue;
+    const bool is_the_module =
+        file.string().starts_with(folder / "a/data/builds/game/") && file.filename() == "game.so";
+    if (fs::is_directory(file) || is_the_module) continue;
     EXPECT_EQ(file.parent_path().parent_path(), folder / "a/data");
     if (file.extension() != ".desync") continue;
     ++reports;
