@@ -306,7 +306,8 @@ void ClientCore::set_editor(StateEditor* editor) {
 
 const Error* ClientCore::error() const {
   // A connection that has brought the outcome has done its job, unless the game asks for more.
-  const bool is_content = protocol_.outcome() && closed()->kind == CloseReason::Kind::orderly && !has_left_ && !protocol_.wants_rematch();
+  const bool is_content = protocol_.outcome() && closed()->kind == CloseReason::Kind::orderly &&
+                          !has_left_ && !protocol_.wants_rematch();
   return closed() && !is_content ? &closed()->error : nullptr;
 }
 

@@ -136,7 +136,8 @@ Expected<MatchPlan> OfflineRoom::plan() const {
   Expected<SavedGame> saved =
       load_saved_game(game_, ReplayFile::open(utf8_path(offline.saved_game)));
   if (!saved) return Error{saved.error().code, offline.saved_game + ": " + saved.error().message};
-  return MatchPlan{.options = saved->options, .load_save = [snapshot = std::move(saved->snapshot)] { return snapshot; }};
+  return MatchPlan{.options = saved->options,
+                   .load_save = [snapshot = std::move(saved->snapshot)] { return snapshot; }};
 }
 
 Expected<> OfflineRoom::open() {

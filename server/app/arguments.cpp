@@ -72,7 +72,8 @@ void declare_basics(CLI::App& app, Arguments& arguments) {
   ServerOptions& options = arguments.server;
   Flags flags(app, "Options");
   flags.add("--game", arguments.game, example_game_names() + ", or the path of a shared library");
-  flags.add("--games", arguments.games, "Or a folder with a build in each subfolder: game.so and its data");
+  flags.add("--games", arguments.games,
+            "Or a folder with a build in each subfolder: game.so and its data");
   flags.add("--game-data", options.game_data, "The folder of the game's data files");
   flags.add("--listen", options.listen, "The UDP address; port 0 picks a free one");
   flags.add("--data-dir", options.data_dir, "Where replays, results and desync reports go");

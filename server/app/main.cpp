@@ -22,8 +22,9 @@ Expected<> serve(Arguments arguments) {
     return Error{ErrorCode::invalid_argument, "give either --game or --games, not both"};
   }
   if (arguments.game.empty() && arguments.games.empty()) {
-    return Error{ErrorCode::invalid_argument, "say which --game to host: " + example_game_names() +
-                                                  ", or the path of a shared library; or give --games"};
+    return Error{ErrorCode::invalid_argument,
+                 "say which --game to host: " + example_game_names() +
+                     ", or the path of a shared library; or give --games"};
   }
   // Every thread and worker inherits this, so the signals wait for this thread to ask for them,
   // even if they are sent to the whole process group.

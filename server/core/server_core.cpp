@@ -32,7 +32,8 @@ Journal::Retention retention_of(const ServerOptions& options) {
 
 // Starting
 
-Expected<std::unique_ptr<ServerCore>> ServerCore::start(Hosting hosting, ServerOptions options) try {
+Expected<std::unique_ptr<ServerCore>> ServerCore::start(Hosting hosting,
+                                                        ServerOptions options) try {
   if (options.agones_port != 0 && options.advertise.empty()) {
     Expected<std::vector<std::string>> addresses = Agones::public_addresses(options.agones_port);
     if (!addresses) return addresses.error();
@@ -70,7 +71,7 @@ ServerCore::ServerCore(Hosting hosting, ServerOptions options, Settings settings
       lock_(std::move(lock)),
       log_(options_.log_format, options_.log),
       builds_(std::move(hosting), options_, folder_, log_),
- desyncs_(folder_, log_, options_.report_bytes) {}
+      desyncs_(folder_, log_, options_.report_bytes) {}
 
 ServerCore::~ServerCore() {
   stop([] { return true; });
@@ -86,13 +87,16 @@ Expected<> ServerCore::open(SharedPort port) {
   if (!socket) return socket.error();
   const std::size_t receive_buffer = port.receive_buffer_size();
   const Supervisor::Config config = configure_supervisor();
-  supervisor_.emplace(config, Supervisor::Parts{builds_, folder_, *journal_, desyncs_, log_}, std::move(port), *std::move(socket));
+  supervisor_.emplace(config, Supervisor::Parts{builds_, folder_, *journal_, desyncs_, log_},
+                      std::move(port), *std::move(socket));
   rooms_.emplace(options_, settings_, builds_, *supervisor_, *journal_);
   build_service_.emplace(builds_, *supervisor_);
   if (auto bound = bind_http(); !bound) return bound;
 
   std::vector<std::function<void()>> first_jobs;
-  const bool default_room_resumes = std::ranges::any_of(*recovered, [](const RecoveredRoom& one) { return one.checkpoint.room.name == Listener::default_room; });
+  const bool default_room_resumes = std::ranges::any_of(*recovered, [](const RecoveredRoom& one) {
+    return one.checkpoint.room.name == Listener::default_room;
+  });
   if (!options_.saved_game.empty() && !default_room_resumes) {
     Expected<std::function<void()>> opening = plan_saved_game();
     if (!opening) return Error{opening.error().code, "--saved-game: " + opening.error().message};
@@ -136,8 +140,8 @@ Expected<std::vector<RecoveredRoom>> ServerCore::open_storage() {
 
 Expected<> ServerCore::bind_http() {
   if (!settings_.http) return {};
-  http_.emplace(HttpApi::Sources{settings_, results(), *rooms_, *build_service_, [this] { return status(); },
-                                 [this] { return metrics(); }});
+  http_.emplace(HttpApi::Sources{settings_, results(), *rooms_, *build_service_,
+                                 [this] { return status(); }, [this] { return metrics(); }});
   const Expected<Address> bound = http_->bind(*settings_.http);
   if (!bound) return bound.error();
   settings_.http = *bound;
@@ -146,8 +150,11 @@ Expected<> ServerCore::bind_http() {
 
 Supervisor::Config ServerCore::configure_supervisor() {
   Supervisor::Config config = supervisor_config(options_, settings_);
-  config.listener.check_storage = config.workers.check_storage = [this] { return journal_thread_->check_storage(); };
-  config.listener.find_outcome = [this](const OutcomeQuery& query) { return journal_->store().find_outcome(query); };
+  config.listener.check_storage =
+      config.workers.check_storage = [this] { return journal_thread_->check_storage(); };
+  config.listener.find_outcome = [this](const OutcomeQuery& query) {
+    return journal_->store().find_outcome(query);
+  };
   return config;
 }
 
@@ -155,9 +162,12 @@ Expected<std::function<void()>> ServerCore::plan_saved_game() {
   const Expected<std::string> file = read_small_file(options_.saved_game, max_saved_game_size);
   if (!file) return file.error();
   if (file->empty()) return Error{ErrorCode::damaged, "the file is empty"};
-  auto planned = rooms_->plan({.name = std::string(Listener::default_room), .saved_game = {file->begin(), file->end()}, .rematch = true});
+  auto planned = rooms_->plan({.name = std::string(Listener::default_room),
+                               .saved_game = {file->begin(), file->end()},
+                               .rematch = true});
   if (!planned) return planned.error();
-  if (auto tried = builds_.try_saved_game(*planned->first, planned->second.saved_game); !tried) return tried.error();
+  if (auto tried = builds_.try_saved_game(*planned->first, planned->second.saved_game); !tried)
+    return tried.error();
   return {[this, planned = *std::move(planned)] {
     // No other room can have its id, or its name.
     static_cast<void>(supervisor_->rooms().open(planned.first, planned.second, nullptr));
@@ -170,14 +180,18 @@ std::function<void()> ServerCore::plan_resuming(RecoveredRoom room) {
   Expected<> fit;
   if (builds.empty()) {
     const Expected<BuildRef> nearest = builds_.find(tag_of(game));
-    const auto mismatch = nearest ? describe_mismatch((*nearest)->game->identity, "this build", game, "the file") : std::nullopt;
+    const auto mismatch =
+        nearest ? describe_mismatch((*nearest)->game->identity, "this build", game, "the file")
+                : std::nullopt;
     fit = Error{ErrorCode::incompatible, mismatch.value_or("the server no longer has its build")};
   }
   return [this, room = std::move(room), builds = std::move(builds), fit] {
     const Checkpoint& checkpoint = room.checkpoint;
     const Expected<> resumed = fit ? supervisor_->rooms().resume(builds, checkpoint) : fit;
     if (resumed) return;
-    journal_->record(checkpoint.room.name, room.game, room_event::MatchSetAside{checkpoint.room.setup.id, checkpoint.last_tick(), resumed.error()});
+    journal_->record(checkpoint.room.name, room.game,
+                     room_event::MatchSetAside{checkpoint.room.setup.id, checkpoint.last_tick(),
+                                               resumed.error()});
   };
 }
 
@@ -190,10 +204,10 @@ void ServerCore::log_listening(std::size_t receive_buffer, std::size_t memory_li
     line.emplace_back("version", builds.front()->game->identity.version);
   }
   line.insert(line.end(), {{"key", settings_.has_key() ? "private" : "development"},
-                 {"threads", options_.threads},
-                 {"receive_buffer", receive_buffer},
-                 {"memory_limit", memory_limit},
-                 {"data_dir", folder_.root().string()}});
+                           {"threads", options_.threads},
+                           {"receive_buffer", receive_buffer},
+                           {"memory_limit", memory_limit},
+                           {"data_dir", folder_.root().string()}});
   if (settings_.http) line.emplace_back("http", to_string(*settings_.http));
   log_.write(Severity::info, "listening", std::move(line));
 }

@@ -147,7 +147,7 @@ Expected<RoomRequest> parse_room_request(const std::string& body) {
                         .seed = given.number<std::uint64_t>("seed"),
                         .saved_game = given.bytes("saved_game"),
                         .rematch = given.flag("rematch"),
-.build = given.text("build")};
+                        .build = given.text("build")};
     request.token_lifetime = given.seconds("token_seconds", request.token_lifetime);
     if (const Json* const roster = given.find("roster")) request.roster = roster_of(*roster);
     return request;
@@ -200,7 +200,7 @@ std::string json_text(const std::vector<RoomInfo>& rooms) {
                     {"tick", room.tick.number},
                     {"players", std::move(players)},
                     {"spectators", room.spectators},
-{"build", room.build}});
+                    {"build", room.build}});
   }
   return text_of({{"rooms", std::move(list)}});
 }
@@ -209,13 +209,20 @@ std::string json_text(const BuildReport& builds) {
   const auto list_of = [](const std::vector<BuildReport::Entry>& entries) {
     Json list = Json::array();
     for (const auto& [name, game, rooms] : entries) {
-      list.push_back({{"name", name}, {"game", game->identity.name}, {"version", game->identity.version}, {"fingerprint", hash_text(fingerprint(game->identity))}, {"rooms", rooms}});
+      list.push_back({{"name", name},
+                      {"game", game->identity.name},
+                      {"version", game->identity.version},
+                      {"fingerprint", hash_text(fingerprint(game->identity))},
+                      {"rooms", rooms}});
     }
     return list;
   };
   Json refused = Json::array();
-  for (const auto& [name, error] : builds.problems) refused.push_back({{"name", name}, {"error", error.message}});
-  return text_of({{"builds", list_of(builds.active)}, {"retired", list_of(builds.retired)}, {"refused", std::move(refused)}});
+  for (const auto& [name, error] : builds.problems)
+    refused.push_back({{"name", name}, {"error", error.message}});
+  return text_of({{"builds", list_of(builds.active)},
+                  {"retired", list_of(builds.retired)},
+                  {"refused", std::move(refused)}});
 }
 
 std::string json_text(const ResultStore::Page& page) {

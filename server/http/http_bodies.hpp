@@ -16,7 +16,7 @@
 namespace backstep {
 
 // The members that each object of a request may have. A test holds docs/openapi.json to these.
-inline constexpr std::array room_request_members{"name",       "options",       "roster", "seed",
+inline constexpr std::array room_request_members{"name",       "options",       "roster",  "seed",
                                                  "saved_game", "token_seconds", "rematch", "build"};
 inline constexpr std::array roster_place_members{"player", "seat", "trusted"};
 inline constexpr std::array token_request_members{"room",     "player",        "seat",    "seats",

@@ -79,7 +79,8 @@ HttpResponse listed(const Expected<BuildReport>& builds) {
 HttpResponse list_builds(const Call& call) { return listed(call.sources.builds.report()); }
 
 void reload_builds(const Call& call, const HttpResponder& respond) {
-  call.sources.builds.reload([respond](const Expected<BuildReport>& builds) { respond(listed(builds)); });
+  call.sources.builds.reload(
+      [respond](const Expected<BuildReport>& builds) { respond(listed(builds)); });
 }
 
 HttpResponse list_results(const Call& call) {

@@ -74,7 +74,8 @@ Expected<SharedPort> SharedPort::open(Address address) {
   if (!first) return first.error();
   SocketAddress name{};
   socklen_t size = sizeof name;
-  if (::getsockname(first->get(), &name.any, &size) != 0 || !set_option(*first, SOL_SOCKET, SO_REUSEPORT, 1)) {
+  if (::getsockname(first->get(), &name.any, &size) != 0 ||
+      !set_option(*first, SOL_SOCKET, SO_REUSEPORT, 1)) {
     return system_failure("listen on " + to_string(address));
   }
   SharedPort port;
@@ -82,7 +83,8 @@ Expected<SharedPort> SharedPort::open(Address address) {
   port.sockets_.push_back(*std::move(first));
   // The kernel takes the steering only once there is a choice.
   if (const Expected<Descriptor> second = port.socket(1); !second) return second.error();
-  if (!steer_by_connection_id(port.sockets_.front())) return system_failure("share the port among workers");
+  if (!steer_by_connection_id(port.sockets_.front()))
+    return system_failure("share the port among workers");
   return port;
 }
 
@@ -97,7 +99,9 @@ Expected<Descriptor> SharedPort::socket(std::uint32_t number) {
   return copy;
 }
 
-std::size_t SharedPort::receive_buffer_size() const { return memory_figure(sockets_.front(), SK_MEMINFO_RCVBUF); }
+std::size_t SharedPort::receive_buffer_size() const {
+  return memory_figure(sockets_.front(), SK_MEMINFO_RCVBUF);
+}
 
 std::uint64_t SharedPort::kernel_drops() const {
   std::uint64_t drops = 0;

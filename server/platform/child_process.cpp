@@ -27,7 +27,9 @@ bool ExitStatus::was_killed() const {
   return std::ranges::count(faults, signal) == 0;
 }
 
-Expected<ChildProcess> ChildProcess::start(std::vector<std::string> arguments, std::span<const int> descriptors, std::string_view hidden_prefix) {
+Expected<ChildProcess> ChildProcess::start(std::vector<std::string> arguments,
+                                           std::span<const int> descriptors,
+                                           std::string_view hidden_prefix) {
   std::vector<char*> words;
   words.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) words.push_back(argument.data());
@@ -42,7 +44,8 @@ Expected<ChildProcess> ChildProcess::start(std::vector<std::string> arguments, s
   const int end = first_descriptor + static_cast<int>(descriptors.size());
   std::vector<Descriptor> copies;
   for (const int descriptor : descriptors) {
-    if (!copies.emplace_back(::fcntl(descriptor, F_DUPFD_CLOEXEC, end))) return system_failure("start a process");
+    if (!copies.emplace_back(::fcntl(descriptor, F_DUPFD_CLOEXEC, end)))
+      return system_failure("start a process");
   }
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -52,7 +55,8 @@ Expected<ChildProcess> ChildProcess::start(std::vector<std::string> arguments, s
   ::posix_spawn_file_actions_addclosefrom_np(&actions, end);
   pid_t id = 0;
   // This is the program that is running, even if its file has since been replaced.
-  const int error = ::posix_spawn(&id, "/proc/self/exe", &actions, nullptr, words.data(), environment.data());
+  const int error =
+      ::posix_spawn(&id, "/proc/self/exe", &actions, nullptr, words.data(), environment.data());
   ::posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return ChildProcess(id);
   errno = error;
@@ -89,7 +93,8 @@ std::size_t ChildProcess::private_memory() const {
   std::size_t resident = 0;
   std::size_t backed = 0;
   std::ifstream("/proc/" + std::to_string(id_) + "/statm") >> mapped >> resident >> backed;
-  return (resident - std::min(resident, backed)) * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  return (resident - std::min(resident, backed)) *
+         static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 }
 
 int become_child_process() {

@@ -28,9 +28,12 @@ class ChildProcess {
 
   /// It inherits the standard streams and the environment, less the variables that begin with
   /// `hidden_prefix`.
-  static Expected<ChildProcess> start(std::vector<std::string> arguments, std::span<const int> descriptors, std::string_view hidden_prefix);
+  static Expected<ChildProcess> start(std::vector<std::string> arguments,
+                                      std::span<const int> descriptors,
+                                      std::string_view hidden_prefix);
 
-  ChildProcess(ChildProcess&& other) noexcept : id_(std::exchange(other.id_, 0)), status_(other.status_) {}
+  ChildProcess(ChildProcess&& other) noexcept
+      : id_(std::exchange(other.id_, 0)), status_(other.status_) {}
   ~ChildProcess();
 
   [[nodiscard]] int id() const { return id_; }

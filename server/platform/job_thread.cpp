@@ -65,7 +65,8 @@ struct JobThread::Queue {
   }
 };
 
-JobThread::JobThread(const char* name, std::size_t capacity, std::size_t threads, const std::function<void(const char*)>& prepare)
+JobThread::JobThread(const char* name, std::size_t capacity, std::size_t threads,
+                     const std::function<void(const char*)>& prepare)
     : queue_(std::make_shared<Queue>()) {
   queue_->capacity = capacity;
   queue_->running_threads = threads;

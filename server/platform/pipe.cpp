@@ -15,12 +15,14 @@ Expected<std::pair<Descriptor, Descriptor>> MessagePipe::make_ends() {
   }
   // The kernel grants what it likes of this. Less only means more rounds for a large message.
   constexpr int buffer_size = 4 << 20;
-  for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_size, sizeof buffer_size);
+  for (const int end : ends)
+    ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_size, sizeof buffer_size);
   return std::pair(Descriptor(ends[0]), Descriptor(ends[1]));
 }
 
 void MessagePipe::send(Buffer message) {
-  const auto size = std::bit_cast<std::array<std::uint8_t, 4>>(static_cast<std::uint32_t>(message.size()));
+  const auto size =
+      std::bit_cast<std::array<std::uint8_t, 4>>(static_cast<std::uint32_t>(message.size()));
   message.insert(message.begin(), size.begin(), size.end());
   unsent_bytes_ += message.size();
   unsent_.push_back(std::move(message));
@@ -44,7 +46,8 @@ void MessagePipe::flush() {
 
 std::optional<Buffer> MessagePipe::receive() {
   if (!incoming_) {
-    if (!fill({reinterpret_cast<std::uint8_t*>(&incoming_size_), sizeof incoming_size_})) return std::nullopt;
+    if (!fill({reinterpret_cast<std::uint8_t*>(&incoming_size_), sizeof incoming_size_}))
+      return std::nullopt;
     is_closed_ = incoming_size_ > max_message_size;
     if (is_closed_) return std::nullopt;
     incoming_.emplace(incoming_size_);
@@ -74,7 +77,8 @@ std::optional<Buffer> MessagePipe::await_message(Instant until) {
 }
 
 void MessagePipe::await_sent() {
-  while (!unsent_.empty() && !is_closed_) await_message(steady_now() + std::chrono::milliseconds{1});
+  while (!unsent_.empty() && !is_closed_)
+    await_message(steady_now() + std::chrono::milliseconds{1});
 }
 
 }  // namespace backstep

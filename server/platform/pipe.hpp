@@ -11,8 +11,8 @@
 
 namespace backstep {
 
-/// One end of a two-way pipe for whole messages, between threads or processes. It blocks only where a
-/// function says so, and is for one thread at a time.
+/// One end of a two-way pipe for whole messages, between threads or processes. It blocks only where
+/// a function says so, and is for one thread at a time.
 class MessagePipe {
  public:
   /// A message may hold a few states. A longer one breaks the pipe.

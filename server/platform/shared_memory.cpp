@@ -26,7 +26,8 @@ class SharedMemory final : public MappedFile {
 
 Expected<std::unique_ptr<MappedFile>> create_shared_memory(std::size_t size) {
   Descriptor file(::memfd_create("backstep", MFD_CLOEXEC));
-  if (!file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0) return system_failure("make shared memory");
+  if (!file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0)
+    return system_failure("make shared memory");
   return attach_shared_memory(std::move(file));
 }
 
@@ -36,7 +37,8 @@ Expected<std::unique_ptr<MappedFile>> attach_shared_memory(Descriptor shared) {
   const auto size = static_cast<std::size_t>(status.st_size);
   void* const memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, shared.get(), 0);
   if (memory == MAP_FAILED) return system_failure("map shared memory");
-  return {std::make_unique<SharedMemory>(std::move(shared), MutableBytes(static_cast<std::uint8_t*>(memory), size))};
+  return {std::make_unique<SharedMemory>(std::move(shared),
+                                         MutableBytes(static_cast<std::uint8_t*>(memory), size))};
 }
 
 }  // namespace backstep

@@ -5,7 +5,8 @@ namespace backstep {
 Expected<BuildReport> BuildService::report() {
   return supervisor_->ask<BuildReport>([this](const auto& answer) {
     const auto entry_for = [this](const BuildRef& build) {
-      return BuildReport::Entry{build->name, build->game, supervisor_->rooms().count_rooms_of(*build)};
+      return BuildReport::Entry{build->name, build->game,
+                                supervisor_->rooms().count_rooms_of(*build)};
     };
     BuildCatalog::Listing listing = builds_->list();
     BuildReport report{.problems = std::move(listing.problems)};
@@ -22,7 +23,9 @@ void BuildService::reload(const Reloaded& done) {
     builds_->remove_unused_copies();
     done(reloaded ? report() : reloaded.error());
   });
-  if (!is_posted) done(Error{ErrorCode::timed_out, "too many reloads are waiting, or the server is shutting down"});
+  if (!is_posted)
+    done(Error{ErrorCode::timed_out,
+               "too many reloads are waiting, or the server is shutting down"});
 }
 
 void BuildService::stop() {

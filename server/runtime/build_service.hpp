@@ -23,7 +23,8 @@ class BuildService {
   using Reloaded = std::function<void(Expected<BuildReport>)>;
 
   /// Both must outlive it.
-  BuildService(BuildCatalog& builds, Supervisor& supervisor) : builds_(&builds), supervisor_(&supervisor) {}
+  BuildService(BuildCatalog& builds, Supervisor& supervisor)
+      : builds_(&builds), supervisor_(&supervisor) {}
 
   Expected<BuildReport> report();
   /// Returns at once, and calls `done` on any thread.

@@ -43,7 +43,8 @@ void RoomService::create_room(RoomRequest request, const Opened& done) {
 }
 
 Expected<> RoomService::begin_opening(RoomRequest request, const Opened& done) {
-  const RoomRequest invited{.name = request.name, .roster = request.roster, .token_lifetime = request.token_lifetime};
+  const RoomRequest invited{
+      .name = request.name, .roster = request.roster, .token_lifetime = request.token_lifetime};
   Expected<std::pair<BuildRef, order::Open>> planned = plan(std::move(request));
   if (!planned) return planned.error();
   auto invitations = invite(invited, planned->second.plan.room_id);
@@ -53,16 +54,23 @@ Expected<> RoomService::begin_opening(RoomRequest request, const Opened& done) {
     if (!match) return done(match.error());
     done(OpenedRoom{std::uint64_t(*match), invitations});
   };
-  return supervisor_->ask<void>([this, planned = *std::move(planned), opened](const auto& answer) mutable {
-    const Expected<> allowed = supervisor_->listener().check_new_room(planned.second.name);
-    answer(allowed ? supervisor_->rooms().open(planned.first, std::move(planned.second), opened) : allowed);
-  }, no_end_of_grace);
+  return supervisor_->ask<void>(
+      [this, planned = *std::move(planned), opened](const auto& answer) mutable {
+        const Expected<> allowed = supervisor_->listener().check_new_room(planned.second.name);
+        answer(allowed ? supervisor_->rooms().open(planned.first, std::move(planned.second), opened)
+                       : allowed);
+      },
+      no_end_of_grace);
 }
 
 Expected<std::pair<BuildRef, order::Open>> RoomService::plan(RoomRequest request) const {
   if (auto checked = check(request); !checked) return checked.error();
-  MatchPlan plan{.options = request.options, .seed = request.seed, .rematch = request.rematch, .room_id = draw_room_id(system_entropy())};
-  for (const auto& [player, seat, trusted] : request.roster) plan.roster.push_back({player, seat, trusted});
+  MatchPlan plan{.options = request.options,
+                 .seed = request.seed,
+                 .rematch = request.rematch,
+                 .room_id = draw_room_id(system_entropy())};
+  for (const auto& [player, seat, trusted] : request.roster)
+    plan.roster.push_back({player, seat, trusted});
   Expected<BuildRef> build = builds_->find(request.build);
   if (!request.saved_game.empty()) {
     const Expected<ReplayFile> file = ReplayFile::from_bytes(request.saved_game);
@@ -72,9 +80,11 @@ Expected<std::pair<BuildRef, order::Open>> RoomService::plan(RoomRequest request
   }
   if (!build) return build.error();
   const GameDescription& game = *(*build)->game;
-  const Expected<> sound = check_roster(plan.roster, game.min_players, game.identity.max_players, room_settings(*options_));
+  const Expected<> sound = check_roster(plan.roster, game.min_players, game.identity.max_players,
+                                        room_settings(*options_));
   if (!sound) return sound.error();
-  return std::pair(*build, order::Open{request.name, std::move(plan), Room::Origin::backend, std::move(request.saved_game)});
+  return std::pair(*build, order::Open{request.name, std::move(plan), Room::Origin::backend,
+                                       std::move(request.saved_game)});
 }
 
 Expected<std::vector<OpenedRoom::Invitation>> RoomService::invite(const RoomRequest& request,
@@ -127,16 +137,19 @@ Expected<Buffer> RoomService::issue(TokenRequest request, RoomId room) const {
 }
 
 Expected<std::vector<RoomInfo>> RoomService::rooms() {
-  return supervisor_->survey<std::vector<RoomInfo>>(true, [this] { return supervisor_->rooms().list(); });
+  return supervisor_->survey<std::vector<RoomInfo>>(true,
+                                                    [this] { return supervisor_->rooms().list(); });
 }
 
 Expected<> RoomService::act(const std::string& name, order::Action action) {
   const Instant expires = steady_now() + Supervisor::patience;
-  return supervisor_->ask<void>([this, name, expires, action = std::move(action)](const auto& answer) mutable {
-    SupervisedRoom* const room = supervisor_->rooms().find(name);
-    if (room == nullptr) return answer(no_such_room());
-    room->act(std::move(action), expires, answer);
-  }, time_to_answer);
+  return supervisor_->ask<void>(
+      [this, name, expires, action = std::move(action)](const auto& answer) mutable {
+        SupervisedRoom* const room = supervisor_->rooms().find(name);
+        if (room == nullptr) return answer(no_such_room());
+        room->act(std::move(action), expires, answer);
+      },
+      time_to_answer);
 }
 
 Expected<> RoomService::change_room(const std::string& name, order::Action action) {
@@ -153,8 +166,12 @@ Expected<> RoomService::send_command(const std::string& room, Buffer command) {
   return act(room, order::Command{std::move(command)});
 }
 
-Expected<> RoomService::kick(const std::string& room, PlayerId player) { return change_room(room, order::Kick{player}); }
+Expected<> RoomService::kick(const std::string& room, PlayerId player) {
+  return change_room(room, order::Kick{player});
+}
 
-Expected<> RoomService::close_room(const std::string& room) { return change_room(room, order::Stop{}); }
+Expected<> RoomService::close_room(const std::string& room) {
+  return change_room(room, order::Stop{});
+}
 
 }  // namespace backstep

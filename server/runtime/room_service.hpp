@@ -11,8 +11,13 @@ class RoomService {
   using Opened = std::function<void(Expected<OpenedRoom>)>;
 
   /// The references must outlive it.
-  RoomService(const ServerOptions& options, const Settings& settings, const BuildCatalog& builds, Supervisor& supervisor, Journal& journal)
-      : options_(&options), settings_(&settings), builds_(&builds), supervisor_(&supervisor), journal_(&journal) {}
+  RoomService(const ServerOptions& options, const Settings& settings, const BuildCatalog& builds,
+              Supervisor& supervisor, Journal& journal)
+      : options_(&options),
+        settings_(&settings),
+        builds_(&builds),
+        supervisor_(&supervisor),
+        journal_(&journal) {}
 
   /// The order that opens a room for a request, and the build to give it to. It checks all that can
   /// be without the game's code.

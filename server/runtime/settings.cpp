@@ -115,8 +115,13 @@ RoomSettings room_settings(const ServerOptions& options) {
 
 Supervisor::Config supervisor_config(const ServerOptions& options, const Settings& settings) {
   return {.admission = {settings.key, options.protocol_id, settings.advertised, settings.has_key()},
-          .listener = {.tokens_open_rooms = !options.backend_rooms_only, .max_rooms = options.max_rooms, .max_connections = options.max_connections},
-          .workers = {.rooms = room_settings(options), .batch_window = options.batch_window, .workers_per_build = options.threads, .memory_limit = memory_limit_of(options)},
+          .listener = {.tokens_open_rooms = !options.backend_rooms_only,
+                       .max_rooms = options.max_rooms,
+                       .max_connections = options.max_connections},
+          .workers = {.rooms = room_settings(options),
+                      .batch_window = options.batch_window,
+                      .workers_per_build = options.threads,
+                      .memory_limit = memory_limit_of(options)},
           .default_options = options.match_options,
           .handshakes_per_second = options.max_handshakes_per_second};
 }

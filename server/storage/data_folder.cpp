@@ -26,7 +26,8 @@ std::vector<MatchId> DataFolder::matches_in(const Path& folder, std::string_view
 
 std::vector<Path> DataFolder::other_rings() const {
   std::vector<Path> rings = disk_->list(journal());
-  std::erase_if(rings, [](const Path& file) { return !file.filename().native().starts_with("ring-"); });
+  std::erase_if(rings,
+                [](const Path& file) { return !file.filename().native().starts_with("ring-"); });
   return rings;
 }
 

@@ -24,7 +24,9 @@ class DataFolder {
 
   [[nodiscard]] Path lock() const { return journal() / "lock"; }
   [[nodiscard]] Path ring() const { return journal() / "ring"; }
-  [[nodiscard]] Path ring(std::size_t number) const { return journal() / ("ring-" + std::to_string(number)); }
+  [[nodiscard]] Path ring(std::size_t number) const {
+    return journal() / ("ring-" + std::to_string(number));
+  }
   [[nodiscard]] Path log() const { return journal() / "log"; }
   [[nodiscard]] Path result_index() const { return journal() / "results"; }
   [[nodiscard]] Path replay(MatchId match) const { return replays() / (name(match) + ".replay"); }

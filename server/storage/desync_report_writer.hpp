@@ -6,8 +6,8 @@
 
 #include "replay/report.hpp"
 #include "server/storage/data_folder.hpp"
-#include "server/telemetry/log.hpp"
 #include "server/storage/game_description.hpp"
+#include "server/telemetry/log.hpp"
 
 namespace backstep {
 
@@ -16,8 +16,7 @@ namespace backstep {
 class DesyncReportWriter {
  public:
   /// `folder` and `log` must outlive it.
-  DesyncReportWriter(const DataFolder& folder, EventLog& log,
-                     std::uint64_t report_bytes);
+  DesyncReportWriter(const DataFolder& folder, EventLog& log, std::uint64_t report_bytes);
 
   void submit(const std::string& room, const GameRef& game, Desync desync);
   void finish() { thread_.finish(); }

@@ -37,12 +37,11 @@ std::vector<MatchResult::Player> players_of(const std::vector<Participant>& part
   return players;
 }
 
-Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder,
-                                                       EventLog& log, bool posts_results) {
+Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder, EventLog& log,
+                                                       bool posts_results) {
   Expected<KeyValueLog> rooms = KeyValueLog::open(folder.disk(), folder.log());
   if (!rooms) return rooms.error();
-  std::unique_ptr<MatchStore> store(
-      new MatchStore(folder, log, *std::move(rooms), posts_results));
+  std::unique_ptr<MatchStore> store(new MatchStore(folder, log, *std::move(rooms), posts_results));
   for (const auto& [key, value] : store->log_.entries(KeyValueLog::Space::unfinished_matches)) {
     // One that makes no sense is still owed a result, which it gets when it is set aside.
     UnfinishedMatch match = decode_unfinished_match(value).value_or(UnfinishedMatch{});
@@ -63,8 +62,7 @@ MatchStore::MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog room
 // Changes
 
 void MatchStore::open_match(RoomRecord room, GameRef game, Bytes snapshot) {
-  begin_replay({game->identity, room.setup, room.name, folder_->disk().unix_seconds()},
-               snapshot);
+  begin_replay({game->identity, room.setup, room.name, folder_->disk().unix_seconds()}, snapshot);
   openings_.insert(room.setup.id);
   put({.room = std::move(room), .game = std::move(game)});
 }
@@ -113,8 +111,10 @@ void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
   const auto found = unfinished_.find(match);
   if (found == unfinished_.end()) return;
   const RoomRecord& room = found->second.room;
-  MatchResult result{.match = std::uint64_t(match), .room = room.name, .players = players_of(room.participants)};
-  if (const auto replay = replays_.find(match); replay != replays_.end() && replay->second.earlier_end()) {
+  MatchResult result{
+      .match = std::uint64_t(match), .room = room.name, .players = players_of(room.participants)};
+  if (const auto replay = replays_.find(match);
+      replay != replays_.end() && replay->second.earlier_end()) {
     result.end = *replay->second.earlier_end();
     return store_result(result, {match});
   }

@@ -44,7 +44,8 @@ class MatchStore {
   };
 
   /// `posts_results` is as for a ResultStore. The references must outlive the result.
-  static Expected<std::unique_ptr<MatchStore>> open(const DataFolder& folder, EventLog& log, bool posts_results);
+  static Expected<std::unique_ptr<MatchStore>> open(const DataFolder& folder, EventLog& log,
+                                                    bool posts_results);
 
   /// A new match, which is stored whole or not at all. `snapshot` is its first.
   void open_match(RoomRecord room, GameRef game, Bytes snapshot);
@@ -103,8 +104,7 @@ class MatchStore {
     std::optional<FatalCall> fatal_call;
   };
 
-  MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms,
-             bool posts_results);
+  MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms, bool posts_results);
   void store_result(const MatchResult& result, Ending ending);
   void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
   DiskResult<> commit_log();

@@ -10,8 +10,8 @@ namespace backstep {
 
 /// Puts the unfinished matches into `store`, with whatever a `ring` of version 1 holds, which is
 /// then left without its buffers. It changes no file, and may be repeated.
-void migrate_from_version_1(const DataFolder& folder, std::span<const GameRef> games, MatchStore& store,
-                            RingContents& ring);
+void migrate_from_version_1(const DataFolder& folder, std::span<const GameRef> games,
+                            MatchStore& store, RingContents& ring);
 
 /// Call once the store has been flushed, and the ring replaced.
 void remove_version_1_files(const DataFolder& folder);

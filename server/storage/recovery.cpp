@@ -30,7 +30,9 @@ bool absorb(MatchStore& store, const std::vector<Buffer>& buffers) {
   std::multimap<std::pair<MatchId, Tick>, RingEntry> entries;
   bool is_whole = true;
   for (const Buffer& buffer : buffers) {
-    is_whole &= read_entries(buffer, [&](const RingEntry& entry) { entries.insert({{entry.match, entry.tick}, entry}); });
+    is_whole &= read_entries(buffer, [&](const RingEntry& entry) {
+      entries.insert({{entry.match, entry.tick}, entry});
+    });
   }
   std::optional<MatchId> reopened;
   for (const auto& [place, entry] : entries) {
@@ -105,8 +107,7 @@ Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> h
   if (auto settled = settle(store); !settled) return settled.error();
 
   // Only now does nothing depend on what the last run left.
-  Expected<RingFile> ring =
-      RingFile::create(folder.disk(), folder.ring(), settings.ring_bytes);
+  Expected<RingFile> ring = RingFile::create(folder.disk(), folder.ring(), settings.ring_bytes);
   if (!ring) return ring.error();
   if (auto synced = ring->sync(); !synced) return synced.error();
   for (const Path& other : folder.other_rings()) folder.disk().remove(other);
@@ -120,10 +121,14 @@ Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> h
     const Tick last = file ? file->last_tick() : Tick{};
     Expected<> fit = file ? Expected<>{} : file.error();
     const auto noted_as = left.version == 1 ? std::uint64_t(id) : std::uint64_t(match.room.id);
-    if (fit && std::ranges::count(left.suspects, noted_as) > 0) fit = note_crash(store, match, last);
-    if (fit && file->end() && file->end()->reason == EndReason::game_failed) fit = game_failed_on_server();
-    const std::int64_t hidden_ticks = settings.spectator_delay * match.game->identity.tick_rate / std::chrono::seconds{1};
-    Expected<Checkpoint> checkpoint = fit ? read_checkpoint(match.room, *file, hidden_ticks) : fit.error();
+    if (fit && std::ranges::count(left.suspects, noted_as) > 0)
+      fit = note_crash(store, match, last);
+    if (fit && file->end() && file->end()->reason == EndReason::game_failed)
+      fit = game_failed_on_server();
+    const std::int64_t hidden_ticks =
+        settings.spectator_delay * match.game->identity.tick_rate / std::chrono::seconds{1};
+    Expected<Checkpoint> checkpoint =
+        fit ? read_checkpoint(match.room, *file, hidden_ticks) : fit.error();
     if (checkpoint) {
       recovered.rooms.push_back({match.game, *std::move(checkpoint)});
     } else {
@@ -131,8 +136,10 @@ Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> h
     }
   }
   if (auto settled = settle(store); !settled) return settled.error();
-  recovered.journal = std::make_unique<Journal>(*std::move(ring), *std::move(opened), settings.spectator_delay, folder, log);
-  for (const auto& [game, checkpoint] : recovered.rooms) recovered.journal->adopt(checkpoint, game->identity.tick_rate);
+  recovered.journal = std::make_unique<Journal>(*std::move(ring), *std::move(opened),
+                                                settings.spectator_delay, folder, log);
+  for (const auto& [game, checkpoint] : recovered.rooms)
+    recovered.journal->adopt(checkpoint, game->identity.tick_rate);
   return recovered;
 }
 

@@ -24,10 +24,9 @@ struct Recovered {
   std::vector<RecoveredRoom> rooms;
 };
 
-/// Brings the files up to date with what the last run left in its rings, and reads the checkpoint of
-/// each unfinished match. One whose files cannot be read is set aside. It runs no game, and may be
-/// killed at any point. The
-/// references must outlive the result.
+/// Brings the files up to date with what the last run left in its rings, and reads the checkpoint
+/// of each unfinished match. One whose files cannot be read is set aside. It runs no game, and may
+/// be killed at any point. The references must outlive the result.
 Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> hosted,
                             const StorageSettings& settings, EventLog& log);
 

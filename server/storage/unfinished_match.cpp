@@ -61,7 +61,7 @@ std::optional<UnfinishedMatch> decode_unfinished_match(const Buffer& bytes) {
                             .roster = *std::move(roster),
                             .data_fingerprint = stored->data_fingerprint()},
                   .last_login = stored->last_login(),
- .build = flatbuffers::GetString(stored->build())};
+                  .build = flatbuffers::GetString(stored->build())};
   for (const fb::SeatClaim* const claim : *stored->claims()) {
     room.claims.push_back({PlayerId{claim->player()}, {}, claim->login()});
     for (const std::uint8_t seat : *claim->seats()) room.claims.back().seats.push_back(Seat{seat});

@@ -10,7 +10,7 @@ struct UnfinishedMatch {
   RoomRecord room;
   bool lost_ticks = false;         ///< Some that were sent were given up on, for want of a disk.
   std::optional<Tick> crashed_at;  ///< When a server without worker processes died in it.
-  GameRef game;  ///< Not stored, as its replay has it.
+  GameRef game;                    ///< Not stored, as its replay has it.
 };
 
 Buffer encode(const UnfinishedMatch& match);

@@ -26,7 +26,8 @@ class Page {
 
   /// One for each value of an enumeration, from zero on.
   template <class Enum>
-  void counters(const char* name, const char* help, const char* label, std::span<const std::uint64_t> values) {
+  void counters(const char* name, const char* help, const char* label,
+                std::span<const std::uint64_t> values) {
     std::vector<ClientMetric>& metrics = add(name, help, MetricType::Counter);
     for (std::size_t i = 0; i < values.size(); ++i) {
       ClientMetric& metric = metrics.emplace_back();
@@ -63,27 +64,38 @@ void add_play(Page& page, const SupervisorMetrics& server) {
   const HostCounters& host = server.workers.host;
   const RoomMetrics& events = server.events;
   page.gauge("rooms", "Rooms that are open.", server.rooms);
-  page.gauge("rooms_in_play", "Rooms with a player connected to a match under way.", server.rooms_in_play);
+  page.gauge("rooms_in_play", "Rooms with a player connected to a match under way.",
+             server.rooms_in_play);
   page.gauge("connections", "Connected clients.", server.connections);
   page.counter("matches_started_total", "Matches started or resumed.", events.matches_started);
   page.counters<EndReason>("matches_ended_total", "Matches ended.", "reason", events.matches_ended);
   page.counter("ticks_total", "Ticks sealed.", host.ticks);
   page.counter("inputs_total", "Inputs of occupied seats.", host.inputs);
   page.counter("late_inputs_total", "Inputs that missed their tick.", host.late_inputs);
-  page.counter("digests_compared_total", "Clients' digests compared with the server's.", host.digests_compared);
+  page.counter("digests_compared_total", "Clients' digests compared with the server's.",
+               host.digests_compared);
   page.counter("snapshots_sent_total", "Snapshots sent to join or repair.", host.snapshots_sent);
   page.counters<DesyncCause>("desyncs_total", "Desyncs investigated.", "cause", events.desyncs);
-  page.counter("desyncs_repeated_total", "Desyncs of clients that had too many to investigate.", events.desyncs_repeated);
-  page.histogram("tick_lateness_seconds", "How long after its deadline a tick was sealed.", server.workers.lateness);
-  page.histogram("step_seconds", "Time to step, serialize and hash a tick.", server.workers.step_time);
-  page.histogram("round_trip_seconds", "Each client's round trip, sampled once a second.", server.workers.round_trip);
+  page.counter("desyncs_repeated_total", "Desyncs of clients that had too many to investigate.",
+               events.desyncs_repeated);
+  page.histogram("tick_lateness_seconds", "How long after its deadline a tick was sealed.",
+                 server.workers.lateness);
+  page.histogram("step_seconds", "Time to step, serialize and hash a tick.",
+                 server.workers.step_time);
+  page.histogram("round_trip_seconds", "Each client's round trip, sampled once a second.",
+                 server.workers.round_trip);
 }
 
 void add_workers(Page& page, const SupervisorMetrics& server) {
   page.gauge("workers", "Workers that are running.", server.running_workers);
-  page.counter("workers_lost_total", "Workers that crashed, hung, ran out of memory or were killed.", server.workers_lost);
-  page.counter("rooms_isolated_total", "Rooms that were given a worker of their own, for a fault or for being slow.", server.events.isolated);
-  page.counter("states_restored_total", "States that had been written over between two ticks.", server.events.states_restored);
+  page.counter("workers_lost_total",
+               "Workers that crashed, hung, ran out of memory or were killed.",
+               server.workers_lost);
+  page.counter("rooms_isolated_total",
+               "Rooms that were given a worker of their own, for a fault or for being slow.",
+               server.events.isolated);
+  page.counter("states_restored_total", "States that had been written over between two ticks.",
+               server.events.states_restored);
   page.gauge("room_memory_bytes", "The most that the open rooms may take.", server.memory_reserved);
   page.gauge("room_memory_limit_bytes", "Past this, no room opens.", server.memory_limit);
 }
@@ -94,25 +106,35 @@ void add_traffic(Page& page, const SupervisorMetrics& server) {
   page.counter("datagrams_sent_total", "Datagrams handed to the kernel.", traffic.datagrams_sent);
   page.counter("received_bytes_total", "UDP payload read.", traffic.bytes_received);
   page.counter("sent_bytes_total", "UDP payload handed to the kernel.", traffic.bytes_sent);
-  page.counter("send_failures_total", "Datagrams that the kernel would not send.", traffic.send_failures);
-  page.counter("kernel_drops_total", "Datagrams lost to a full receive buffer.", server.kernel_drops);
-  page.counters<DropReason>("datagrams_dropped_total", "Datagrams read and ignored.", "reason", server.workers.host.drops.counts);
+  page.counter("send_failures_total", "Datagrams that the kernel would not send.",
+               traffic.send_failures);
+  page.counter("kernel_drops_total", "Datagrams lost to a full receive buffer.",
+               server.kernel_drops);
+  page.counters<DropReason>("datagrams_dropped_total", "Datagrams read and ignored.", "reason",
+                            server.workers.host.drops.counts);
 }
 
 }  // namespace
 
-std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& journal, const EventLog& log) {
+std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& journal,
+                         const EventLog& log) {
   Page page;
   add_play(page, server);
   add_workers(page, server);
   add_traffic(page, server);
-  page.gauge("journal_lag_seconds", "Time since everything was last on the disk.", in_seconds(journal.lag));
-  page.gauge("journal_backlog_bytes", "What waits in the rings for the disk.", journal.backlog_bytes);
+  page.gauge("journal_lag_seconds", "Time since everything was last on the disk.",
+             in_seconds(journal.lag));
+  page.gauge("journal_backlog_bytes", "What waits in the rings for the disk.",
+             journal.backlog_bytes);
   page.counter("journal_errors_total", "Writes that the disk refused.", journal.errors);
-  page.counter("journal_gaps_total", "Times that a match's ticks found a ring full.", server.workers.journal_gaps);
-  page.gauge("results_unposted", "Results that --result-url has yet to acknowledge.", journal.unposted_results);
-  page.counter("log_lines_dropped_total", "Lines lost because the log was not read in time.", log.lines_dropped());
-  page.counter("log_lines_suppressed_total", "Lines left out of a flood of one event.", log.lines_suppressed());
+  page.counter("journal_gaps_total", "Times that a match's ticks found a ring full.",
+               server.workers.journal_gaps);
+  page.gauge("results_unposted", "Results that --result-url has yet to acknowledge.",
+             journal.unposted_results);
+  page.counter("log_lines_dropped_total", "Lines lost because the log was not read in time.",
+               log.lines_dropped());
+  page.counter("log_lines_suppressed_total", "Lines left out of a flood of one event.",
+               log.lines_suppressed());
   return page.text();
 }
 

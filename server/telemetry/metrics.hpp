@@ -38,6 +38,7 @@ struct JournalMetrics {
 };
 
 /// The server's totals in Prometheus's text format. No label holds a user's text.
-std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& journal, const EventLog& log);
+std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& journal,
+                         const EventLog& log);
 
 }  // namespace backstep

@@ -46,7 +46,8 @@ struct WorkerMetrics {
   WorkerMetrics& operator+=(const WorkerMetrics& other);
 };
 
-using MetricWords = std::array<WorkerMetrics::Word, sizeof(WorkerMetrics) / sizeof(WorkerMetrics::Word)>;
+using MetricWords =
+    std::array<WorkerMetrics::Word, sizeof(WorkerMetrics) / sizeof(WorkerMetrics::Word)>;
 
 inline WorkerMetrics& WorkerMetrics::operator+=(const WorkerMetrics& other) {
   auto sums = std::bit_cast<MetricWords>(*this);

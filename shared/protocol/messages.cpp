@@ -1,8 +1,7 @@
 #include "protocol/messages.hpp"
 
-#include <backstep/math/fnv.hpp>
-
 #include <backstep/game.h>
+#include <backstep/math/fnv.hpp>
 
 #include "schemas/convert.hpp"
 #include "schemas/messages_generated.h"

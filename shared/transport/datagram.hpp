@@ -32,7 +32,7 @@ enum class DatagramKind : std::uint8_t {
   request = 0,
   challenge = 1,
   response = 2,
-  recall = 3,  ///< Replaces a connection whose server end has been lost.
+  recall = 3,           ///< Replaces a connection whose server end has been lost.
   unreliable = 4,       ///< One payload of the caller's.
   frames = 5,           ///< The connection's own traffic, and reliable messages.
   wide_unreliable = 6,  ///< The wide kinds carry their whole sequence number.

@@ -465,7 +465,9 @@ def run(programs, folder, kills, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kills", type=int, nargs="?", default=200, help="how many of the whole server")
+    parser.add_argument(
+        "kills", type=int, nargs="?", default=200, help="how many of the whole server"
+    )
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--programs", type=Path, required=True, help="where backstep-server is")
     parser.add_argument("--folder", type=Path, required=True, help="a new one, for all the files")

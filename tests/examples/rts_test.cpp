@@ -191,7 +191,8 @@ class RtsSavedGame : public ::testing::Test {
   static Expected<MatchPlan> read(const GameHandle& game, Bytes bytes) {
     const Expected<SavedGame> saved = load_saved_game(game, ReplayFile::from_bytes(bytes));
     if (!saved) return saved.error();
-    return MatchPlan{.options = saved->options, .load_save = [snapshot = saved->snapshot] { return snapshot; }};
+    return MatchPlan{.options = saved->options,
+                     .load_save = [snapshot = saved->snapshot] { return snapshot; }};
   }
 
   Tick paused_at;

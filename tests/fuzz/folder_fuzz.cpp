@@ -34,7 +34,8 @@ struct Folder {
     room.setup.id = match;
     room.bans = {PlayerId{7}};
     const std::unique_ptr<Journal> journal = std::move(recover()->journal);
-    journal->record(room.name, game, room_event::MatchOpened{room, copy_of(played.match().snapshot())});
+    journal->record(room.name, game,
+                    room_event::MatchOpened{room, copy_of(played.match().snapshot())});
     require(journal->flush(MatchStore::Scope::all));
     const Buffer record = copy_of(played.step());
     require(push_entry((*journal->add_ring())->buffer(),

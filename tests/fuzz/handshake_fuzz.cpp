@@ -139,7 +139,7 @@ class Scene {
   Host host_{{.game = sampler(),
               .admission = {.advertised = {server_address}},
               .rooms = {.history_bytes = 0},
-.listener = {.max_rooms = 2, .max_connections = 3}},
+              .listener = {.max_rooms = 2, .max_connections = 3}},
              entropy_,
              from_host_};
   std::optional<Dialer> dialer_;

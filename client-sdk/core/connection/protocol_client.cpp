@@ -21,7 +21,9 @@ CloseReason closing_after(const MatchEnd& end) {
 
 ProtocolClient::ProtocolClient(Destination destination, Parts parts, Entropy& entropy,
                                DatagramSink& sink, Instant now)
-    : parts_(parts), connection_(std::move(destination), tag_of(parts.game.identity()), parts.options, entropy, sink, now) {}
+    : parts_(parts),
+      connection_(std::move(destination), tag_of(parts.game.identity()), parts.options, entropy,
+                  sink, now) {}
 
 // Receiving
 

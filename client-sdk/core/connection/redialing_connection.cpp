@@ -14,8 +14,9 @@ constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
 }  // namespace
 
-RedialingConnection::RedialingConnection(Destination destination, GameTag game, const PlayOptions& options,
-                                         Entropy& entropy, DatagramSink& sink, Instant now)
+RedialingConnection::RedialingConnection(Destination destination, GameTag game,
+                                         const PlayOptions& options, Entropy& entropy,
+                                         DatagramSink& sink, Instant now)
     : destination_(std::make_unique<const Destination>(std::move(destination))),
       reconnect_timeout_(options.reconnect_timeout),
       entropy_(&entropy),
@@ -27,8 +28,8 @@ RedialingConnection::RedialingConnection(Destination destination, GameTag game, 
 }
 
 void RedialingConnection::dial(Instant now) {
-  dialer_ =
-      std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now, redial_, game_);
+  dialer_ = std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now,
+                                     redial_, game_);
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
@@ -44,7 +45,8 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
   if (!connection_) return {};
   const Received received = connection_->receive(from, datagram, now);
   if (received.dropped) {
-    if (auto recalled = connection_->follow_recall(datagram, now)) return take_up(*std::move(recalled));
+    if (auto recalled = connection_->follow_recall(datagram, now))
+      return take_up(*std::move(recalled));
     ++dropped_;
     return {};
   }

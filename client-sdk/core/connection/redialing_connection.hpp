@@ -23,8 +23,8 @@ class RedialingConnection {
   };
 
   /// `entropy` and `sink` must outlive it.
-  RedialingConnection(Destination destination, GameTag game, const PlayOptions& options, Entropy& entropy,
-                      DatagramSink& sink, Instant now);
+  RedialingConnection(Destination destination, GameTag game, const PlayOptions& options,
+                      Entropy& entropy, DatagramSink& sink, Instant now);
 
   Arrival receive(const Address& from, MutableBytes datagram, Instant now);
   void flush(Instant now);

@@ -10,7 +10,8 @@ namespace {
 GameSource source_in(const Path& folder) { return {folder / build_module_name, folder}; }
 
 /// Of equal versions, the last by name. Null if none fits.
-BuildRef newest_of(const std::vector<BuildRef>& builds, const std::function<bool(const GameIdentity&)>& fits) {
+BuildRef newest_of(const std::vector<BuildRef>& builds,
+                   const std::function<bool(const GameIdentity&)>& fits) {
   BuildRef newest;
   for (const BuildRef& build : builds) {
     const GameIdentity& game = build->game->identity;
@@ -30,17 +31,22 @@ std::string names_of(const std::vector<BuildRef>& builds) {
   return names;
 }
 
-Error has_no_build() { return {ErrorCode::room_full, "the server has no build to open a room with"}; }
+Error has_no_build() {
+  return {ErrorCode::room_full, "the server has no build to open a room with"};
+}
 
 }  // namespace
 
 GameSource Build::current_source() const {
   if (!spare_module) return source;
   const Expected<std::uint64_t> stamp = stamp_build(source.module);
-  return stamp && *stamp == spare_module->stamp ? source : GameSource{spare_module->copy, source.data_folder};
+  return stamp && *stamp == spare_module->stamp
+             ? source
+             : GameSource{spare_module->copy, source.data_folder};
 }
 
-BuildCatalog::BuildCatalog(Hosting hosting, const ServerOptions& options, const DataFolder& folder, EventLog& log)
+BuildCatalog::BuildCatalog(Hosting hosting, const ServerOptions& options, const DataFolder& folder,
+                           EventLog& log)
     : hosting_(std::move(hosting)), options_(&options), copies_(folder), log_(&log) {}
 
 // Loading
@@ -54,10 +60,12 @@ Expected<> BuildCatalog::reload() {
 }
 
 Expected<Build> BuildCatalog::probe(Build build, const std::string& options) const {
-  Expected<GameDescription> game = probe_game(hosting_.launch, {build.source, options}, is_cancelled_);
+  Expected<GameDescription> game =
+      probe_game(hosting_.launch, {build.source, options}, is_cancelled_);
   if (!game) return game.error();
   if (options_->min_players > game->identity.max_players) {
-    return Error{ErrorCode::invalid_argument, "--min-players must be from 1 to " + std::to_string(game->identity.max_players)};
+    return Error{ErrorCode::invalid_argument,
+                 "--min-players must be from 1 to " + std::to_string(game->identity.max_players)};
   }
   build.game = std::make_shared<GameDescription>(*std::move(game));
   return build;
@@ -65,11 +73,13 @@ Expected<Build> BuildCatalog::probe(Build build, const std::string& options) con
 
 Expected<> BuildCatalog::load_game() {
   const Expected<std::uint64_t> stamp = stamp_build(hosting_.game);
-  Expected<Build> build = probe({.source = {hosting_.game, options_->game_data}}, options_->match_options);
+  Expected<Build> build =
+      probe({.source = {hosting_.game, options_->game_data}}, options_->match_options);
   if (!build) return build.error();
   build->name = build->game->identity.name;
   // An example has no file, and a thread finds the module that the process has loaded already.
-  if (std::error_code error; stamp && hosting_.launch.as_process && std::filesystem::is_regular_file(hosting_.game, error)) {
+  if (std::error_code error; stamp && hosting_.launch.as_process &&
+                             std::filesystem::is_regular_file(hosting_.game, error)) {
     if (const Expected<Path> copy = copies_.keep(hosting_.game, "game", *stamp)) {
       build->revision = BuildCopies::revision_of("game", *stamp);
       build->spare_module = {*stamp, *copy / build_module_name};
@@ -115,10 +125,16 @@ Expected<BuildRef> BuildCatalog::load_folder(const Path& folder, const BuildRef&
   // one that is loaded would change the code of the matches under way.
   const Expected<Path> copy = copies_.keep(folder, name, *stamp);
   if (!copy && copy.error().code == ErrorCode::refused) return copy.error();
-  if (!copy) log_->write(Severity::warning, "build_not_copied", {{"build", name}, {"error", copy.error().message}});
-  Expected<Build> build = probe({name, revision, nullptr, {source_in(copy ? *copy : folder).module, folder}}, options_->match_options);
+  if (!copy)
+    log_->write(Severity::warning, "build_not_copied",
+                {{"build", name}, {"error", copy.error().message}});
+  Expected<Build> build =
+      probe({name, revision, nullptr, {source_in(copy ? *copy : folder).module, folder}},
+            options_->match_options);
   if (!build) return build.error();
-  if (copy) build->with_kept_data = std::make_shared<Build>(Build{name, revision, build->game, source_in(*copy)});
+  if (copy)
+    build->with_kept_data =
+        std::make_shared<Build>(Build{name, revision, build->game, source_in(*copy)});
   return BuildRef(std::make_shared<Build>(*std::move(build)));
 }
 
@@ -143,7 +159,11 @@ void BuildCatalog::activate(std::vector<BuildRef> builds, std::vector<Problem> p
 
 void BuildCatalog::log(std::string_view event, const Build& build) {
   const GameIdentity& game = build.game->identity;
-  log_->write(Severity::info, event, {{"build", build.name}, {"game", game.name}, {"version", game.version}, {"fingerprint", hash_text(fingerprint(game))}});
+  log_->write(Severity::info, event,
+              {{"build", build.name},
+               {"game", game.name},
+               {"version", game.version},
+               {"fingerprint", hash_text(fingerprint(game))}});
 }
 
 void BuildCatalog::remove_unused_copies() {
@@ -157,7 +177,8 @@ void BuildCatalog::remove_unused_copies() {
 }
 
 Expected<> BuildCatalog::try_saved_game(const Build& build, Buffer saved_game) const {
-  const Expected<GameDescription> tried = probe_game(hosting_.launch, {build.source, "", std::move(saved_game)}, is_cancelled_);
+  const Expected<GameDescription> tried =
+      probe_game(hosting_.launch, {build.source, "", std::move(saved_game)}, is_cancelled_);
   return tried ? Expected<>{} : tried.error();
 }
 
@@ -182,11 +203,13 @@ Expected<BuildRef> BuildCatalog::find(const std::string& name) const {
   if (active_.empty()) return has_no_build();
   if (!name.empty()) {
     if (BuildRef build = named(active_, name)) return build;
-    return Error{ErrorCode::invalid_argument, "the server has no build of that name; it has " + names_of(active_)};
+    return Error{ErrorCode::invalid_argument,
+                 "the server has no build of that name; it has " + names_of(active_)};
   }
   const std::string& first = active_.front()->game->identity.name;
   if (newest_of(active_, [&](const GameIdentity& game) { return game.name != first; })) {
-    return Error{ErrorCode::invalid_argument, "the server has several games, so say which `build`: " + names_of(active_)};
+    return Error{ErrorCode::invalid_argument,
+                 "the server has several games, so say which `build`: " + names_of(active_)};
   }
   return newest_of(active_, [](const GameIdentity& /*game*/) { return true; });
 }
@@ -195,26 +218,36 @@ Expected<BuildRef> BuildCatalog::find(GameTag client) const {
   const std::scoped_lock lock(mutex_);
   if (active_.empty()) return has_no_build();
   if (active_.size() == 1) return active_.front();
-  BuildRef build = newest_of(active_, [&](const GameIdentity& game) { return tag_of(game).fingerprint == client.fingerprint; });
-  if (!build) build = newest_of(active_, [&](const GameIdentity& game) { return tag_of(game).name == client.name; });
+  BuildRef build = newest_of(active_, [&](const GameIdentity& game) {
+    return tag_of(game).fingerprint == client.fingerprint;
+  });
+  if (!build)
+    build = newest_of(active_,
+                      [&](const GameIdentity& game) { return tag_of(game).name == client.name; });
   return build ? build : active_.front();
 }
 
-std::vector<BuildRef> BuildCatalog::candidates_for(const GameIdentity& game, const std::string& revision) {
+std::vector<BuildRef> BuildCatalog::candidates_for(const GameIdentity& game,
+                                                   const std::string& revision) {
   const std::scoped_lock loading(loading_mutex_);
   Listing listing = list();
   std::vector<BuildRef> builds = std::move(listing.active);
   builds.insert(builds.end(), listing.retired.begin(), listing.retired.end());
   const bool is_loaded = std::ranges::count(builds, revision, &Build::revision) > 0;
-  if (const std::optional<Path> copy = has_folder() && !is_loaded ? copies_.find(revision) : std::nullopt) {
-    if (Expected<Build> kept = probe({copy->parent_path().filename(), revision, nullptr, source_in(*copy)}, "")) {
+  if (const std::optional<Path> copy =
+          has_folder() && !is_loaded ? copies_.find(revision) : std::nullopt) {
+    if (Expected<Build> kept =
+            probe({copy->parent_path().filename(), revision, nullptr, source_in(*copy)}, "")) {
       builds.push_back(std::make_shared<Build>(*std::move(kept)));
       const std::scoped_lock lock(mutex_);
       retired_.push_back(builds.back());
     }
   }
-  std::erase_if(builds, [&](const BuildRef& build) { return fingerprint(build->game->identity) != fingerprint(game); });
-  std::ranges::partition(builds, [&](const BuildRef& build) { return build->revision == revision; });
+  std::erase_if(builds, [&](const BuildRef& build) {
+    return fingerprint(build->game->identity) != fingerprint(game);
+  });
+  std::ranges::partition(builds,
+                         [&](const BuildRef& build) { return build->revision == revision; });
   return builds;
 }
 

@@ -16,8 +16,8 @@ struct Hosting {
   std::string games_folder;  ///< ...or else a build in each subfolder of this.
 };
 
-/// The builds that a server hosts. New rooms get the active ones. One that has been retired lives on
-/// for as long as a room holds it. Any thread may use it.
+/// The builds that a server hosts. New rooms get the active ones. One that has been retired lives
+/// on for as long as a room holds it. Any thread may use it.
 class BuildCatalog {
  public:
   struct Problem {
@@ -32,7 +32,8 @@ class BuildCatalog {
   };
 
   /// It refuses a build that does not suit `options`. The references must outlive it.
-  BuildCatalog(Hosting hosting, const ServerOptions& options, const DataFolder& folder, EventLog& log);
+  BuildCatalog(Hosting hosting, const ServerOptions& options, const DataFolder& folder,
+               EventLog& log);
 
   /// Loads the builds that are new or have changed, and retires those that have gone. One that no
   /// longer loads stays as it was. The first call fails if there are builds, and none loads.

@@ -37,10 +37,12 @@ void remove_folder(const Path& folder) {
 
 Expected<std::uint64_t> stamp_build(const Path& path) {
   if (const std::optional<FolderStamp> stamp = stamp_folder(path, max_files)) return stamp->hash;
-  return Error{ErrorCode::io, path.string() + " cannot be listed, or has over " + std::to_string(max_files) + " files"};
+  return Error{ErrorCode::io, path.string() + " cannot be listed, or has over " +
+                                  std::to_string(max_files) + " files"};
 }
 
-Expected<Path> BuildCopies::keep(const Path& original, const std::string& name, std::uint64_t stamp) const {
+Expected<Path> BuildCopies::keep(const Path& original, const std::string& name,
+                                 std::uint64_t stamp) const {
   Disk& disk = folder_->disk();
   const Path copy = folder_->builds() / revision_of(name, stamp);
   if (disk.status(copy)) return copy;
@@ -49,17 +51,21 @@ Expected<Path> BuildCopies::keep(const Path& original, const std::string& name, 
   remove_folder(draft);
   if (auto made = disk.make_folder(draft); !made) return made.error();
   std::error_code error;
-  Expected<> done = copy_and_sync(disk, original, fs::is_directory(original, error) ? draft : draft / build_module_name);
-  if (const Expected<std::uint64_t> after = stamp_build(original); done && (!after || *after != stamp)) {
+  Expected<> done = copy_and_sync(
+      disk, original, fs::is_directory(original, error) ? draft : draft / build_module_name);
+  if (const Expected<std::uint64_t> after = stamp_build(original);
+      done && (!after || *after != stamp)) {
     done = Error{ErrorCode::refused, "its files are still being written"};
   }
-  if (const DiskResult<> named = done ? disk.rename(draft, copy) : DiskResult<>{}; !named) done = named.error();
+  if (const DiskResult<> named = done ? disk.rename(draft, copy) : DiskResult<>{}; !named)
+    done = named.error();
   if (!done) {
     remove_folder(draft);
     return done.error();
   }
   // If a power cut loses its name, the next start copies it again.
-  for (const Path& above : {copy.parent_path(), folder_->builds(), folder_->root()}) static_cast<void>(disk.sync(above));
+  for (const Path& above : {copy.parent_path(), folder_->builds(), folder_->root()})
+    static_cast<void>(disk.sync(above));
   return copy;
 }
 

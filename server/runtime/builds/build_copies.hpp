@@ -17,11 +17,14 @@ class BuildCopies {
   /// `folder` must outlive it.
   explicit BuildCopies(const DataFolder& folder) : folder_(&folder) {}
 
-  static std::string revision_of(const std::string& name, std::uint64_t stamp) { return name + '/' + hash_text(stamp); }
+  static std::string revision_of(const std::string& name, std::uint64_t stamp) {
+    return name + '/' + hash_text(stamp);
+  }
 
   /// Copies a build's folder, or its module alone, unless that has been done. The copy is a folder
   /// either way, and is whole or absent even after a power cut.
-  [[nodiscard]] Expected<Path> keep(const Path& original, const std::string& name, std::uint64_t stamp) const;
+  [[nodiscard]] Expected<Path> keep(const Path& original, const std::string& name,
+                                    std::uint64_t stamp) const;
   /// `revision` may be any text.
   [[nodiscard]] std::optional<Path> find(const std::string& revision) const;
   void remove_all_but(const std::set<std::string>& revisions) const;

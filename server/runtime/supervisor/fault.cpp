@@ -11,7 +11,9 @@ constexpr int kills_to_blame = 3;
 }  // namespace
 
 std::string Fault::describe(Tick tick) const {
-  const std::string subject = call.call == GameCall::none ? "the game's worker" : "the game's " + std::string(to_string(call.call));
+  const std::string subject = call.call == GameCall::none
+                                  ? "the game's worker"
+                                  : "the game's " + std::string(to_string(call.call));
   const std::string when = " at tick " + std::to_string(tick.number);
   switch (cause) {
     case Cause::threw:

@@ -30,8 +30,9 @@ constexpr std::string_view to_string(Fault::Cause cause) {
   return std::array{"threw", "crashed", "hung", "out_of_memory", "killed"}[std::size_t(cause)];
 }
 
-/// Decides what a room's faults mean for it. Any fault may be a neighbour's doing, so the first only
-/// earns the room a worker of its own, where it makes the same call again. One there is its own.
+/// Decides what a room's faults mean for it. Any fault may be a neighbour's doing, so the first
+/// only earns the room a worker of its own, where it makes the same call again. One there is its
+/// own.
 class FaultRecord {
  public:
   enum class Verdict : std::uint8_t { blameless, isolate, guilty };

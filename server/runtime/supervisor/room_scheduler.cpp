@@ -5,8 +5,10 @@ namespace backstep {
 Expected<> RoomScheduler::place(SupervisedRoom& room) {
   const BuildRef& build = room.build();
   // Threads share their globals, so there the game's second room is refused wherever it is.
-  const bool goes_alone = room.needs_own_worker || (build->game->lives_in_globals && workers_->has_processes());
-  const Expected<WorkerHandle*> worker = goes_alone ? workers_->start(build, WorkerRole::alone) : workers_->open_worker_for(build);
+  const bool goes_alone =
+      room.needs_own_worker || (build->game->lives_in_globals && workers_->has_processes());
+  const Expected<WorkerHandle*> worker =
+      goes_alone ? workers_->start(build, WorkerRole::alone) : workers_->open_worker_for(build);
   if (!worker) return worker.error();
   room.place(**worker);
   return {};
@@ -16,7 +18,8 @@ void RoomScheduler::place_if_possible(SupervisedRoom& room) {
   if (!room.is_closed()) static_cast<void>(place(room));
 }
 
-void RoomScheduler::place_together(std::span<SupervisedRoom* const> rooms, const BuildRef& build, WorkerRole role, const std::shared_ptr<bool>& is_suspect) {
+void RoomScheduler::place_together(std::span<SupervisedRoom* const> rooms, const BuildRef& build,
+                                   WorkerRole role, const std::shared_ptr<bool>& is_suspect) {
   if (rooms.empty()) return;
   const Expected<WorkerHandle*> worker = workers_->start(build, role);
   if (!worker) return;
@@ -62,7 +65,8 @@ bool RoomScheduler::accuse(SupervisedRoom& room, const Fault& fault) {
   return true;
 }
 
-void RoomScheduler::on_lost(const WorkerHandle& worker, const std::vector<SupervisedRoom*>& rooms, const WorkerLoss& loss) {
+void RoomScheduler::on_lost(const WorkerHandle& worker, const std::vector<SupervisedRoom*>& rooms,
+                            const WorkerLoss& loss) {
   const bool was_killed = loss.fault.cause == Fault::Cause::killed;
   const auto is_unexplained = std::make_shared<bool>(loss.suspects.empty());
   std::vector<SupervisedRoom*> accused;
@@ -71,7 +75,8 @@ void RoomScheduler::on_lost(const WorkerHandle& worker, const std::vector<Superv
     Fault fault = loss.fault;
     const auto noted = loss.suspects.find(room->id());
     if (noted != loss.suspects.end()) fault.call = noted->second;
-    const bool is_suspect = noted != loss.suspects.end() || (rooms.size() == 1 && loss.suspects.empty() && !was_killed);
+    const bool is_suspect =
+        noted != loss.suspects.end() || (rooms.size() == 1 && loss.suspects.empty() && !was_killed);
     room->unplace(loss.lost_ticks, is_suspect ? std::optional(fault.call) : std::nullopt);
     if (room->is_closed() || workers_->is_finishing()) continue;
     if (loss.unloadable) {

@@ -9,11 +9,13 @@ namespace backstep {
 class RoomTable final : public RoomDirectory, public WorkerPool::Owner {
  public:
   /// The references must outlive it.
-  RoomTable(SupervisedRoom::Services services, WorkerPool& workers, const BuildCatalog& builds, std::string default_options);
+  RoomTable(SupervisedRoom::Services services, WorkerPool& workers, const BuildCatalog& builds,
+            std::string default_options);
 
   /// The listener has allowed it. Unless this fails, `opened` is called later.
   Expected<> open(const BuildRef& build, order::Open opening, RoomOpened opened);
-  /// Goes on with a room from an earlier run, whatever the limits. Refuses only a name that is taken.
+  /// Goes on with a room from an earlier run, whatever the limits. Refuses only a name that is
+  /// taken.
   Expected<> resume(const std::vector<BuildRef>& builds, const Checkpoint& checkpoint);
 
   /// Null if no room holds the name.
@@ -32,9 +34,12 @@ class RoomTable final : public RoomDirectory, public WorkerPool::Owner {
   void close_all();
 
   [[nodiscard]] std::optional<RoomId> id_of(const std::string& name) const override;
-  Expected<> open_for(const Admission& admission, const std::string& name, MatchPlan plan, Instant now) override;
+  Expected<> open_for(const Admission& admission, const std::string& name, MatchPlan plan,
+                      Instant now) override;
   void enter(const std::string& name, const Admission& admission, Instant now) override;
-  [[nodiscard]] std::size_t room_count() const override { return rooms_.size() - services_.closed.size(); }
+  [[nodiscard]] std::size_t room_count() const override {
+    return rooms_.size() - services_.closed.size();
+  }
   [[nodiscard]] std::size_t connection_count() const override { return services_.connections; }
 
   void on_report(WorkerHandle& worker, Report report) override;

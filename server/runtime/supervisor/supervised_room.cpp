@@ -10,7 +10,8 @@ constexpr std::size_t max_requests = 1024;
 
 }  // namespace
 
-SupervisedRoom::SupervisedRoom(Services& services, const BuildRef& build, order::Open opening, RoomOpened opened)
+SupervisedRoom::SupervisedRoom(Services& services, const BuildRef& build, order::Open opening,
+                               RoomOpened opened)
     : services_(&services),
       id_(opening.plan.room_id),
       info_{.name = opening.name, .build = build->name},
@@ -21,7 +22,8 @@ SupervisedRoom::SupervisedRoom(Services& services, const BuildRef& build, order:
   add_builds({build});
 }
 
-SupervisedRoom::SupervisedRoom(Services& services, const std::vector<BuildRef>& builds, const Checkpoint& checkpoint)
+SupervisedRoom::SupervisedRoom(Services& services, const std::vector<BuildRef>& builds,
+                               const Checkpoint& checkpoint)
     : services_(&services),
       id_(checkpoint.room.id),
       info_{.name = checkpoint.room.name, .build = builds.front()->name},
@@ -54,13 +56,15 @@ void SupervisedRoom::act(order::Action action, Instant expires, Done done) {
 
 void SupervisedRoom::send_requests() {
   if (worker_ == nullptr || stage_ == MatchStage::resuming) return;
-  for (; requests_sent_ < requests_.size(); ++requests_sent_) worker_->send(requests_[requests_sent_].act);
+  for (; requests_sent_ < requests_.size(); ++requests_sent_)
+    worker_->send(requests_[requests_sent_].act);
 }
 
 // From its worker, and the journal
 
 void SupervisedRoom::on_event(RoomEvent event) {
-  if (auto* const opened = std::get_if<room_event::MatchOpened>(&event)) return open_match(std::move(*opened));
+  if (auto* const opened = std::get_if<room_event::MatchOpened>(&event))
+    return open_match(std::move(*opened));
   note(event);
   const bool is_end = std::holds_alternative<room_event::MatchEnded>(event);
   services_->reporter.report(subject(), std::move(event), is_end ? receipt() : nullptr);
@@ -68,7 +72,8 @@ void SupervisedRoom::on_event(RoomEvent event) {
 
 void SupervisedRoom::open_match(room_event::MatchOpened opened) {
   Expected<> allowed = services_->check_storage();
-  if (services_->reserved_memory - memory_ + opened.memory > services_->memory_limit) allowed = out_of_memory();
+  if (services_->reserved_memory - memory_ + opened.memory > services_->memory_limit)
+    allowed = out_of_memory();
   if (!allowed) return worker_->send(order::Stored{id_, allowed.error()});
   reserve(opened.memory);
   match_ = opened.room.setup.id;
@@ -79,37 +84,44 @@ void SupervisedRoom::open_match(room_event::MatchOpened opened) {
 
 void SupervisedRoom::note(const RoomEvent& event) {
   using namespace room_event;
-  std::visit(Overloaded{
-      [&](const MatchAnnounced& announced) { answer(announced.match); },
-      [&](const MatchDiscarded& /*discarded*/) { stage_ = MatchStage::over; },
-      [&](const MatchRecovered& recovered) {
-        stage_ = MatchStage::live;
-        has_run_ = true;
-        retry_.reset();
-        commands_ = {};  // The room is about to queue those that are left again.
-        reserve(recovered.memory);
-        send_requests();
-      },
-      [&](const MatchEnded& /*ended*/) { stage_ = MatchStage::over; },
-      [&](const RoomFailed& failed) {
-        holds_its_name_ = false;
-        failure_ = failed.error;
-        answer(failed.error);
-      },
-      [&](const CommandQueued& queued) {
-        commands_.tick = queued.sealed;
-        commands_.payloads.push_back(queued.payload);
-        while (commands_.payloads.size() > queued.waiting) commands_.payloads.pop_front();
-      },
-      [&](const ClientPlaced& placed) {
-        if (const auto client = clients_.find(placed.admission); client != clients_.end()) client->second.redial = placed.redial;
-      },
-      [&](const ConnectionEnded& ended) { services_->connections -= clients_.erase(ended.admission); },
-      [](const auto& /*the others change nothing here*/) {}}, event);
+  std::visit(Overloaded{[&](const MatchAnnounced& announced) { answer(announced.match); },
+                        [&](const MatchDiscarded& /*discarded*/) { stage_ = MatchStage::over; },
+                        [&](const MatchRecovered& recovered) {
+                          stage_ = MatchStage::live;
+                          has_run_ = true;
+                          retry_.reset();
+                          commands_ = {};  // The room is about to queue those that are left again.
+                          reserve(recovered.memory);
+                          send_requests();
+                        },
+                        [&](const MatchEnded& /*ended*/) { stage_ = MatchStage::over; },
+                        [&](const RoomFailed& failed) {
+                          holds_its_name_ = false;
+                          failure_ = failed.error;
+                          answer(failed.error);
+                        },
+                        [&](const CommandQueued& queued) {
+                          commands_.tick = queued.sealed;
+                          commands_.payloads.push_back(queued.payload);
+                          while (commands_.payloads.size() > queued.waiting)
+                            commands_.payloads.pop_front();
+                        },
+                        [&](const ClientPlaced& placed) {
+                          if (const auto client = clients_.find(placed.admission);
+                              client != clients_.end())
+                            client->second.redial = placed.redial;
+                        },
+                        [&](const ConnectionEnded& ended) {
+                          services_->connections -= clients_.erase(ended.admission);
+                        },
+                        [](const auto& /*the others change nothing here*/) {}},
+             event);
 }
 
 Journal::Stored SupervisedRoom::receipt() const {
-  return [pass_on = services_->pass_on_stored, room = id_, match = match_](Expected<> outcome) { pass_on(room, match, std::move(outcome)); };
+  return [pass_on = services_->pass_on_stored, room = id_, match = match_](Expected<> outcome) {
+    pass_on(room, match, std::move(outcome));
+  };
 }
 
 void SupervisedRoom::on_stored(MatchId match, const Expected<>& outcome) {
@@ -211,7 +223,8 @@ void SupervisedRoom::unplace(bool lost_ticks, std::optional<FatalCall> under_way
 }
 
 Tick SupervisedRoom::last_tick() const {
-  return has_live_match() ? services_->journal.checkpoint_of(match_).value().checkpoint.last_tick() : Tick{-1};
+  return has_live_match() ? services_->journal.checkpoint_of(match_).value().checkpoint.last_tick()
+                          : Tick{-1};
 }
 
 bool SupervisedRoom::try_next_build() {
@@ -225,15 +238,17 @@ void SupervisedRoom::end_for(const Fault& fault) {
   const Tick tick = last_tick();
   const Error error{ErrorCode::game_failed, fault.describe(tick + 1)};
   services_->reporter.report_guilt(subject(), fault, tick + 1);
-  std::optional<CheckpointCache::Latest> latest = has_live_match() ? services_->journal.checkpoint_of(match_) : std::nullopt;
+  std::optional<CheckpointCache::Latest> latest =
+      has_live_match() ? services_->journal.checkpoint_of(match_) : std::nullopt;
   if (!latest || !latest->hashes) return give_up(error);
-  services_->reporter.report(subject(), room_event::MatchEnded{
-      .match = match_,
-      .end = {tick, latest->hashes->digest, EndReason::game_failed},
-      .hash = latest->hashes->hash,
-      .players = std::move(latest->checkpoint.room.participants),
-      .failure = error.message,
-      .fatal_call = retry_.value_or(fault.call)});
+  services_->reporter.report(
+      subject(),
+      room_event::MatchEnded{.match = match_,
+                             .end = {tick, latest->hashes->digest, EndReason::game_failed},
+                             .hash = latest->hashes->hash,
+                             .players = std::move(latest->checkpoint.room.participants),
+                             .failure = error.message,
+                             .fatal_call = retry_.value_or(fault.call)});
   close();
 }
 
@@ -259,7 +274,8 @@ void SupervisedRoom::close() {
 SupervisedRoom::Clients SupervisedRoom::take_clients() {
   Clients clients;
   if (failure_) clients.refusal = could_not_start(*failure_);
-  for (const auto& [serial, admission] : std::exchange(clients_, {})) clients.admissions.push_back(admission);
+  for (const auto& [serial, admission] : std::exchange(clients_, {}))
+    clients.admissions.push_back(admission);
   services_->connections -= clients.admissions.size();
   return clients;
 }

@@ -33,7 +33,8 @@ class SupervisedRoom {
   /// `services` must outlive it. `opened` may be empty.
   SupervisedRoom(Services& services, const BuildRef& build, order::Open opening, RoomOpened opened);
   /// For a match that the journal has adopted. It tries the builds in turn.
-  SupervisedRoom(Services& services, const std::vector<BuildRef>& builds, const Checkpoint& checkpoint);
+  SupervisedRoom(Services& services, const std::vector<BuildRef>& builds,
+                 const Checkpoint& checkpoint);
   SupervisedRoom(const SupervisedRoom&) = delete;
   SupervisedRoom& operator=(const SupervisedRoom&) = delete;
 
@@ -45,7 +46,9 @@ class SupervisedRoom {
   [[nodiscard]] const BuildRef& build() const { return builds_[build_]; }
   /// Null while it has none.
   [[nodiscard]] WorkerHandle* worker() const { return worker_; }
-  [[nodiscard]] RoomReporter::Subject subject() const { return {info_.name, *build(), has_live_match() ? match_ : MatchId{}}; }
+  [[nodiscard]] RoomReporter::Subject subject() const {
+    return {info_.name, *build(), has_live_match() ? match_ : MatchId{}};
+  }
   /// As of its worker's last survey.
   [[nodiscard]] const RoomInfo& info() const { return info_; }
 
@@ -114,7 +117,9 @@ class SupervisedRoom {
     Done done;
   };
 
-  [[nodiscard]] bool has_live_match() const { return stage_ == MatchStage::live || stage_ == MatchStage::resuming; }
+  [[nodiscard]] bool has_live_match() const {
+    return stage_ == MatchStage::live || stage_ == MatchStage::resuming;
+  }
   void add_builds(const std::vector<BuildRef>& builds);
   void open_match(room_event::MatchOpened opened);
   void note(const RoomEvent& event);

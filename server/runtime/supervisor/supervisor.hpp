@@ -9,8 +9,8 @@
 
 namespace backstep {
 
-/// The thread that admits clients, knows every room, and keeps the workers running. It holds the key,
-/// runs no game code, and is on the way of no tick.
+/// The thread that admits clients, knows every room, and keeps the workers running. It holds the
+/// key, runs no game code, and is on the way of no tick.
 class Supervisor {
  public:
   struct Config {
@@ -52,10 +52,11 @@ class Supervisor {
   void stop();
 
   /// Has `question` called on the supervisor's thread with a function that takes the answer, and
-  /// waits for that. If the answer is `timed_out` or `closed`, the question has had no effect, unless
-  /// it took `grace` longer than `patience` over it.
+  /// waits for that. If the answer is `timed_out` or `closed`, the question has had no effect,
+  /// unless it took `grace` longer than `patience` over it.
   template <class T>
-  Expected<T> ask(std::function<void(std::function<void(Expected<T>)>)> question, Duration grace = {}) {
+  Expected<T> ask(std::function<void(std::function<void(Expected<T>)>)> question,
+                  Duration grace = {}) {
     const auto promise = std::make_shared<std::promise<Expected<T>>>();
     std::future<Expected<T>> answer = promise->get_future();
     const Instant expires = steady_now() + patience;
@@ -68,7 +69,8 @@ class Supervisor {
     return worker_is_stuck();
   }
 
-  /// Has the workers bring their figures up to date, and then calls `read` on the supervisor's thread.
+  /// Has the workers bring their figures up to date, and then calls `read` on the supervisor's
+  /// thread.
   template <class T>
   Expected<T> survey(bool lists_rooms, std::function<T()> read) {
     return ask<T>([this, lists_rooms, read = std::move(read)](auto answer) {

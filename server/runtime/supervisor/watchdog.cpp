@@ -5,7 +5,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A call that holds up other rooms has this long, so that they play again within a second and a half.
+/// A call that holds up other rooms has this long, so that they play again within a second and a
+/// half.
 constexpr Duration max_shared_call = 700ms;
 constexpr Duration max_call = 5s;
 /// A room gives up on its data and its first state a little sooner by itself.
@@ -19,7 +20,9 @@ constexpr std::uint64_t sample_half_life = 10s / Watchdog::interval;
 Duration time_allowed(GameCall call, bool holds_up_others) {
   using enum GameCall;
   if (holds_up_others) return max_shared_call;
-  return call == load_data || call == free_data || call == create || call == start ? max_loading_call : max_call;
+  return call == load_data || call == free_data || call == create || call == start
+             ? max_loading_call
+             : max_call;
 }
 
 }  // namespace
@@ -40,13 +43,15 @@ Watchdog::Finding Watchdog::look(const Vitals& vitals, bool is_shared) {
     threads_[i] = {count, count == threads_[i].count ? threads_[i].looks + 1 : 0};
     if (count % 2 == 0) continue;
     const RoomId room = note.room;
-    if (threads_[i].looks * interval >= time_allowed(note.call, i == 0 && is_shared)) return {hung, room, i};
+    if (threads_[i].looks * interval >= time_allowed(note.call, i == 0 && is_shared))
+      return {hung, room, i};
     ++samples_[room];
     if (i == 0) on_the_tick = room;
   }
   if (is_slow(on_the_tick) && is_shared) return {slow, on_the_tick};
   // Before its first turn, it is loading the game's module.
-  const bool is_silent = on_the_tick == RoomId{} && stall() >= (turns == 0 ? max_loading_call : max_call);
+  const bool is_silent =
+      on_the_tick == RoomId{} && stall() >= (turns == 0 ? max_loading_call : max_call);
   return {is_silent ? silent : well};
 }
 
@@ -58,7 +63,8 @@ bool Watchdog::is_slow(RoomId room) {
 }
 
 RoomId Watchdog::busiest_room() const {
-  const auto most = std::ranges::max_element(samples_, {}, [](const auto& entry) { return entry.second; });
+  const auto most =
+      std::ranges::max_element(samples_, {}, [](const auto& entry) { return entry.second; });
   return most != samples_.end() ? most->first : RoomId{};
 }
 

@@ -30,8 +30,11 @@ class Watchdog {
   Finding look(const Vitals& vitals, bool is_shared);
 
   /// For how long the thread that plays the ticks has got nowhere.
-  [[nodiscard]] Duration stall() const { return std::min(idle_looks_, threads_[0].looks) * interval; }
-  /// The room that has lately spent the most time in the game's code; zero if none has been seen to.
+  [[nodiscard]] Duration stall() const {
+    return std::min(idle_looks_, threads_[0].looks) * interval;
+  }
+  /// The room that has lately spent the most time in the game's code; zero if none has been seen
+  /// to.
   [[nodiscard]] RoomId busiest_room() const;
 
  private:

@@ -94,7 +94,9 @@ struct Finish {};
 
 }  // namespace order
 
-using Order = std::variant<order::Probe, order::Setup, order::Open, order::Resume, order::Admit, order::Stored, order::Act, order::Evict, order::Survey, order::Drain, order::Finish>;
+using Order = std::variant<order::Probe, order::Setup, order::Open, order::Resume, order::Admit,
+                           order::Stored, order::Act, order::Evict, order::Survey, order::Drain,
+                           order::Finish>;
 
 namespace report {
 
@@ -132,7 +134,8 @@ struct Acted {
   std::optional<Error> error;
 };
 
-/// The room has let go of its match, which is unfinished, and of its clients, who have not been told.
+/// The room has let go of its match, which is unfinished, and of its clients, who have not been
+/// told.
 struct Left {
   RoomId room{};
   bool lost_ticks = false;       ///< Whether it has sent some that the ring lacks.
@@ -156,7 +159,9 @@ struct Surveyed {
 
 }  // namespace report
 
-using Report = std::variant<report::Described, report::Unloadable, report::Event, report::Declined, report::RingFull, report::Acted, report::Left, report::Closed, report::Surveyed>;
+using Report =
+    std::variant<report::Described, report::Unloadable, report::Event, report::Declined,
+                 report::RingFull, report::Acted, report::Left, report::Closed, report::Surveyed>;
 
 /// What a request fails with that has not been carried out in time.
 inline Error worker_is_stuck() {

@@ -9,7 +9,8 @@ constexpr std::size_t max_unsent_bytes = 64 << 20;
 
 }  // namespace
 
-RoomRelay::RoomRelay(RoomId room, Shared& shared) : room_(room), shared_(&shared), ticks_(shared.ring, shared.tick_rate) {
+RoomRelay::RoomRelay(RoomId room, Shared& shared)
+    : room_(room), shared_(&shared), ticks_(shared.ring, shared.tick_rate) {
   shared.relays[room] = this;
 }
 
@@ -34,15 +35,18 @@ void RoomRelay::leave(Error failure, FatalCall fatal_call) {
 
 void RoomRelay::on_event(RoomEvent event) {
   using namespace room_event;
-  if (auto* const aside = std::get_if<MatchSetAside>(&event)) return leave(std::move(aside->why), {});
+  if (auto* const aside = std::get_if<MatchSetAside>(&event))
+    return leave(std::move(aside->why), {});
   auto* const ended = std::get_if<MatchEnded>(&event);
   if (ended != nullptr || std::holds_alternative<MatchOpened>(event)) stored_.reset();
   if (ended != nullptr && ended->end.reason == EndReason::game_failed) {
     leave({ErrorCode::game_failed, std::move(ended->failure)}, shared_->vitals.last_call(0));
     return shared_->vitals.end_tick();
   }
-  if (std::holds_alternative<Desync>(event) && shared_->pipe.unsent_bytes() > max_unsent_bytes) return;
-  if (auto* const started = std::get_if<MatchStarted>(&event)) started->snapshot = {};  // The journal has it.
+  if (std::holds_alternative<Desync>(event) && shared_->pipe.unsent_bytes() > max_unsent_bytes)
+    return;
+  if (auto* const started = std::get_if<MatchStarted>(&event))
+    started->snapshot = {};  // The journal has it.
   ticks_.on_event(event);
   send(report::Event{room_, std::move(event)});
 }

@@ -9,8 +9,8 @@
 
 namespace backstep {
 
-/// A worker's observer of one room. It puts the ticks into the ring, and passes the events on to the
-/// supervisor. A failure of the game is not the worker's to judge: the room just leaves.
+/// A worker's observer of one room. It puts the ticks into the ring, and passes the events on to
+/// the supervisor. A failure of the game is not the worker's to judge: the room just leaves.
 class RoomRelay final : public RoomObserver {
  public:
   /// What a worker's relays share.

@@ -18,7 +18,9 @@ struct WorkerLaunch {
 class RunningWorker {
  public:
   /// A process dies with the calling thread. `label` is for `ps`.
-  static Expected<std::unique_ptr<RunningWorker>> start(const WorkerLaunch& launch, const std::string& label, WorkerResources resources);
+  static Expected<std::unique_ptr<RunningWorker>> start(const WorkerLaunch& launch,
+                                                        const std::string& label,
+                                                        WorkerResources resources);
   RunningWorker(const RunningWorker&) = delete;
   RunningWorker& operator=(const RunningWorker&) = delete;
   /// Kills a process. A thread that has not ended is left to do so by itself.
@@ -44,6 +46,7 @@ class RunningWorker {
 };
 
 /// Has a worker load a game and describe it. That may take a minute, unless `is_cancelled` is set.
-Expected<GameDescription> probe_game(const WorkerLaunch& launch, const order::Probe& probe, const std::atomic<bool>& is_cancelled);
+Expected<GameDescription> probe_game(const WorkerLaunch& launch, const order::Probe& probe,
+                                     const std::atomic<bool>& is_cancelled);
 
 }  // namespace backstep

@@ -9,11 +9,13 @@ namespace backstep {
 
 /// What one of a worker's threads last asked of the game.
 struct alignas(64) CallNote {
-  std::atomic<std::uint32_t> count;  ///< Rises as a call begins and as it ends, so it is odd in one.
+  std::atomic<std::uint32_t>
+      count;  ///< Rises as a call begins and as it ends, so it is odd in one.
   std::atomic<GameCall> call;
   std::atomic<RoomId> room;
   std::uint8_t input_bytes;
-  std::array<std::uint8_t, std::size_t{2} * BACKSTEP_MAX_INPUT_SIZE> inputs;  ///< That it was given, if any.
+  std::array<std::uint8_t, std::size_t{2} * BACKSTEP_MAX_INPUT_SIZE>
+      inputs;  ///< That it was given, if any.
 
   [[nodiscard]] bool is_in_call() const { return count.load(std::memory_order_relaxed) % 2 == 1; }
 };
@@ -25,7 +27,8 @@ struct Vitals {
   /// The first is the one that plays the ticks.
   static constexpr std::size_t max_threads = 16;
 
-  std::atomic<std::uint64_t> turns;  ///< Rises at least ten times a second, once the game has loaded.
+  std::atomic<std::uint64_t>
+      turns;  ///< Rises at least ten times a second, once the game has loaded.
   std::atomic<std::uint64_t> rooms_in_play;
   std::array<std::atomic<WorkerMetrics::Word>, MetricWords{}.size()> metric_words;
   std::array<CallNote, max_threads> threads;

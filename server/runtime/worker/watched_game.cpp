@@ -41,7 +41,8 @@ class NotedCall {
 template <GameCall Call, auto Function, class Result, class... Arguments>
 Result call_noted(Arguments... arguments) {
   NotedCall noted(Call);
-  if constexpr (Call == GameCall::predict_input || Call == GameCall::merge_input || Call == GameCall::check_input) {
+  if constexpr (Call == GameCall::predict_input || Call == GameCall::merge_input ||
+                Call == GameCall::check_input) {
     (noted.add_input(arguments), ...);
   }
   return (noted.game().*Function)(arguments...);

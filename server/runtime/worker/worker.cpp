@@ -45,25 +45,28 @@ RoomInfo describe(const Room& room) {
     }
   }
   std::ranges::sort(info.players, {}, &RoomInfo::Player::seat);
-  info.spectators = std::ranges::count(room.membership().members(), Audience::spectator, &Member::audience);
+  info.spectators =
+      std::ranges::count(room.membership().members(), Audience::spectator, &Member::audience);
   return info;
 }
 
 Expected<> act_on(Room& room, const order::Action& action, Instant now) {
-  return std::visit(Overloaded{
-      [&](const order::Command& command) { return room.send_command(command.payload); },
-      [&](const order::Kick& kick) { return room.kick(kick.player, now); },
-      [&](const order::Stop& /*stop*/) {
-        room.stop(now);
-        return Expected<>{};
-      }}, action);
+  return std::visit(
+      Overloaded{[&](const order::Command& command) { return room.send_command(command.payload); },
+                 [&](const order::Kick& kick) { return room.kick(kick.player, now); },
+                 [&](const order::Stop& /*stop*/) {
+                   room.stop(now);
+                   return Expected<>{};
+                 }},
+      action);
 }
 
 }  // namespace
 
 // Starting and stopping
 
-Worker::Worker(const order::Setup& setup, const BackstepGame& table, const GameHandle& game, MessagePipe& pipe, WorkerResources resources)
+Worker::Worker(const order::Setup& setup, const BackstepGame& table, const GameHandle& game,
+               MessagePipe& pipe, WorkerResources resources)
     : table_(table),
       game_(game),
       is_process_(setup.is_process),
@@ -73,15 +76,17 @@ Worker::Worker(const order::Setup& setup, const BackstepGame& table, const GameH
       vitals_(&vitals_in(*resources_.vitals)),
       socket_(std::in_place, std::move(resources_.socket), setup.address),
       shared_{pipe, *vitals_, resources_.ring->buffer(), table.tick_rate},
-      loaders_("backstep-load", max_jobs, setup.is_for_one_room ? 1 : loader_threads, [this](const char* name) {
-        become_background_thread(name);
-        watch_thread(watched_threads_++);
-      }),
+      loaders_("backstep-load", max_jobs, setup.is_for_one_room ? 1 : loader_threads,
+               [this](const char* name) {
+                 become_background_thread(name);
+                 watch_thread(watched_threads_++);
+               }),
       // Players are waiting for these, so they give way to nobody.
-      resumers_("backstep-resume", max_jobs, setup.is_for_one_room ? 1 : resumer_threads, [this](const char* name) {
-        name_thread(name);
-        watch_thread(watched_threads_++);
-      }),
+      resumers_("backstep-resume", max_jobs, setup.is_for_one_room ? 1 : resumer_threads,
+                [this](const char* name) {
+                  name_thread(name);
+                  watch_thread(watched_threads_++);
+                }),
       compressor_("backstep-pack", max_jobs),
       rooms_(room_config(setup), system_entropy(), *socket_) {
   watch_thread(0);
@@ -95,7 +100,8 @@ Worker::~Worker() {
 
 void Worker::watch_thread(std::size_t thread) {
   // A thread's crash takes the supervisor with it, so the next run has to be told whose it was.
-  set_thread_watch({&table_, &vitals_->threads[thread], is_process_ ? nullptr : &resources_.ring->running(thread)});
+  set_thread_watch({&table_, &vitals_->threads[thread],
+                    is_process_ ? nullptr : &resources_.ring->running(thread)});
 }
 
 Executor Worker::executor_for(JobThread& threads, std::optional<std::string> strand) {
@@ -110,17 +116,20 @@ Executor Worker::executor_for(JobThread& threads, std::optional<std::string> str
 }
 
 RoomSet::Config Worker::room_config(const order::Setup& setup) {
-  return {.game = game_,
-          .settings = setup.rooms,
-          .executors = {.loading = [this](const std::string& options) { return executor_for(loaders_, options); },
-                        .starting = executor_for(loaders_),
-                        .resuming = executor_for(resumers_),
-                        .compressing = [this](const std::function<void()>& job) {
-                          if (!compressor_.post(job)) job();
-                        }},
-          .worker = setup.number,
-          .distrusts_neighbours = true,
-          .serving = &vitals_->threads[0].room};
+  return {
+      .game = game_,
+      .settings = setup.rooms,
+      .executors = {
+          .loading = [this](const std::string& options) { return executor_for(loaders_, options); },
+          .starting = executor_for(loaders_),
+          .resuming = executor_for(resumers_),
+          .compressing =
+              [this](const std::function<void()>& job) {
+                if (!compressor_.post(job)) job();
+              }},
+      .worker = setup.number,
+      .distrusts_neighbours = true,
+      .serving = &vitals_->threads[0].room};
 }
 
 // Turns
@@ -130,7 +139,8 @@ void Worker::run() {
   for (double mean_turn = 0; !is_finished_;) {
     std::array awaited{pipe_->awaited(), socket_->awaited()};
     if (mean_turn < busy_turn) wait_for_any(awaited, std::min(rooms_.deadline(), housekeeping_at_));
-    const bool has_orders = mean_turn < busy_turn ? awaited[0].revents != 0 : turn_began_ >= read_orders_at_;
+    const bool has_orders =
+        mean_turn < busy_turn ? awaited[0].revents != 0 : turn_began_ >= read_orders_at_;
     mean_turn += (static_cast<double>(take_turn(has_orders)) - mean_turn) / 16;
   }
   publish_metrics();
@@ -139,7 +149,8 @@ void Worker::run() {
 
 std::size_t Worker::take_turn(bool has_orders) {
   std::this_thread::sleep_until(turn_began_ + batch_window_);
-  vitals_->turns.store(vitals_->turns.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  vitals_->turns.store(vitals_->turns.load(std::memory_order_relaxed) + 1,
+                       std::memory_order_relaxed);
   Instant now = turn_began_ = steady_now();
   if (has_orders) take_orders(now);
   const std::size_t received = receive(now);
@@ -160,7 +171,8 @@ std::size_t Worker::receive(Instant& now) {
       rooms_.receive(batch[i].address, batch[i].bytes, now);
     }
     received += batch.size();
-    if (batch.size() < BatchSocket::batch_size || received >= max_datagrams_per_turn) return received;
+    if (batch.size() < BatchSocket::batch_size || received >= max_datagrams_per_turn)
+      return received;
   }
 }
 
@@ -187,7 +199,8 @@ void Worker::publish_metrics() {
   shared_.metrics.traffic = socket_->traffic();
   vitals_->publish(shared_.metrics);
   std::uint64_t in_play = 0;
-  rooms_.each_room([&in_play](const Room& room) { in_play += room.membership().in_play() ? 1 : 0; });
+  rooms_.each_room(
+      [&in_play](const Room& room) { in_play += room.membership().in_play() ? 1 : 0; });
   vitals_->rooms_in_play = in_play;
 }
 
@@ -245,7 +258,8 @@ void Worker::carry_out(const order::Stored& stored, Instant /*now*/) {
 void Worker::carry_out(const order::Act& act, Instant now) {
   Room* const room = rooms_.find(act.room);
   if (room == nullptr) return;
-  const Expected<> done = steady_now() < act.expires ? act_on(*room, act.action, now) : worker_is_stuck();
+  const Expected<> done =
+      steady_now() < act.expires ? act_on(*room, act.action, now) : worker_is_stuck();
   send(report::Acted{act.room, done ? std::nullopt : std::optional(done.error())});
 }
 
@@ -260,7 +274,8 @@ void Worker::carry_out(const order::Survey& survey, Instant /*now*/) {
   publish_metrics();
   report::Surveyed answer;
   if (survey.lists_rooms) {
-    rooms_.each_room([&answer](const Room& room) { answer.rooms.push_back({room.id(), describe(room)}); });
+    rooms_.each_room(
+        [&answer](const Room& room) { answer.rooms.push_back({room.id(), describe(room)}); });
   }
   send(std::move(answer));
 }

@@ -23,22 +23,28 @@ Expected<BackstepGame> find_table(const GameSource& source, const FindGame& find
 
 Expected<GameDescription> probe(const order::Probe& order, const FindGame& find_game) {
   const Expected<BackstepGame> table = find_table(order.source, find_game);
-  const Expected<GameHandle> game = table ? LoadedGame::open(*table, order.source.data_folder) : table.error();
+  const Expected<GameHandle> game =
+      table ? LoadedGame::open(*table, order.source.data_folder) : table.error();
   if (!game) return game.error();
   // A game may need options that every backend gives, so it is not tried without any.
-  if (const Expected<> tried = order.options.empty() ? Expected<>{} : try_match_options(*game, order.options); !tried) {
+  if (const Expected<> tried =
+          order.options.empty() ? Expected<>{} : try_match_options(*game, order.options);
+      !tried) {
     return Error{tried.error().code, "--options: " + tried.error().message};
   }
   if (!order.saved_game.empty()) {
-    const Expected<SavedGame> saved = load_saved_game(*game, ReplayFile::from_bytes(order.saved_game));
+    const Expected<SavedGame> saved =
+        load_saved_game(*game, ReplayFile::from_bytes(order.saved_game));
     if (!saved) return saved.error();
   }
   return describe(**game);
 }
 
-Expected<> serve(const order::Setup& setup, MessagePipe& pipe, WorkerResources resources, const FindGame& find_game) {
+Expected<> serve(const order::Setup& setup, MessagePipe& pipe, WorkerResources resources,
+                 const FindGame& find_game) {
   const Expected<BackstepGame> table = find_table(setup.source, find_game);
-  const Expected<GameHandle> game = table ? LoadedGame::open(watched(*table), setup.source.data_folder) : table.error();
+  const Expected<GameHandle> game =
+      table ? LoadedGame::open(watched(*table), setup.source.data_folder) : table.error();
   if (!game) return game.error();
   if (fingerprint((*game)->identity()) != setup.fingerprint) {
     return Error{ErrorCode::incompatible, "the game's module has been replaced by another version"};
@@ -61,15 +67,18 @@ void run_worker(MessagePipe& pipe, WorkerResources resources, const FindGame& fi
   const Order order = decode_order(*first).value();
   if (const auto* const probing = std::get_if<order::Probe>(&order)) {
     Expected<GameDescription> game = probe(*probing, find_game);
-    return send_last(pipe, game ? Report(report::Described{*std::move(game)}) : report::Unloadable{game.error()});
+    return send_last(pipe, game ? Report(report::Described{*std::move(game)})
+                                : report::Unloadable{game.error()});
   }
-  const Expected<> served = serve(std::get<order::Setup>(order), pipe, std::move(resources), find_game);
+  const Expected<> served =
+      serve(std::get<order::Setup>(order), pipe, std::move(resources), find_game);
   if (!served) send_last(pipe, report::Unloadable{served.error()});
 }
 
 std::vector<int> descriptors_for(const Descriptor& pipe, const WorkerResources& resources) {
   if (!resources.socket) return {pipe.get()};
-  return {pipe.get(), resources.socket.get(), resources.ring->file().descriptor(), resources.vitals->descriptor()};
+  return {pipe.get(), resources.socket.get(), resources.ring->file().descriptor(),
+          resources.vitals->descriptor()};
 }
 
 void run_worker_process(const FindGame& find_game) {
@@ -82,10 +91,12 @@ void run_worker_process(const FindGame& find_game) {
     Expected<std::unique_ptr<MappedFile>> ring_memory = attach_shared_memory(take(ring));
     Expected<std::unique_ptr<MappedFile>> vitals_memory = attach_shared_memory(take(vitals));
     if (!ring_memory || !vitals_memory) {
-      send_last(pipe, report::Unloadable{ring_memory ? vitals_memory.error() : ring_memory.error()});
+      send_last(pipe,
+                report::Unloadable{ring_memory ? vitals_memory.error() : ring_memory.error()});
       std::_Exit(1);
     }
-    resources = {take(socket), std::make_shared<RingFile>(*std::move(ring_memory)), *std::move(vitals_memory)};
+    resources = {take(socket), std::make_shared<RingFile>(*std::move(ring_memory)),
+                 *std::move(vitals_memory)};
   }
   run_worker(pipe, std::move(resources), find_game);
   std::exit(0);  // NOLINT(concurrency-mt-unsafe): its threads have ended.

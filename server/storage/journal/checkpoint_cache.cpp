@@ -19,12 +19,14 @@ void CheckpointCache::put(Checkpoint checkpoint, std::int64_t span) {
   CachedMatch match{.room = checkpoint.room, .span = span, .last = checkpoint.last_tick()};
   if (checkpoint.ticks.empty()) match.hashes = {view.digest, state_hash(view.state)};
   match.chapters.push_back({view.tick, std::move(checkpoint.snapshot), {}, checkpoint.from_start});
-  for (const auto& [record, digest] : checkpoint.ticks) match.chapters.back().append(record, digest);
+  for (const auto& [record, digest] : checkpoint.ticks)
+    match.chapters.back().append(record, digest);
   matches_.insert_or_assign(checkpoint.room.setup.id, std::move(match));
 }
 
 void CheckpointCache::update(const RoomRecord& room) {
-  if (const auto found = matches_.find(room.setup.id); found != matches_.end()) found->second.room = room;
+  if (const auto found = matches_.find(room.setup.id); found != matches_.end())
+    found->second.room = room;
 }
 
 void CheckpointCache::set_hashes(MatchId match, Hashes hashes) {
@@ -43,7 +45,8 @@ void CheckpointCache::add(const RingEntry& entry) {
     chapters.back().append(entry.bytes, static_cast<std::uint32_t>(entry.digest));
   } else {
     const std::optional<SnapshotView> view = view_snapshot(entry.bytes);
-    if (!view || view->tick != entry.tick || entry.tick < match.last || !is_plausible(entry.tick)) return;
+    if (!view || view->tick != entry.tick || entry.tick < match.last || !is_plausible(entry.tick))
+      return;
     if (entry.tick > match.last) chapters.clear();  // The ticks between were skipped.
     chapters.push_back({entry.tick, {entry.bytes.begin(), entry.bytes.end()}});
   }
@@ -57,7 +60,8 @@ std::optional<CheckpointCache::Latest> CheckpointCache::find(MatchId match) cons
   if (found == matches_.end()) return std::nullopt;
   const CachedMatch& cached = found->second;
   const Chapter& first = cached.chapters.front();
-  Latest latest{{.room = cached.room, .snapshot = first.snapshot, .from_start = first.is_the_start}, cached.hashes};
+  Latest latest{{.room = cached.room, .snapshot = first.snapshot, .from_start = first.is_the_start},
+                cached.hashes};
   latest.checkpoint.ticks.reserve(static_cast<std::size_t>(cached.last - first.first));
   for (const Chapter& chapter : cached.chapters) {
     for (ByteReader in(chapter.ticks); !in.at_end();) {

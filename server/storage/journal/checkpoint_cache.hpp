@@ -8,8 +8,8 @@
 
 namespace backstep {
 
-/// The checkpoint of each unfinished match, kept in memory as its ticks come in. A room whose worker
-/// is lost goes on from here, and so waits for no disk.
+/// The checkpoint of each unfinished match, kept in memory as its ticks come in. A room whose
+/// worker is lost goes on from here, and so waits for no disk.
 class CheckpointCache {
  public:
   /// Of a match's last sealed tick.
@@ -20,7 +20,8 @@ class CheckpointCache {
 
   struct Latest {
     Checkpoint checkpoint;
-    std::optional<Hashes> hashes;  ///< Unknown if it came from a file, and has not been played since.
+    std::optional<Hashes>
+        hashes;  ///< Unknown if it came from a file, and has not been played since.
   };
 
   /// The checkpoint will reach back at least `span` ticks, once the match has had so many.

@@ -25,7 +25,8 @@ bool is_nearly_full(const std::optional<Disk::Space>& space) {
 
 }  // namespace
 
-Journal::Journal(RingFile first_ring, std::unique_ptr<MatchStore> store, Duration spectator_delay, const DataFolder& folder, EventLog& log)
+Journal::Journal(RingFile first_ring, std::unique_ptr<MatchStore> store, Duration spectator_delay,
+                 const DataFolder& folder, EventLog& log)
     : first_ring_(std::make_shared<RingFile>(std::move(first_ring))),
       store_(std::move(store)),
       spectator_delay_(spectator_delay),
@@ -41,7 +42,8 @@ Expected<std::shared_ptr<RingFile>> Journal::add_ring(bool on_disk) {
   const std::size_t number = rings_given_out_++;
   if (number == 0) return first_ring_;
   const std::size_t size = first_ring_->buffer().size();
-  Expected<RingFile> ring = on_disk ? RingFile::create(folder_->disk(), folder_->ring(number), size) : Error{};
+  Expected<RingFile> ring =
+      on_disk ? RingFile::create(folder_->disk(), folder_->ring(number), size) : Error{};
   if (!ring) {
     folder_->disk().remove(folder_->ring(number));
     ring = RingFile::create_in_memory(size);
@@ -65,33 +67,35 @@ void Journal::queue(MatchId match, const std::function<void(Changes&)>& change) 
 
 void Journal::record(const std::string& room, const GameRef& game, RoomEvent event, Stored stored) {
   using namespace room_event;
-  std::visit(Overloaded{
-      [&](MatchOpened& it) { opened(std::move(it), game, std::move(stored)); },
-      [&](MatchEnded& it) { ended(room, std::move(it), std::move(stored)); },
-      [&](MatchDiscarded& it) {
-        forget(it.match);
-        queue(it.match, [](Changes& changes) { changes.is_discarded = true; });
-      },
-      [&](MatchSetAside& it) {
-        forget(it.match);
-        queue(it.match, [&](Changes& changes) { changes.aside = std::move(it); });
-      },
-      [&](MatchRecovered& it) {
-        const std::scoped_lock lock(rings_mutex_);
-        cache_.set_hashes(it.setup.id, {it.digest, it.hash});
-      },
-      [&](RoomChanged& it) {
-        {
-          const std::scoped_lock lock(rings_mutex_);
-          cache_.update(it.room);
-        }
-        queue(it.room.setup.id, [&](Changes& changes) { changes.room = std::move(it.room); });
-      },
-      [](auto& /*the others are not stored*/) {}}, event);
+  std::visit(Overloaded{[&](MatchOpened& it) { opened(std::move(it), game, std::move(stored)); },
+                        [&](MatchEnded& it) { ended(room, std::move(it), std::move(stored)); },
+                        [&](MatchDiscarded& it) {
+                          forget(it.match);
+                          queue(it.match, [](Changes& changes) { changes.is_discarded = true; });
+                        },
+                        [&](MatchSetAside& it) {
+                          forget(it.match);
+                          queue(it.match, [&](Changes& changes) { changes.aside = std::move(it); });
+                        },
+                        [&](MatchRecovered& it) {
+                          const std::scoped_lock lock(rings_mutex_);
+                          cache_.set_hashes(it.setup.id, {it.digest, it.hash});
+                        },
+                        [&](RoomChanged& it) {
+                          {
+                            const std::scoped_lock lock(rings_mutex_);
+                            cache_.update(it.room);
+                          }
+                          queue(it.room.setup.id,
+                                [&](Changes& changes) { changes.room = std::move(it.room); });
+                        },
+                        [](auto& /*the others are not stored*/) {}},
+             event);
 }
 
 void Journal::opened(room_event::MatchOpened opened, const GameRef& game, Stored stored) {
-  adopt({.room = opened.room, .snapshot = opened.snapshot, .from_start = true}, game->identity.tick_rate);
+  adopt({.room = opened.room, .snapshot = opened.snapshot, .from_start = true},
+        game->identity.tick_rate);
   queue(opened.room.setup.id, [&](Changes& changes) {
     changes.first_snapshot = std::move(opened.snapshot);
     changes.room = std::move(opened.room);
@@ -228,7 +232,8 @@ void Journal::release_ticks() {
   }
   // One with a gap stays, since it keeps close() from saying that nothing was lost.
   std::erase_if(rings_, [](const Ring& ring) {
-    return ring.file.use_count() == 1 && ring.file->buffer().backlog() == 0 && !ring.file->buffer().has_gaps();
+    return ring.file.use_count() == 1 && ring.file->buffer().backlog() == 0 &&
+           !ring.file->buffer().has_gaps();
   });
 }
 

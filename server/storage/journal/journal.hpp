@@ -27,14 +27,14 @@ class Journal {
   };
 
   /// `first_ring` goes to the first worker. `folder` and `log` must outlive it.
-  Journal(RingFile first_ring, std::unique_ptr<MatchStore> store, Duration spectator_delay, const DataFolder& folder,
-          EventLog& log);
+  Journal(RingFile first_ring, std::unique_ptr<MatchStore> store, Duration spectator_delay,
+          const DataFolder& folder, EventLog& log);
 
   // For any thread.
 
   /// A ring for a worker, which the journal reads until it is empty and nobody else has it. Unless
-  /// it is `on_disk` and the disk has room, it is in memory, and the next run cannot trust the rings.
-  /// For one thread at a time.
+  /// it is `on_disk` and the disk has room, it is in memory, and the next run cannot trust the
+  /// rings. For one thread at a time.
   Expected<std::shared_ptr<RingFile>> add_ring(bool on_disk = true);
 
   /// Takes what a room of `game` reports, and ignores what is not stored. `stored` is for a match

@@ -64,7 +64,7 @@ struct RingFile::Header {
   char version_digit;
   std::uint64_t boot;
   std::uint64_t other_rings;  ///< Since version 2.
-  std::uint64_t buffers;  ///< 0 once it is closed. Only version 1 had more than one.
+  std::uint64_t buffers;      ///< 0 once it is closed. Only version 1 had more than one.
   std::uint64_t buffer_size;
   std::array<RingBuffer::Marks, max_buffers> marks;
 };
@@ -86,7 +86,8 @@ RingContents RingFile::salvage(Disk& disk, const Path& first, const std::vector<
   return contents;
 }
 
-std::optional<std::uint64_t> RingFile::salvage(Disk& disk, const Path& path, RingContents& contents) {
+std::optional<std::uint64_t> RingFile::salvage(Disk& disk, const Path& path,
+                                               RingContents& contents) {
   const std::uint64_t size = disk.status(path).value_or(Disk::FileStatus{}).size;
   if (size < block) return std::nullopt;
   DiskResult<std::unique_ptr<MappedFile>> file = disk.map(path, size);
@@ -103,7 +104,10 @@ std::optional<std::uint64_t> RingFile::salvage(Disk& disk, const Path& path, Rin
   }
   bool has_gaps = false;
   for (std::size_t i = 0; i < header.buffers; ++i) {
-    const RingBuffer buffer(header.marks[i], ring.file_->bytes().subspan(block + i * header.buffer_size, header.buffer_size), *ring.file_);
+    const RingBuffer buffer(
+        header.marks[i],
+        ring.file_->bytes().subspan(block + i * header.buffer_size, header.buffer_size),
+        *ring.file_);
     has_gaps |= buffer.has_gaps();
     contents.buffers.push_back(buffer.peek());
   }
@@ -152,13 +156,19 @@ void RingFile::format(std::uint64_t boot) {
   std::atomic_ref(fresh.buffers) = 1;
 }
 
-RingBuffer RingFile::buffer() const { return {header().marks[0], file_->bytes().subspan(block), *file_}; }
+RingBuffer RingFile::buffer() const {
+  return {header().marks[0], file_->bytes().subspan(block), *file_};
+}
 
-std::atomic<RoomId>& RingFile::running(std::size_t thread) const { return header().marks[thread].running; }
+std::atomic<RoomId>& RingFile::running(std::size_t thread) const {
+  return header().marks[thread].running;
+}
 
 void RingFile::evict() { file_->evict(file_->bytes().subspan(block)); }
 
-void RingFile::set_other_rings(std::uint64_t count) { std::atomic_ref(header().other_rings) = count; }
+void RingFile::set_other_rings(std::uint64_t count) {
+  std::atomic_ref(header().other_rings) = count;
+}
 
 DiskResult<> RingFile::sync() { return file_->sync(block); }
 

@@ -18,7 +18,7 @@ class RingBuffer {
     std::atomic<std::uint64_t> written;
     std::atomic<std::uint64_t> released;
     std::atomic<std::uint64_t> gaps;  ///< How many matches have sent ticks that found no room here.
-    std::atomic<RoomId> running;  ///< Whose game code a thread is in; else 0.
+    std::atomic<RoomId> running;      ///< Whose game code a thread is in; else 0.
   };
 
   RingBuffer(Marks& marks, MutableBytes bytes, MappedFile& file)
@@ -52,9 +52,9 @@ struct RingContents {
   std::vector<std::uint64_t> suspects;
 };
 
-/// The mapped file that holds one worker's buffer. The kernel keeps it when the server dies, but not
-/// when the machine does, so it is trusted only within one boot. A data folder's first ring also
-/// says how many others it has, and whether they were all emptied.
+/// The mapped file that holds one worker's buffer. The kernel keeps it when the server dies, but
+/// not when the machine does, so it is trusted only within one boot. A data folder's first ring
+/// also says how many others it has, and whether they were all emptied.
 class RingFile {
  public:
   static RingContents salvage(Disk& disk, const Path& first, const std::vector<Path>& others);
@@ -77,8 +77,8 @@ class RingFile {
   void set_other_rings(std::uint64_t count);
   /// Without this, a power cut could leave it saying that the last run closed in good order.
   DiskResult<> sync();
-  /// Notes for good that nothing is left or lost. The file keeps its space, so that the next run can
-  /// start on a full disk. The buffer must not be used afterwards.
+  /// Notes for good that nothing is left or lost. The file keeps its space, so that the next run
+  /// can start on a full disk. The buffer must not be used afterwards.
   void close();
 
  private:

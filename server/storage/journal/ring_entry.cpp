@@ -6,8 +6,8 @@
 namespace backstep {
 
 bool push_entry(RingBuffer buffer, const RingEntry& entry) {
-  const fb::RingEntryHead head(std::uint64_t(entry.match), entry.tick.number, entry.digest, entry.hash,
-                               static_cast<std::uint32_t>(entry.bytes.size()),
+  const fb::RingEntryHead head(std::uint64_t(entry.match), entry.tick.number, entry.digest,
+                               entry.hash, static_cast<std::uint32_t>(entry.bytes.size()),
                                fb::RingEntryKind{std::uint8_t(entry.kind)});
   return buffer.push({std::bit_cast<std::array<std::uint8_t, sizeof head>>(head), entry.bytes});
 }

@@ -22,8 +22,8 @@ void TickWriter::on_sealed(const SealedTick& tick) {
   if (in_gap_) {
     // Recovery steps the last tick again, to learn whether the clock stops.
     if (!tick.stops_clock && push_snapshot(tick)) close_gap();
-  } else if (!push_entry(buffer_,
-                         {match_, RingEntry::Kind::tick, tick.tick, tick.digest, tick.record, tick.hash})) {
+  } else if (!push_entry(buffer_, {match_, RingEntry::Kind::tick, tick.tick, tick.digest,
+                                   tick.record, tick.hash})) {
     in_gap_ = true;
     buffer_.open_gap();
   } else if (snapshots_.due(tick.tick, tick.snapshot.size())) {
@@ -38,8 +38,8 @@ bool TickWriter::push_snapshot(const SealedTick& tick) {
   const bool is_alone =
       backlog <= buffer_.size() / 16 && tick.snapshot.size() <= buffer_.size() / 8 * 7;
   if (!is_modest && !is_alone) return false;
-  if (!push_entry(buffer_,
-                  {match_, RingEntry::Kind::snapshot, tick.tick, tick.digest, tick.snapshot, tick.hash}))
+  if (!push_entry(buffer_, {match_, RingEntry::Kind::snapshot, tick.tick, tick.digest,
+                            tick.snapshot, tick.hash}))
     return false;
   snapshots_.taken(tick.tick);
   return true;

@@ -10,7 +10,8 @@ namespace backstep {
 /// full it skips ticks, and goes on from a snapshot.
 class TickWriter {
  public:
-  TickWriter(RingBuffer buffer, std::uint32_t tick_rate) : buffer_(buffer), snapshots_(tick_rate, {}) {}
+  TickWriter(RingBuffer buffer, std::uint32_t tick_rate)
+      : buffer_(buffer), snapshots_(tick_rate, {}) {}
 
   /// Learns from these which match the ticks are of.
   void on_event(const RoomEvent& event);

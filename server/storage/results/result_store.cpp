@@ -48,7 +48,9 @@ void ResultStore::take_in_files() {
     const std::optional<Disk::FileStatus> status = folder_->disk().status(folder_->result(match));
     if (status) unpublished_.push_back({{.match = match, .unix_seconds = status->modified}});
   }
-  std::ranges::sort(unpublished_, {}, [](const Unfiled& one) { return std::pair(one.entry.unix_seconds, one.entry.match); });
+  std::ranges::sort(unpublished_, {}, [](const Unfiled& one) {
+    return std::pair(one.entry.unix_seconds, one.entry.match);
+  });
   for (Sequence sequence = 0; const Unfiled& result : unpublished_) put(sequence++, result);
 }
 

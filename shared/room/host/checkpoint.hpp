@@ -60,7 +60,8 @@ struct WaitingCommands {
   std::deque<Buffer> payloads;
 };
 
-/// All that it takes for a room to go on in another worker, or another run of a server. The phase follows from it.
+/// All that it takes for a room to go on in another worker, or another run of a server. The phase
+/// follows from it.
 struct Checkpoint {
   struct SealedInputs {
     Buffer record;

@@ -25,13 +25,16 @@ class Host final : private RoomDirectory {
   Host(HostConfig config, Entropy& entropy, DatagramSink& sink);
 
   /// Takes any datagram, and may overwrite it. If that completes a handshake, admit() the result.
-  [[nodiscard]] std::optional<Admission> receive(const Address& from, MutableBytes datagram, Instant now, std::int64_t unix_seconds);
+  [[nodiscard]] std::optional<Admission> receive(const Address& from, MutableBytes datagram,
+                                                 Instant now, std::int64_t unix_seconds);
   void admit(const Admission& admission, Instant now) { listener_.admit(admission, now); }
 
   /// Does what is due. Hand over every datagram that has arrived first.
   void advance(Instant now);
   /// When advance() next has something to do; possibly in the past.
-  [[nodiscard]] Instant deadline() const { return std::min(listener_.deadline(), rooms_.deadline()); }
+  [[nodiscard]] Instant deadline() const {
+    return std::min(listener_.deadline(), rooms_.deadline());
+  }
 
   /// Opens a room ahead of its players.
   Expected<> open_room(const std::string& name, MatchPlan plan, Instant now);
@@ -52,7 +55,8 @@ class Host final : private RoomDirectory {
 
  private:
   [[nodiscard]] std::optional<RoomId> id_of(const std::string& name) const override;
-  Expected<> open_for(const Admission& admission, const std::string& name, MatchPlan plan, Instant now) override;
+  Expected<> open_for(const Admission& admission, const std::string& name, MatchPlan plan,
+                      Instant now) override;
   void enter(const std::string& name, const Admission& admission, Instant now) override;
 
   HostConfig config_;

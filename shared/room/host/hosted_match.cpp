@@ -83,7 +83,8 @@ Expected<> HostedMatch::catch_up(Checkpoint& checkpoint, Instant now) {
   return {};
 }
 
-void HostedMatch::note_played(Bytes record, Checkpoint& checkpoint, Instant public_at, Instant now) {
+void HostedMatch::note_played(Bytes record, Checkpoint& checkpoint, Instant public_at,
+                              Instant now) {
   const Timeline& timeline = match_.timeline();
   sealed_ = match_.tick();
   log_.append(record, timeline.digest(), public_at);
@@ -109,7 +110,8 @@ void HostedMatch::go_on_from(Checkpoint& checkpoint) {
 
 bool HostedMatch::offer_server_command(Buffer payload) {
   if (!sealer_.offer_server_command(payload)) return false;
-  observer_->on_event(room_event::CommandQueued{sealed_, sealer_.waiting_server_commands(), std::move(payload)});
+  observer_->on_event(
+      room_event::CommandQueued{sealed_, sealer_.waiting_server_commands(), std::move(payload)});
   return true;
 }
 
@@ -179,8 +181,8 @@ Expected<> HostedMatch::play(Bytes record) {
 
 void HostedMatch::report_sealed(Bytes record, Duration lateness) {
   const MatchFlags asked = match_.instance().requests().flags;
-  observer_->on_sealed({sealed_, record, match_.timeline().digest(), match_.hash(), match_.snapshot(),
-                        lateness, asked.held || asked.finished});
+  observer_->on_sealed({sealed_, record, match_.timeline().digest(), match_.hash(),
+                        match_.snapshot(), lateness, asked.held || asked.finished});
 }
 
 void HostedMatch::note_joins_and_leaves() {

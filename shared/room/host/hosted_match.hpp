@@ -24,8 +24,8 @@ enum class Audience : std::uint8_t { player, spectator };
 class HostedMatch {
  public:
   /// `match` holds the first state, or a checkpoint's. `services` and `observer` must outlive this.
-  /// Neither this nor catch_up() changes the services or calls the observer, so both may run off the
-  /// tick.
+  /// Neither this nor catch_up() changes the services or calls the observer, so both may run off
+  /// the tick.
   HostedMatch(RoomServices& services, RoomObserver& observer, MatchSetup setup, Match match);
   HostedMatch(const HostedMatch&) = delete;
   HostedMatch& operator=(const HostedMatch&) = delete;

@@ -16,7 +16,8 @@ class RoomDirectory {
   [[nodiscard]] virtual std::optional<RoomId> id_of(const std::string& name) const = 0;
   /// Opens a room for a client. The name is free. The plan has a room id, and the token's options,
   /// which may be none.
-  virtual Expected<> open_for(const Admission& admission, const std::string& name, MatchPlan plan, Instant now) = 0;
+  virtual Expected<> open_for(const Admission& admission, const std::string& name, MatchPlan plan,
+                              Instant now) = 0;
   /// A room holds the name. A client that is too late for it goes back to Listener::admit_late().
   virtual void enter(const std::string& name, const Admission& admission, Instant now) = 0;
 
@@ -48,12 +49,14 @@ class Listener {
   };
 
   /// The references must outlive it.
-  Listener(Acceptor::Config admission, Config config, RoomDirectory& rooms, Entropy& entropy, DatagramSink& sink);
+  Listener(Acceptor::Config admission, Config config, RoomDirectory& rooms, Entropy& entropy,
+           DatagramSink& sink);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
   /// Takes any datagram, and may overwrite it. If that completes a handshake, admit() the result.
-  [[nodiscard]] std::optional<Admission> receive(const Address& from, MutableBytes datagram, Instant now, std::int64_t unix_seconds);
+  [[nodiscard]] std::optional<Admission> receive(const Address& from, MutableBytes datagram,
+                                                 Instant now, std::int64_t unix_seconds);
   /// Finds a place for a client that has shaken hands, or whose room has gone.
   void admit(const Admission& admission, Instant now);
   /// Tells a client how the match ended that its token or its redial is for.
@@ -69,7 +72,9 @@ class Listener {
   void drain() { draining_ = true; }
 
   /// With those in rooms.
-  [[nodiscard]] std::size_t connection_count() const { return routes_.size() + rooms_->connection_count(); }
+  [[nodiscard]] std::size_t connection_count() const {
+    return routes_.size() + rooms_->connection_count();
+  }
   [[nodiscard]] DropCounts drops() const;
 
  private:
@@ -89,6 +94,7 @@ class Listener {
 Error name_is_taken();
 
 /// Refuses a roster that a game with these numbers of players could not start with.
-Expected<> check_roster(const std::vector<RosterEntry>& roster, std::uint32_t min_players, std::uint32_t max_players, const RoomSettings& settings);
+Expected<> check_roster(const std::vector<RosterEntry>& roster, std::uint32_t min_players,
+                        std::uint32_t max_players, const RoomSettings& settings);
 
 }  // namespace backstep

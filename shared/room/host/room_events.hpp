@@ -102,7 +102,7 @@ struct MatchEnded {
   MatchEnd end;
   std::uint64_t hash = 0;  ///< Of the last state.
   std::vector<Participant> players;
-  std::string failure;  ///< What went wrong, if the game failed.
+  std::string failure;                  ///< What went wrong, if the game failed.
   std::optional<FatalCall> fatal_call;  ///< For whoever knows it to add.
 };
 
@@ -132,7 +132,8 @@ struct DesyncsRepeated {
 using RoomEvent =
     std::variant<room_event::MatchOpened, room_event::MatchAnnounced, room_event::MatchDiscarded,
                  room_event::MatchRecovered, room_event::MatchSetAside, room_event::RoomChanged,
-                 room_event::MatchStarted, room_event::CommandQueued, room_event::StateRestored, room_event::ClientPlaced, room_event::PlayerJoined, room_event::PlayerLeft,
+                 room_event::MatchStarted, room_event::CommandQueued, room_event::StateRestored,
+                 room_event::ClientPlaced, room_event::PlayerJoined, room_event::PlayerLeft,
                  room_event::MatchEnded, room_event::RoomFailed, room_event::ConnectionEnded,
                  room_event::DesyncsRepeated, Desync>;
 

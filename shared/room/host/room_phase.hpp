@@ -13,7 +13,8 @@ namespace backstep {
 ///
 /// That is the usual course; can_follow() has the short cuts.
 enum class RoomPhase : std::uint8_t {
-  loading,   ///< The game's data, and any checkpoint, are being loaded. The room fails at the deadline.
+  loading,   ///< The game's data, and any checkpoint, are being loaded. The room fails at the
+             ///< deadline.
   opening,   ///< A new match is being made and stored. The room fails at the deadline.
   waiting,   ///< The match waits for its players: for all whom it expects, until the deadline.
   resuming,  ///< The same, for a match from a checkpoint that has players seated.

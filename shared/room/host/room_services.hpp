@@ -21,7 +21,9 @@ inline void run_at_once(const std::function<void()>& job) { job(); }
 /// Where rooms have their slow work done. All but compressing runs the game, and may take seconds.
 struct RoomExecutors {
   /// For the game's data of some match options.
-  std::function<Executor(const std::string& options)> loading = [](const std::string&) { return run_at_once; };
+  std::function<Executor(const std::string& options)> loading = [](const std::string&) {
+    return run_at_once;
+  };
   Executor starting = run_at_once;     ///< Makes a match's first state.
   Executor resuming = run_at_once;     ///< Plays a checkpoint again, while its players wait.
   Executor compressing = run_at_once;  ///< Of snapshots, which players are waiting for too.
@@ -34,7 +36,8 @@ struct RoomServices {
   RoomExecutors executors;
   Entropy* entropy = nullptr;
   DatagramSink* sink = nullptr;
-  /// Whether another room's game could write over a match's state, so that each tick looks for that.
+  /// Whether another room's game could write over a match's state, so that each tick looks for
+  /// that.
   bool checks_states = false;
   HostCounters counters;
   bool draining = false;  ///< No room opens, seats a new player or starts a new match.

@@ -15,7 +15,8 @@ RoomSet::RoomSet(Config config, Entropy& entropy, DatagramSink& sink)
       routes_(config.worker, entropy.draw<std::uint32_t>()) {}
 
 template <class... Arguments>
-void RoomSet::add(RoomId room_id, std::unique_ptr<RoomObserver> observer, Arguments&&... arguments) {
+void RoomSet::add(RoomId room_id, std::unique_ptr<RoomObserver> observer,
+                  Arguments&&... arguments) {
   Slot& slot = rooms_[room_id];
   slot.room_id = room_id;
   slot.index = slots_.size();
@@ -24,11 +25,13 @@ void RoomSet::add(RoomId room_id, std::unique_ptr<RoomObserver> observer, Argume
   // It stays on when they have gone, as the last of them may have left damage behind.
   services_.checks_states |= distrusts_neighbours_ && rooms_.size() > 1;
   if (serving_ != nullptr) serving_->store(room_id, std::memory_order_relaxed);
-  slot.room.emplace(Room::Parts{services_, std::move(observer), [this](ConnectionId id) { routes_.remove(id); }},
-                    std::forward<Arguments>(arguments)...);
+  slot.room.emplace(
+      Room::Parts{services_, std::move(observer), [this](ConnectionId id) { routes_.remove(id); }},
+      std::forward<Arguments>(arguments)...);
 }
 
-void RoomSet::open(std::unique_ptr<RoomObserver> observer, const std::string& name, MatchPlan plan, Room::Origin origin, Instant now) {
+void RoomSet::open(std::unique_ptr<RoomObserver> observer, const std::string& name, MatchPlan plan,
+                   Room::Origin origin, Instant now) {
   const RoomId id = plan.room_id;
   add(id, std::move(observer), name, std::move(plan), origin, now);
 }
@@ -64,7 +67,8 @@ Room& RoomSet::touch(Slot& slot) {
 void RoomSet::admit(RoomId room_id, const Admission& admission, Instant now) {
   Slot& slot = rooms_.at(room_id);
   const ConnectionId id = routes_.unused_id();
-  if (Member* const member = touch(slot).admit(admission, id, now)) routes_.add(id, {&slot, member});
+  if (Member* const member = touch(slot).admit(admission, id, now))
+    routes_.add(id, {&slot, member});
 }
 
 void RoomSet::receive(const Address& from, MutableBytes datagram, Instant now) {
@@ -94,7 +98,9 @@ void RoomSet::advance(Instant now) {
   }
 }
 
-Instant RoomSet::deadline() const { return deadlines_.empty() ? never : std::ranges::min(deadlines_); }
+Instant RoomSet::deadline() const {
+  return deadlines_.empty() ? never : std::ranges::min(deadlines_);
+}
 
 Room* RoomSet::find(RoomId room_id) {
   const auto found = rooms_.find(room_id);

@@ -29,7 +29,8 @@ class RoomSet {
   RoomSet& operator=(const RoomSet&) = delete;
 
   /// The set has no room of that id. A plan's roster has been checked.
-  void open(std::unique_ptr<RoomObserver> observer, const std::string& name, MatchPlan plan, Room::Origin origin, Instant now);
+  void open(std::unique_ptr<RoomObserver> observer, const std::string& name, MatchPlan plan,
+            Room::Origin origin, Instant now);
   void resume(std::unique_ptr<RoomObserver> observer, Checkpoint checkpoint, Instant now);
   /// As Room::leave(), and then destroys the room, if there is one.
   void remove(RoomId room_id, Instant now);

@@ -36,9 +36,9 @@ struct MatchPlan {
   /// If there is one, the first match begins with the tick and state of the snapshot that it gives.
   /// It is called off the tick.
   std::function<Expected<Buffer>()> load_save;
-  bool rematch = false;               ///< Whether the players may start further matches.
-  RoomId room_id{};                   ///< For tokens that were minted ahead. Otherwise random.
-  std::string build;  ///< What its server calls the build that it is played with.
+  bool rematch = false;  ///< Whether the players may start further matches.
+  RoomId room_id{};      ///< For tokens that were minted ahead. Otherwise random.
+  std::string build;     ///< What its server calls the build that it is played with.
 };
 
 }  // namespace backstep

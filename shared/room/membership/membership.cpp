@@ -238,8 +238,10 @@ Expected<> Membership::place_spectator(Member& member, Instant now) {
   return {};
 }
 
-void Membership::welcome(Member& member, std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept, Instant now) {
-  observer_->on_event(room_event::ClientPlaced{member.serial(), {room_, std::uint64_t(match->setup().id), member.login()}});
+void Membership::welcome(Member& member, std::shared_ptr<HostedMatch> match,
+                         std::vector<Seat> seats, bool seats_kept, Instant now) {
+  observer_->on_event(room_event::ClientPlaced{
+      member.serial(), {room_, std::uint64_t(match->setup().id), member.login()}});
   member.attend(std::move(match), std::move(seats), seats_kept, now);
 }
 
@@ -266,7 +268,8 @@ Expected<> Membership::replace_older_connections(const Member& member, Instant n
 
 void Membership::report_end_of(const Member& member) {
   const Connection& connection = member.connection();
-  observer_->on_event(room_event::ConnectionEnded{member.serial(), member.player(), connection.address(), *connection.closed()});
+  observer_->on_event(room_event::ConnectionEnded{member.serial(), member.player(),
+                                                  connection.address(), *connection.closed()});
 }
 
 void Membership::remove(Member& member, Instant now) {

@@ -88,7 +88,8 @@ class Membership {
   Expected<> place_player(Member& member, const Policy& policy, Instant now);
   Expected<> place_spectator(Member& member, Instant now);
   Expected<> replace_older_connections(const Member& member, Instant now);
-  void welcome(Member& member, std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept, Instant now);
+  void welcome(Member& member, std::shared_ptr<HostedMatch> match, std::vector<Seat> seats,
+               bool seats_kept, Instant now);
   void report_end_of(const Member& member);
   void release_seats(PlayerId player, LeaveReason reason);
   void remove(Member& member, Instant now);

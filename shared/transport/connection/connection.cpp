@@ -52,7 +52,8 @@ Connection::Connection(Side side, const Address& peer, const KeyPair& keys, Dura
       channel_(std::make_unique<transport::Channel>(now)) {}
 
 Connection::Connection(const Admission& admission, ConnectionId id, Instant now)
-    : Connection(Side::server, admission.address, admission.keys, admission.timeout, now, admission.recalls) {
+    : Connection(Side::server, admission.address, admission.keys, admission.timeout, now,
+                 admission.recalls) {
   id_ = id;
   path_secret_ = admission.path_secret;
   set_receive_limit(Lane::bulk, 0);

@@ -102,7 +102,7 @@ std::optional<Admission> Acceptor::admit(const Address& from, MutableBytes respo
   const auto claims = ByteReader{box}.get<handshake::ChallengeClaims>();
   const Bytes trusted = Bytes(claims.trusted).first(static_cast<std::size_t>(claims.trusted_size));
   return Admission{.serial = serial,
- .address = from,
+                   .address = from,
                    .player = claims.player,
                    .ticket = *decode_ticket(claims.user_data),
                    // The standard's timestamps are unsigned, and "never" is often all ones.
@@ -112,7 +112,7 @@ std::optional<Admission> Acceptor::admit(const Address& from, MutableBytes respo
                    .path_secret = entropy_->draw<Key>(),
                    .trusted = {trusted.begin(), trusted.end()},
                    .redial = claims.redial,
- .game = claims.game};
+                   .game = claims.game};
 }
 
 std::nullopt_t Acceptor::drop(DropReason reason) {

@@ -18,7 +18,8 @@ struct Redial {
   explicit operator bool() const { return login != 0; }
 };
 
-/// Which game a client has, so that a server with several builds can open its room on the right one.
+/// Which game a client has, so that a server with several builds can open its room on the right
+/// one.
 struct GameTag {
   std::uint64_t name = 0;  ///< A hash.
   std::uint64_t fingerprint = 0;

@@ -7,8 +7,8 @@
 #include "transport/handshake/admission.hpp"
 #include "transport/handshake/token.hpp"
 
-// The three datagrams of the handshake, shared by the Dialer and the Acceptor; and the recall, which
-// stands for all three.
+// The three datagrams of the handshake, shared by the Dialer and the Acceptor; and the recall,
+// which stands for all three.
 
 namespace backstep::handshake {
 
@@ -83,7 +83,8 @@ struct Recall {
   ConnectionId id{};
 };
 
-inline constexpr std::size_t recall_size = 1 + sizeof(std::uint64_t) + sizeof(ConnectionId) + tag_size;
+inline constexpr std::size_t recall_size =
+    1 + sizeof(std::uint64_t) + sizeof(ConnectionId) + tag_size;
 
 /// In these three, `keys` are the traffic keys of the handshake.
 std::array<std::uint8_t, recall_size> write_recall(const Recall& recall, const KeyPair& keys);

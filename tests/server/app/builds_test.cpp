@@ -170,8 +170,8 @@ TEST_F(Builds, ABackendMustChooseAmongSeveralGames) {
 TEST_F(Builds, NewRoomsSeeEditedDataAndEachMatchKeepsItsOwnThroughACrash) {
   install("tuned", "tuned", {{"rules.txt", "1"}});
   serve_games();
-  const FolderOfFiles before({{"rules.txt", "1"}});
-  const FolderOfFiles after({{"rules.txt", "2"}});
+  const FolderOfFiles before(Files{{"rules.txt", "1"}});
+  const FolderOfFiles after(Files{{"rules.txt", "2"}});
   std::deque<Client<Tuned>> clients;
   const auto play_all = [&](std::int64_t ticks) {
     for (const Client<Tuned>& client : clients) {

@@ -104,11 +104,11 @@ TEST_F(Ranked, AHoldKeepsTheTimeThatItHadLeft) {
 struct SlowToLoad : Ranked {
   SlowToLoad()
       : Ranked({.executors = {.loading = [this](const std::string& /*options*/) -> Executor {
-          return [this](std::function<void()> job) {
-            load = std::move(job);
-            if (!is_slow) load();
-          };
-        }}}) {}
+                  return [this](std::function<void()> job) {
+                    load = std::move(job);
+                    if (!is_slow) load();
+                  };
+                }}}) {}
 
   bool is_slow = false;
   std::function<void()> load;

@@ -15,7 +15,10 @@ constexpr Duration flush_interval = 500ms;
 class RoomJournal final : public RoomObserver {
  public:
   RoomJournal(Journal& journal, const RingFile& ring, std::string room, GameRef game)
-      : journal_(&journal), ticks_(ring.buffer(), game->identity.tick_rate), room_(std::move(room)), game_(std::move(game)) {}
+      : journal_(&journal),
+        ticks_(ring.buffer(), game->identity.tick_rate),
+        room_(std::move(room)),
+        game_(std::move(game)) {}
 
   void on_event(RoomEvent event) override {
     ticks_.on_event(event);
@@ -28,7 +31,8 @@ class RoomJournal final : public RoomObserver {
       *receipt_ = storable;
       return;
     }
-    journal_->record(room_, game_, std::move(event), [receipt = receipt_](Expected<> outcome) { *receipt = std::move(outcome); });
+    journal_->record(room_, game_, std::move(event),
+                     [receipt = receipt_](Expected<> outcome) { *receipt = std::move(outcome); });
   }
 
   void on_sealed(const SealedTick& tick) override { ticks_.on_sealed(tick); }
@@ -84,7 +88,8 @@ Expected<> StoredScene::start() try {
   scene.replace_server();
   for (auto& [game, checkpoint] : recovered->rooms) {
     const room_event::MatchSetAside aside{checkpoint.room.setup.id, checkpoint.last_tick()};
-    if (!scene.host().resume_room(std::move(checkpoint), scene.now())) journal_->record("", game, aside);
+    if (!scene.host().resume_room(std::move(checkpoint), scene.now()))
+      journal_->record("", game, aside);
   }
   return {};
 } catch (const SimulatedDisk::Death&) {

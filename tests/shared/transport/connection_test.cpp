@@ -49,7 +49,8 @@ TEST_F(Connected, ATickDatagramHasASmallFixedOverhead) {
   EXPECT_EQ(up.size(), 1 + 4 + 2 + 3 + 16);
   EXPECT_EQ(held_back(server).size(), 1 + 2 + 3 + 16);
   EXPECT_EQ(peek_connection_id(up), connection_id);
-  EXPECT_EQ((up[connection_id_offset] | up[connection_id_offset + 1] << 8) % worker_numbers, worker_of(connection_id));
+  EXPECT_EQ((up[connection_id_offset] | up[connection_id_offset + 1] << 8) % worker_numbers,
+            worker_of(connection_id));
   EXPECT_TRUE(
       std::ranges::equal(server->receive(client_address, up, now).unreliable, Buffer{1, 2, 3}));
   EXPECT_LE(held_back(client, noise(max_unreliable_size)).size(), max_datagram_size);

@@ -1,5 +1,6 @@
 #include "tools/harness/wild/wild.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstring>
