@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-backstep_library(bench_table table.cpp)
+backstep_library(bench_table cores.cpp table.cpp)
 target_link_libraries(backstep_bench_table PUBLIC benchmark::benchmark)
 
 # backstep_bench(NAME SOURCES... LINK LIBRARIES...) declares the suite NAME_bench, which prints its

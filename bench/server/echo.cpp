@@ -12,7 +12,7 @@
 
 #include "bench/clock.hpp"
 #include "bench/require.hpp"
-#include "bench/server/cores.hpp"
+#include "bench/cores.hpp"
 #include "client-sdk/drivers/endpoint.hpp"
 #include "server/net/batch_socket.hpp"
 #include "server/net/shared_port.hpp"

@@ -5,7 +5,7 @@
 
 #include <backstep/server.hpp>
 
-#include "bench/server/cores.hpp"
+#include "bench/cores.hpp"
 #include "examples/synthetic/synthetic.hpp"
 #include "tools/harness/process.hpp"
 

@@ -43,7 +43,18 @@ void RunningBot::run_frame(Instant now) {
   if (!plan_.outages.empty()) apply_outages(now);
   inputs_.attend_hold(session_.confirmed_tick());
   session_.update(inputs_);
+  time_pauses(now);
   if (!outcome_) outcome_ = judge();
+}
+
+void RunningBot::time_pauses(Instant now) {
+  using enum ClientStatus;
+  const ClientStatus status = session_.status();
+  if (status == held || status == finished || status == loading) confirmed_at_.reset();
+  const Tick confirmed = session_.confirmed_tick();
+  if (std::exchange(newest_confirmed_, confirmed) == confirmed || status != playing) return;
+  longest_pause_ = std::max(longest_pause_, now - confirmed_at_.value_or(now));
+  confirmed_at_ = now;
 }
 
 void RunningBot::apply_outages(Instant now) {
@@ -97,7 +108,8 @@ Row RunningBot::describe() const {
           {"rollback_mean", stats.rollback_mean},
           {"rollback_p99", stats.rollback_p99},
           {"desyncs", stats.desyncs},
-          {"reconnects", stats.reconnects}};
+          {"reconnects", stats.reconnects},
+          {"longest_pause_ms", std::int64_t{longest_pause_ / std::chrono::milliseconds{1}}}};
   if (!session_.has_state()) row[1].value = row[2].value = {};
   if (!session_.seats().empty()) row[0].value = std::uint64_t{session_.seats().front().index};
   if (const MatchEnd* const end = session_.match_end()) {

@@ -45,6 +45,7 @@ class RunningBot {
 
   ClientOptions watched(ClientOptions options);
   void apply_outages(Instant now);
+  void time_pauses(Instant now);
   [[nodiscard]] std::optional<Expected<>> judge() const;
 
   Plan plan_;
@@ -54,6 +55,9 @@ class RunningBot {
   Session session_;
   BotInputs<Session> inputs_;
   std::optional<Instant> began_;
+  Tick newest_confirmed_;
+  std::optional<Instant> confirmed_at_;  ///< Unless the match has stood still since, by its rules.
+  Duration longest_pause_{};
   std::optional<Expected<>> outcome_;
 };
 

@@ -26,7 +26,8 @@ struct ServerStatus {
   std::size_t unposted_results = 0;  ///< Those that `result_url` has yet to acknowledge.
 };
 
-/// A dedicated server for one game, on threads of its own.
+/// A dedicated server for one game, on threads of its own. Unlike `backstep-server`, it runs the game
+/// in this process, which a crash in the game therefore ends.
 ///
 ///     auto server = Server::start(game_table<Pong>(), {.listen = "[::1]:7777"});
 ///     if (!server) return complain(server.error().message);

@@ -1,4 +1,4 @@
-#include "bench/server/cores.hpp"
+#include "bench/cores.hpp"
 
 #include <sched.h>
 
