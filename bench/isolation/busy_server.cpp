@@ -27,7 +27,7 @@ std::vector<Json> parse_each(const std::vector<std::string>& lines) {
 
 }  // namespace
 
-BusyServer::BusyServer(const std::vector<std::string>& flags, const std::string& link) {
+BusyServer::BusyServer(const std::vector<std::string>& flags) {
   std::vector<std::string> command{testing::built_program("backstep-server"),
                                    "--game=" + testing::built_module("wild"),
                                    "--listen=127.0.0.1:0",
@@ -43,10 +43,18 @@ BusyServer::BusyServer(const std::vector<std::string>& flags, const std::string&
   address_ = Json::parse(*listening).at("address");
   http_.emplace(Json::parse(*listening).at("http"));
 
-  bots_.emplace(std::vector<std::string>{
-      testing::built_program("backstep"), "bot", "--game=synthetic", "--json",
-      "--server=" + address_, "--count=" + std::to_string(players), "--room=healthy",
-      "--rooms=" + std::to_string(rooms), "--link=" + link});
+  command = {testing::built_program("backstep"),
+             "bot",
+             "--game=synthetic",
+             "--json",
+             "--server=" + address_,
+             "--count=" + std::to_string(players),
+             "--room=healthy",
+             "--rooms=" + std::to_string(rooms),
+             "--link"};
+  command.insert(command.end(), rooms, "typical");
+  command.emplace_back("rtt=0");
+  bots_.emplace(std::move(command));
   std::this_thread::sleep_for(warm_up);
   if (metric("connections") != players) fail("Not all of the bots have joined.");
 }
@@ -97,6 +105,7 @@ std::vector<Json> BusyServer::finish() {
     if (bot.at("hash") != hashes_by_digest[bot.value("digest", "")] || bot.at("desyncs") != 0)
       fail("A bot disagrees with its result: " + bot.dump());
   }
+  rows.resize(rooms);
   return rows;
 }
 

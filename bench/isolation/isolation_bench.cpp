@@ -29,14 +29,8 @@ void commit(BusyServer& server, const Misdeed& misdeed) {
   static int count = 0;
   const std::string room = "wild-" + std::to_string(++count);
   const std::size_t before = server.lines_of(misdeed.settled_by).size();
-  // Only an input that is late is merged.
-  testing::WildPlayer player({.server = server.address(),
-                              .room = room,
-                              .match_options = misdeed.options,
-                              .impairment = misdeed.poisons == GameCall::merge_input
-                                                ? Impairment{.delay = 100ms, .jitter = 50ms}
-                                                : Impairment{}});
-  player.poisons = misdeed.poisons;
+  testing::WildPlayer player(
+      {.server = server.address(), .room = room, .match_options = misdeed.options});
   for (int second = 0; server.lines_of(misdeed.settled_by).size() == before; ++second) {
     if (second == 60) fail("The server has not dealt with " + misdeed.options);
     for (int frame = 0; frame < 60; ++frame) {
@@ -44,13 +38,17 @@ void commit(BusyServer& server, const Misdeed& misdeed) {
       if (player.match_end() != nullptr) player.leave();
       std::this_thread::sleep_for(16ms);
     }
+    player.poisons = misdeed.poisons;
+    // Only an input that is late is merged.
+    if (misdeed.poisons == GameCall::merge_input)
+      player.set_impairment({.delay = 100ms, .jitter = 50ms});
   }
   std::this_thread::sleep_for(2s);
 }
 
-/// Every bot's row, once the misdeeds have been committed in turn.
+/// The rows of the bots on the typical link, once the misdeeds have been committed in turn.
 std::vector<Json> play_beside(const std::vector<Misdeed>& misdeeds, const Words& flags = {}) {
-  BusyServer server(flags, "typical");
+  BusyServer server(flags);
   for (const Misdeed& misdeed : misdeeds) commit(server, misdeed);
   return server.finish();
 }
@@ -75,7 +73,8 @@ std::vector<Misdeed> crash_in_each_call() {
   for (const std::string call : {"load_data", "create", "state_capacity", "start"})
     misdeeds.push_back({"wild=crash,in=" + call});
   misdeeds.push_back({"wild=crash,at=20,in=save"});
-  for (const GameCall call : {GameCall::check_input, GameCall::predict_input, GameCall::merge_input})
+  for (const GameCall call :
+       {GameCall::check_input, GameCall::predict_input, GameCall::merge_input})
     misdeeds.push_back({.poisons = call});
   for (const std::string call : {"destroy", "free_data"})
     misdeeds.push_back({"ticks=20,wild=crash,in=" + call, "worker_lost"});
@@ -92,17 +91,21 @@ void print_recovery() {
   std::vector<Json> beside = play_beside({crash}, {"--threads=2"});
   const auto others =
       std::ranges::partition(beside, [](const Json& bot) { return bot.at("reconnects") != 0; });
-  print_pauses("the same with two workers, on its own", {beside.begin(), others.begin()}, after_a_crash);
+  print_pauses("the same with two workers, on its own", {beside.begin(), others.begin()},
+               after_a_crash);
   print_pauses("on the other", {others.begin(), others.end()}, after_a_crash);
 
   print_pauses("ten other calls crash in turn", play_beside(crash_in_each_call()), after_a_crash);
   print_pauses("a step loops for ever", play_beside({{"wild=loop,at=20"}}), {"target", 1.5});
-  print_pauses("a step leaks", play_beside({{"wild=leak,at=20"}}, {"--memory-limit=2GiB"}), after_a_crash);
-  print_pauses("a step writes over others' states", play_beside({{"wild=scribble,ticks=60", "state_restored"}}), after_a_crash);
+  print_pauses("a step leaks", play_beside({{"wild=leak,at=20"}}, {"--memory-limit=2GiB"}),
+               after_a_crash);
+  print_pauses("a step writes over others' states",
+               play_beside({{"wild=scribble,ticks=60", "state_restored"}}), after_a_crash);
   print_pauses("a step makes others crash", play_beside({{"wild=smash,at=20"}}), after_a_crash);
 
   heading("A healthy player's stalled frames, in all");
-  print_spread("a step takes 50 ms", play_beside({{"wild=crawl,at=20", "room_slow"}}), "stalled_frames", frame_seconds, {"target", 1});
+  print_spread("a step takes 50 ms", play_beside({{"wild=crawl,at=20", "room_slow"}}),
+               "stalled_frames", frame_seconds, {"target", 1});
 }
 
 void print_cost() {
@@ -110,7 +113,7 @@ void print_cost() {
   // In turns, so that both meet the same noise.
   std::array best{1.0, 1.0};
   for (std::size_t turn = 0; turn < 6; ++turn) {
-    BusyServer server(turn % 2 == 0 ? Words{} : Words{"--in-process"}, "rtt=0");
+    BusyServer server(turn % 2 == 0 ? Words{} : Words{"--in-process"});
     for (int reading = 0; reading < 4; ++reading)
       best.at(turn % 2) = std::min(best.at(turn % 2), server.seconds_per_player_tick(2s));
     server.finish();

@@ -118,14 +118,13 @@ void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
     result.end = *replay->second.earlier_end();
     return store_result(result, {match});
   }
-  events_->write(Severity::error, "match_set_aside",
-                 {{"room", room.name},
-                  {"match", DataFolder::name(match)},
-                  {"error", why},
-                  {"replay", folder_->replay(match).string()}});
   result.end = {.tick = tick, .reason = EndReason::stopped};
   result.failure = "set aside: " + why;
-  store_result(result, {match});
+  store_result(result, {.match = match,
+                        .set_aside = {{"room", room.name},
+                                      {"match", DataFolder::name(match)},
+                                      {"error", why},
+                                      {"replay", folder_->replay(match).string()}}});
 }
 
 void MatchStore::store_result(const MatchResult& result, Ending ending) {
@@ -244,7 +243,8 @@ void MatchStore::refuse_unstorable_openings(Flushed& flushed) {
 void MatchStore::finish_endings(Flushed& flushed) {
   results_.publish();
   std::set<MatchId> ended;
-  for (const auto& [match, end, fatal_call] : std::exchange(endings_, {})) {
+  std::vector<Ending> endings = std::exchange(endings_, {});
+  for (const auto& [match, end, fatal_call, set_aside] : endings) {
     const auto replay = replays_.find(match);
     if (end && replay != replays_.end()) replay->second.end(*end, fatal_call);
     ended.insert(match);
@@ -255,6 +255,10 @@ void MatchStore::finish_endings(Flushed& flushed) {
   // Until a result is filed, recovery knows to look at whether its replay has its end.
   write_replays(ended, flushed);
   note_error(flushed, results_.file());
+  for (Ending& ending : endings) {
+    if (!ending.set_aside.empty())
+      events_->write(Severity::error, "match_set_aside", std::move(ending.set_aside));
+  }
 }
 
 void MatchStore::drop_unwritten_ticks() {

@@ -102,6 +102,7 @@ class MatchStore {
     MatchId match{};
     std::optional<MatchEnd> end;  ///< For the replay.
     std::optional<FatalCall> fatal_call;
+    LogFields set_aside;  ///< What to log once the result is stored, if that is how it ended.
   };
 
   MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms, bool posts_results);

@@ -20,7 +20,7 @@ ReplayWriter ReplayWriter::reopen(const DataFolder& folder, const ReplayFile& fi
 }
 
 void ReplayWriter::add(const RingEntry& entry) {
-  if (ended_) return;
+  if (ended_ || entry.kind == RingEntry::Kind::interim_snapshot) return;
   if (entry.kind == RingEntry::Kind::tick) {
     if (entry.tick <= encoder_.last_tick()) return;
     in_gap_ = !encoder_.tick(entry.tick, entry.bytes, entry.digest);

@@ -234,7 +234,9 @@ bool SupervisedRoom::try_next_build() {
 
 // Ending
 
-void SupervisedRoom::end_for(const Fault& fault) {
+void SupervisedRoom::end_for(Fault fault) {
+  // A worker does not say which call threw while the room was resuming.
+  if (fault.cause == Fault::Cause::threw && retry_) fault.call = *retry_;
   const Tick tick = last_tick();
   const Error error{ErrorCode::game_failed, fault.describe(tick + 1)};
   services_->reporter.report_guilt(subject(), fault, tick + 1);

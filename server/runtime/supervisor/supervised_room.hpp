@@ -85,7 +85,7 @@ class SupervisedRoom {
   // Ending, while it is unplaced.
 
   /// Ends its match as `game_failed`.
-  void end_for(const Fault& fault);
+  void end_for(Fault fault);
   /// Sets its match aside, or refuses whoever has opened it if it has none.
   void give_up(const Error& why);
 

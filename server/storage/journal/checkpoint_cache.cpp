@@ -6,6 +6,12 @@
 #include "sim/match/timeline.hpp"
 
 namespace backstep {
+namespace {
+
+/// Of those that begin within the span.
+constexpr std::int64_t max_chapters = 4;
+
+}  // namespace
 
 void CheckpointCache::Chapter::append(Bytes record, std::uint32_t digest) {
   const std::array words{digest, static_cast<std::uint32_t>(record.size())};
@@ -48,7 +54,9 @@ void CheckpointCache::add(const RingEntry& entry) {
     if (!view || view->tick != entry.tick || entry.tick < match.last || !is_plausible(entry.tick))
       return;
     if (entry.tick > match.last) chapters.clear();  // The ticks between were skipped.
-    chapters.push_back({entry.tick, {entry.bytes.begin(), entry.bytes.end()}});
+    // A long span needs no more snapshots than a short one.
+    if (chapters.empty() || entry.tick - chapters.back().first >= match.span / max_chapters)
+      chapters.push_back({entry.tick, {entry.bytes.begin(), entry.bytes.end()}});
   }
   match.last = entry.tick;
   match.hashes = {entry.digest, entry.hash};

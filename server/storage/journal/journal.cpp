@@ -17,7 +17,7 @@ constexpr std::size_t max_unfiled_results = 256;
 constexpr std::size_t max_barriers = 4096;
 
 /// A client that is no further behind than this goes on with a resumed match without a snapshot.
-constexpr std::chrono::seconds client_lag{1};
+constexpr std::chrono::milliseconds client_lag{500};
 
 bool is_nearly_full(const std::optional<Disk::Space>& space) {
   return space && space->available < std::min(space->capacity / 20, ample_space);
@@ -119,9 +119,9 @@ void Journal::ended(const std::string& room, room_event::MatchEnded ended, Store
 }
 
 void Journal::adopt(Checkpoint checkpoint, std::uint32_t tick_rate) {
-  const auto span = std::chrono::ceil<std::chrono::seconds>(spectator_delay_) + client_lag;
+  const std::int64_t span = (spectator_delay_ + client_lag) * tick_rate / std::chrono::seconds{1};
   const std::scoped_lock lock(rings_mutex_);
-  cache_.put(std::move(checkpoint), span.count() * tick_rate);
+  cache_.put(std::move(checkpoint), span);
 }
 
 void Journal::forget(MatchId match) {

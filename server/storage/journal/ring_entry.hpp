@@ -9,7 +9,12 @@ namespace backstep {
 
 /// What a worker puts into its ring buffer, on the way to a match's replay.
 struct RingEntry {
-  enum class Kind : std::uint8_t { tick, snapshot };
+  enum class Kind : std::uint8_t {
+    tick,
+    snapshot,
+    interim_snapshot,  ///< Only for the checkpoint in memory, which then has few ticks to play
+                       ///< again.
+  };
 
   MatchId match{};
   Kind kind = Kind::tick;

@@ -3,6 +3,12 @@
 #include "sim/match/timeline.hpp"
 
 namespace backstep {
+namespace {
+
+constexpr std::int64_t interim_snapshots_per_second = 4;
+constexpr std::int64_t interim_bytes_per_second = 16 << 10;
+
+}  // namespace
 
 void TickWriter::on_event(const RoomEvent& event) {
   if (const auto* const opened = std::get_if<room_event::MatchOpened>(&event)) {
@@ -22,13 +28,30 @@ void TickWriter::on_sealed(const SealedTick& tick) {
   if (in_gap_) {
     // Recovery steps the last tick again, to learn whether the clock stops.
     if (!tick.stops_clock && push_snapshot(tick)) close_gap();
-  } else if (!push_entry(buffer_, {match_, RingEntry::Kind::tick, tick.tick, tick.digest,
-                                   tick.record, tick.hash})) {
+  } else if (!push(RingEntry::Kind::tick, tick)) {
     in_gap_ = true;
     buffer_.open_gap();
   } else if (snapshots_.due(tick.tick, tick.snapshot.size())) {
     push_snapshot(tick);
+  } else {
+    push_interim_snapshot_if_due(tick);
   }
+}
+
+bool TickWriter::push(RingEntry::Kind kind, const SealedTick& tick) {
+  const bool is_tick = kind == RingEntry::Kind::tick;
+  ticks_since_snapshot_ = is_tick ? ticks_since_snapshot_ + 1 : 0;
+  return push_entry(buffer_, {match_, kind, tick.tick, tick.digest,
+                              is_tick ? tick.record : tick.snapshot, tick.hash});
+}
+
+void TickWriter::push_interim_snapshot_if_due(const SealedTick& tick) {
+  const bool is_due =
+      ticks_since_snapshot_ * interim_snapshots_per_second >= tick_rate_ &&
+      ticks_since_snapshot_ * interim_bytes_per_second >= std::ssize(tick.snapshot) * tick_rate_;
+  // While the disk is behind, the ring's space is for what the replays need.
+  if (is_due && buffer_.backlog() + tick.snapshot.size() <= buffer_.size() / 8)
+    push(RingEntry::Kind::interim_snapshot, tick);
 }
 
 bool TickWriter::push_snapshot(const SealedTick& tick) {
@@ -38,9 +61,7 @@ bool TickWriter::push_snapshot(const SealedTick& tick) {
   const bool is_alone =
       backlog <= buffer_.size() / 16 && tick.snapshot.size() <= buffer_.size() / 8 * 7;
   if (!is_modest && !is_alone) return false;
-  if (!push_entry(buffer_, {match_, RingEntry::Kind::snapshot, tick.tick, tick.digest,
-                            tick.snapshot, tick.hash}))
-    return false;
+  if (!push(RingEntry::Kind::snapshot, tick)) return false;
   snapshots_.taken(tick.tick);
   return true;
 }

@@ -11,7 +11,7 @@ namespace backstep {
 class TickWriter {
  public:
   TickWriter(RingBuffer buffer, std::uint32_t tick_rate)
-      : buffer_(buffer), snapshots_(tick_rate, {}) {}
+      : buffer_(buffer), tick_rate_(tick_rate), snapshots_(tick_rate, {}) {}
 
   /// Learns from these which match the ticks are of.
   void on_event(const RoomEvent& event);
@@ -24,11 +24,15 @@ class TickWriter {
   [[nodiscard]] bool in_gap() const { return in_gap_; }
 
  private:
+  bool push(RingEntry::Kind kind, const SealedTick& tick);
   bool push_snapshot(const SealedTick& tick);
+  void push_interim_snapshot_if_due(const SealedTick& tick);
 
   RingBuffer buffer_;
+  std::int64_t tick_rate_;
   MatchId match_{};
   SnapshotSchedule snapshots_;
+  std::int64_t ticks_since_snapshot_ = 0;  ///< Of either kind.
   bool in_gap_ = false;
 };
 

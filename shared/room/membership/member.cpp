@@ -42,7 +42,10 @@ void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats,
   seats_ = std::move(seats);
   seats_kept_ = seats_kept;
   welcome_due_ = true;
-  ready_ = wants_next_match_ = false;
+  wants_next_match_ = false;
+  // One who comes back to a seat with the state has nothing to load, and need not be waited for.
+  ready_ = !seats_.empty() && match_->match().timeline().inputs().occupied(seats_.front()) &&
+           tick_reached() != nullptr;
   first_generation_ = ticks_.generation() + 1;
   end_sent_ = false;
   snapshot_.reset();
@@ -260,15 +263,20 @@ Instant Member::send_messages(Tick newest, Instant now) {
                    : std::max(desyncs_.deadline(), now + job_poll_interval);
 }
 
+const TickLog::Entry* Member::tick_reached() const {
+  const std::optional<message::Progress>& progress = hello_->progress;
+  const MatchSetup& setup = match_->setup();
+  if (!progress || progress->match != setup.id || progress->epoch != setup.epoch) return nullptr;
+  const TickLog::Entry* const entry = match_->log().find(progress->tick);
+  return entry != nullptr && entry->digest == progress->digest ? entry : nullptr;
+}
+
 void Member::welcome(Instant now) {
   const MatchSetup& setup = match_->setup();
-  const std::optional<message::Progress> progress = std::exchange(hello_->progress, std::nullopt);
   // After a restart, a spectator may be ahead of what it may see. It then waits where it is.
-  const TickLog::Entry* reached = nullptr;
-  if (progress && progress->match == setup.id && progress->epoch == setup.epoch) {
-    reached = match_->log().find(progress->tick);
-  }
-  const bool goes_on = reached != nullptr && reached->digest == progress->digest;
+  const TickLog::Entry* const reached = tick_reached();
+  const std::optional<message::Progress> progress = std::exchange(hello_->progress, std::nullopt);
+  const bool goes_on = reached != nullptr;
   if (!goes_on) {
     snapshot_ = match_->snapshot(audience(), Tick{0}, now);
     if (!snapshot_) return;

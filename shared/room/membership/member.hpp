@@ -89,6 +89,8 @@ class Member {
 
   [[nodiscard]] bool is_live() const { return match_ && !match_->end() && !closed(); }
   [[nodiscard]] bool sending_snapshot() const;
+  /// The tick that the client's Hello says it has confirmed, if the stream can go on from there.
+  [[nodiscard]] const TickLog::Entry* tick_reached() const;
   Instant send_messages(Tick newest, Instant now);
   void welcome(Instant now);
   void post(const Message& message, Instant now);

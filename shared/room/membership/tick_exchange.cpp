@@ -47,10 +47,12 @@ Instant TickExchange::send(Connection& connection, const HostedMatch* match, Str
       continue;
     }
     if (!probe_) return never;
-    // While ticks flow, an echo can ride with the next one.
-    const bool flowing = match != nullptr && match->sealer().running();
-    const Instant echo_at = probe_->arrival + services_->game->duration_of(flowing ? 3 : 0);
-    if (now < echo_at) return echo_at;
+    // An echo can ride with a tick that is due soon.
+    const Instant echo_by = probe_->arrival + services_->game->duration_of(3);
+    const Sealer* const sealer = match != nullptr ? &match->sealer() : nullptr;
+    const bool tick_is_near =
+        sealer != nullptr && sealer->running() && sealer->due(sealer->open_tick()) < echo_by;
+    if (tick_is_near && now < echo_by) return echo_by;
     send_packet(connection, match, stream_.tail(available), now);
   }
   return packets_.available_at();
