@@ -1,6 +1,7 @@
 // backstep-server: runs a server until a signal stops it.
 
 #include <csignal>
+#include <future>
 #include <iostream>
 
 #include "examples/catalog.hpp"
@@ -15,6 +16,23 @@ namespace {
 Expected<> check_health(const std::string& http) {
   const Expected<Address> address = parse_address(http, "--http");
   return address ? probe_health(*address) : address.error();
+}
+
+bool has_signal(const sigset_t& signals) {
+  const timespec no_wait{};
+  return sigtimedwait(&signals, nullptr, &no_wait) > 0;
+}
+
+/// Returns whether a signal came meanwhile. A game may take minutes to load, and a server that is
+/// starting loses nothing by ending at any point, so it does not wait long after one.
+bool await_start(const auto& starting, const sigset_t& signals) {
+  using namespace std::chrono_literals;
+  while (starting.wait_for(50ms) == std::future_status::timeout) {
+    if (!has_signal(signals)) continue;
+    if (starting.wait_for(2s) == std::future_status::timeout) std::_Exit(0);
+    return true;
+  }
+  return false;
 }
 
 Expected<> serve(Arguments arguments) {
@@ -45,13 +63,14 @@ Expected<> serve(Arguments arguments) {
     arguments.server.key = *key;
   }
   const Hosting hosting{{find_game, !arguments.in_process}, arguments.game, arguments.games};
-  const auto server = ServerCore::start(hosting, std::move(arguments.server));
+  std::future starting =
+      std::async(std::launch::async, ServerCore::start, hosting, std::move(arguments.server));
+  const bool was_signalled = await_start(starting, signals);
+  const auto server = starting.get();
   if (!server) return server.error();
 
-  int received = 0;
-  sigwait(&signals, &received);
-  const timespec no_wait{};
-  (*server)->stop([&] { return sigtimedwait(&signals, nullptr, &no_wait) > 0; });
+  if (int received = 0; !was_signalled) sigwait(&signals, &received);
+  (*server)->stop([&] { return has_signal(signals); });
   return {};
 }
 

@@ -88,6 +88,14 @@ std::optional<ExitStatus> ChildProcess::reap(int flags) {
   return status_;
 }
 
+bool ChildProcess::is_held_up() const {
+  std::string stat;
+  std::getline(std::ifstream("/proc/" + std::to_string(id_) + "/stat"), stat);
+  const std::size_t state = stat.rfind(") ");
+  return state != std::string::npos &&
+         std::string_view("DTt").find(stat[state + 2]) != std::string_view::npos;
+}
+
 std::size_t ChildProcess::private_memory() const {
   std::size_t mapped = 0;
   std::size_t resident = 0;
@@ -103,6 +111,12 @@ int become_child_process() {
   while (::fcntl(ChildProcess::first_descriptor + given, F_SETFD, FD_CLOEXEC) == 0) ++given;
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   return given;
+}
+
+void forgo_core_file() {
+  // Where core files go to a program, the kernel ignores any limit but 1.
+  const rlimit none{1, 1};
+  ::setrlimit(RLIMIT_CORE, &none);
 }
 
 void raise_descriptor_limit() {

@@ -43,6 +43,8 @@ class ChildProcess {
   std::optional<ExitStatus> poll();
   /// Waits for it to end.
   ExitStatus wait();
+  /// Whether its main thread has been stopped, as by a debugger, or waits for a disk.
+  [[nodiscard]] bool is_held_up() const;
   /// How much memory it holds that no file backs.
   [[nodiscard]] std::size_t private_memory() const;
 
@@ -58,6 +60,9 @@ class ChildProcess {
 /// to go when the machine is out of memory, and passes what it was given on to no child of its own.
 /// Returns how many descriptors those are.
 int become_child_process();
+
+/// Writing a core file takes long, and the process's parent hears of its end only afterwards.
+void forgo_core_file();
 
 /// Lets the process open as many files as the system would allow.
 void raise_descriptor_limit();

@@ -48,7 +48,7 @@ std::optional<Buffer> MessagePipe::receive() {
   if (!incoming_) {
     if (!fill({reinterpret_cast<std::uint8_t*>(&incoming_size_), sizeof incoming_size_}))
       return std::nullopt;
-    is_closed_ = incoming_size_ > max_message_size;
+    is_closed_ = is_damaged_ = incoming_size_ > max_message_size;
     if (is_closed_) return std::nullopt;
     incoming_.emplace(incoming_size_);
   }

@@ -31,6 +31,8 @@ class MessagePipe {
   std::optional<Buffer> receive();
   /// Whether receive() has found that no more will come.
   [[nodiscard]] bool is_closed() const { return is_closed_; }
+  /// Whether that is because what came was no message.
+  [[nodiscard]] bool is_damaged() const { return is_damaged_; }
 
   /// Is ready when there may be something to receive or to flush.
   [[nodiscard]] Awaited awaited() const { return await_input(end_.get(), !unsent_.empty()); }
@@ -50,6 +52,7 @@ class MessagePipe {
   std::optional<Buffer> incoming_;
   std::size_t filled_ = 0;
   bool is_closed_ = false;
+  bool is_damaged_ = false;
 };
 
 }  // namespace backstep

@@ -7,13 +7,16 @@ backstep_library(server_runtime
   settings.cpp
   builds/build_catalog.cpp
   builds/build_copies.cpp
+  builds/data_copies.cpp
   supervisor/fault.cpp
+  supervisor/request_queue.cpp
   supervisor/room_reporter.cpp
   supervisor/room_scheduler.cpp
   supervisor/room_table.cpp
   supervisor/supervised_room.cpp
   supervisor/supervisor.cpp
   supervisor/watchdog.cpp
-  supervisor/worker_pool.cpp)
+  supervisor/worker_pool.cpp
+  supervisor/worker_slots.cpp)
 target_link_libraries(backstep_server_runtime PUBLIC backstep::server_worker
   PRIVATE backstep::loader backstep::sodium)

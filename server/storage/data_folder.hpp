@@ -20,6 +20,7 @@ class DataFolder {
   [[nodiscard]] Path results() const { return root_ / "results"; }
   [[nodiscard]] Path reports() const { return root_ / "desyncs"; }
   [[nodiscard]] Path builds() const { return root_ / "builds"; }
+  [[nodiscard]] Path game_data() const { return root_ / "game-data"; }
   [[nodiscard]] Path journal() const { return root_ / "journal"; }
 
   [[nodiscard]] Path lock() const { return journal() / "lock"; }

@@ -12,9 +12,9 @@ struct Build {
   std::string revision;
   GameRef game;
   GameSource source;
-  /// The same with the copy of its data that was made when it was loaded, for matches whose data
-  /// has been edited or deleted since. Null if there is none.
-  std::shared_ptr<const Build> with_kept_data;
+  /// The data as it was when the build was loaded. It is all that is kept for a game that does not
+  /// name its files.
+  std::optional<Path> data_copy;
 
   /// A module that is loaded from where the operator put it, and a copy for when that has changed.
   struct Spare {

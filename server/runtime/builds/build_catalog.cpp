@@ -132,9 +132,7 @@ Expected<BuildRef> BuildCatalog::load_folder(const Path& folder, const BuildRef&
       probe({name, revision, nullptr, {source_in(copy ? *copy : folder).module, folder}},
             options_->match_options);
   if (!build) return build.error();
-  if (copy)
-    build->with_kept_data =
-        std::make_shared<Build>(Build{name, revision, build->game, source_in(*copy)});
+  if (copy) build->data_copy = *copy;
   return BuildRef(std::make_shared<Build>(*std::move(build)));
 }
 
@@ -146,8 +144,7 @@ void BuildCatalog::activate(std::vector<BuildRef> builds, std::vector<Problem> p
   for (const BuildRef& build : active_) {
     if (std::ranges::count(builds, build) > 0) continue;
     log("build_retired", *build);
-    // A room holds this one for as long as it holds either.
-    retired_.push_back(build->with_kept_data ? build->with_kept_data : build);
+    retired_.push_back(build);
   }
   for (const BuildRef& build : builds) {
     if (std::ranges::count(active_, build) == 0) log("build_added", *build);
@@ -234,13 +231,16 @@ std::vector<BuildRef> BuildCatalog::candidates_for(const GameIdentity& game,
   std::vector<BuildRef> builds = std::move(listing.active);
   builds.insert(builds.end(), listing.retired.begin(), listing.retired.end());
   const bool is_loaded = std::ranges::count(builds, revision, &Build::revision) > 0;
-  if (const std::optional<Path> copy =
-          has_folder() && !is_loaded ? copies_.find(revision) : std::nullopt) {
+  if (const std::optional<Path> copy = has_folder() && !is_loaded && !unloadable_.contains(revision)
+                                           ? copies_.find(revision)
+                                           : std::nullopt) {
     if (Expected<Build> kept =
             probe({copy->parent_path().filename(), revision, nullptr, source_in(*copy)}, "")) {
       builds.push_back(std::make_shared<Build>(*std::move(kept)));
       const std::scoped_lock lock(mutex_);
       retired_.push_back(builds.back());
+    } else {
+      unloadable_.insert(revision);
     }
   }
   std::erase_if(builds, [&](const BuildRef& build) {

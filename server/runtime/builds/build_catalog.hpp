@@ -72,6 +72,7 @@ class BuildCatalog {
   std::atomic<bool> is_cancelled_ = false;
   std::mutex loading_mutex_;
   bool has_loaded_ = false;
+  std::set<std::string> unloadable_;  ///< Revisions whose copies have been tried.
 
   mutable std::mutex mutex_;
   std::vector<BuildRef> active_;

@@ -1,5 +1,9 @@
 #include "server/runtime/builds/build_copies.hpp"
 
+#include <sys/stat.h>
+
+#include <backstep/state_hash.hpp>
+
 #include "sim/game/folder_stamp.hpp"
 #include "sim/loader/build_folders.hpp"
 
@@ -36,7 +40,14 @@ void remove_folder(const Path& folder) {
 }  // namespace
 
 Expected<std::uint64_t> stamp_build(const Path& path) {
-  if (const std::optional<FolderStamp> stamp = stamp_folder(path, max_files)) return stamp->hash;
+  if (const std::optional<FolderStamp> stamp = stamp_folder(path, max_files)) {
+    // Reproducible builds give every file one time, and a small patch leaves a module's size as it
+    // was. The time of its last change of status is the kernel's alone to set.
+    std::error_code error;
+    struct stat module{};
+    ::stat((fs::is_directory(path, error) ? path / build_module_name : path).c_str(), &module);
+    return chain_digest(chain_digest(stamp->hash, module.st_ctim.tv_sec), module.st_ctim.tv_nsec);
+  }
   return Error{ErrorCode::io, path.string() + " cannot be listed, or has over " +
                                   std::to_string(max_files) + " files"};
 }

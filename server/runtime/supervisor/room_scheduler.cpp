@@ -1,6 +1,13 @@
 #include "server/runtime/supervisor/room_scheduler.hpp"
 
 namespace backstep {
+namespace {
+
+/// A machine that is out of threads or memory gets ten seconds to find some.
+constexpr Duration start_retry_interval = std::chrono::milliseconds{250};
+constexpr int max_failed_workers = 40;
+
+}  // namespace
 
 Expected<> RoomScheduler::place(SupervisedRoom& room) {
   const BuildRef& build = room.build();
@@ -27,12 +34,24 @@ void RoomScheduler::place_together(std::span<SupervisedRoom* const> rooms, const
   for (SupervisedRoom* const room : rooms) room->place(**worker);
 }
 
+void RoomScheduler::on_slow(SupervisedRoom& room) {
+  WorkerHandle& worker = *room.worker();
+  if (worker.rooms.size() > 1) return worker.send(order::Evict{room.id()});
+  worker.role = WorkerRole::alone;
+  note_slowness(room);
+}
+
+void RoomScheduler::note_slowness(SupervisedRoom& room) {
+  room.needs_own_worker = true;
+  if (!std::exchange(room.is_known_to_be_slow, true))
+    reporter_->report_slow(room.subject(), room.last_tick());
+}
+
 void RoomScheduler::on_left(SupervisedRoom& room, const report::Left& left) {
   room.unplace(left.lost_ticks, left.fatal_call);
   if (room.is_closed()) return;
   if (!left.failure) {
-    reporter_->report_slow(room.subject(), room.last_tick());
-    room.needs_own_worker = true;
+    note_slowness(room);
   } else if (left.failure->code == ErrorCode::game_failed) {
     accuse(room, {Fault::Cause::threw, "", left.fatal_call, left.failure->message});
   } else {
@@ -42,15 +61,26 @@ void RoomScheduler::on_left(SupervisedRoom& room, const report::Left& left) {
 }
 
 void RoomScheduler::on_unplayable(SupervisedRoom& room, const Error& why) {
+  // The call that it was to make again may be what a neighbour has damaged.
+  if (why.code == ErrorCode::damaged && room.drop_retry()) return;
   if (room.try_next_build()) return;
   // One that was playing a moment ago may only have had a neighbour get in its way.
   if (room.has_run() && !std::exchange(room.needs_own_worker, true)) return;
   room.give_up(why);
 }
 
+void RoomScheduler::on_failed_start(SupervisedRoom& room, const Error& why, Instant now) {
+  if (room.try_next_build()) return;
+  if (!room.has_live_match() || ++room.failed_workers > max_failed_workers)
+    return room.give_up(why);
+  room.place_at = now + start_retry_interval;
+}
+
 bool RoomScheduler::accuse(SupervisedRoom& room, const Fault& fault) {
   const Tick tick = room.last_tick() + 1;
-  switch (room.faults.judge(fault.cause, tick)) {
+  // Such a room has had a minute, and has nothing to lose but another.
+  const bool hung_in_opening = fault.cause == Fault::Cause::hung && !room.has_live_match();
+  switch (hung_in_opening ? FaultRecord::Verdict::guilty : room.faults.judge(fault.cause, tick)) {
     case FaultRecord::Verdict::blameless:
       return false;
     case FaultRecord::Verdict::isolate:
@@ -66,7 +96,7 @@ bool RoomScheduler::accuse(SupervisedRoom& room, const Fault& fault) {
 }
 
 void RoomScheduler::on_lost(const WorkerHandle& worker, const std::vector<SupervisedRoom*>& rooms,
-                            const WorkerLoss& loss) {
+                            const WorkerLoss& loss, Instant now) {
   const bool was_killed = loss.fault.cause == Fault::Cause::killed;
   const auto is_unexplained = std::make_shared<bool>(loss.suspects.empty());
   std::vector<SupervisedRoom*> accused;
@@ -80,15 +110,14 @@ void RoomScheduler::on_lost(const WorkerHandle& worker, const std::vector<Superv
     room->unplace(loss.lost_ticks, is_suspect ? std::optional(fault.call) : std::nullopt);
     if (room->is_closed() || workers_->is_finishing()) continue;
     if (loss.unloadable) {
-      on_unplayable(*room, *loss.unloadable);
+      on_failed_start(*room, *loss.unloadable, now);
     } else if (!is_suspect || !accuse(*room, fault)) {
       bystanders.push_back(room);
-      continue;
     } else if (!room->is_closed()) {
       *is_unexplained = true;
       room->suspicion = is_unexplained;
+      accused.push_back(room);
     }
-    accused.push_back(room);
   }
 
   // The bystanders go first, as their players have done nothing to deserve the wait.

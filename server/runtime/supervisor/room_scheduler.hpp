@@ -18,15 +18,20 @@ class RoomScheduler {
   /// After a failure the room is still unplaced, and may be tried again.
   Expected<> place(SupervisedRoom& room);
 
+  /// Gets a room that has a worker one to itself.
+  void on_slow(SupervisedRoom& room);
+
   // Each of these leaves a room placed, closed, or unplaced for want of a worker.
 
   void on_left(SupervisedRoom& room, const report::Left& left);
   /// `rooms` are the worker's.
   void on_lost(const WorkerHandle& worker, const std::vector<SupervisedRoom*>& rooms,
-               const WorkerLoss& loss);
+               const WorkerLoss& loss, Instant now);
 
  private:
+  void note_slowness(SupervisedRoom& room);
   void on_unplayable(SupervisedRoom& room, const Error& why);
+  void on_failed_start(SupervisedRoom& room, const Error& why, Instant now);
   /// False if the room is blameless, and still has to be placed.
   bool accuse(SupervisedRoom& room, const Fault& fault);
   void place_together(std::span<SupervisedRoom* const> rooms, const BuildRef& build,

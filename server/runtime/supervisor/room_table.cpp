@@ -80,6 +80,11 @@ std::size_t RoomTable::count_rooms_of(const Build& build) const {
   });
 }
 
+std::size_t RoomTable::count_interrupted() const {
+  return std::ranges::count_if(rooms_,
+                               [](const auto& entry) { return entry.second.is_interrupted(); });
+}
+
 // From the workers and the journal
 
 void RoomTable::on_stored(RoomId room, MatchId match, const Expected<>& outcome) {
@@ -103,12 +108,20 @@ void RoomTable::on_report(WorkerHandle& worker, Report report) {
 }
 
 void RoomTable::take(SupervisedRoom& room, Report report) {
-  std::visit(Overloaded{[&](report::Event& it) { room.on_event(std::move(it.event)); },
+  std::visit(Overloaded{[&](report::Event& it) {
+                          if (!room.expects(it.event))
+                            return room.worker()->kill(Fault::Cause::crashed);
+                          room.on_event(std::move(it.event));
+                        },
                         [&](report::Acted& it) { room.on_acted(it); },
                         [&](report::RingFull& /*it*/) {
                           services_.reporter.report_full_ring(room.subject());
                         },
-                        [&](report::Closed& /*it*/) { room.close(); },
+                        [&](report::Closed& /*it*/) {
+                          if (room.has_live_match() && !room.worker()->is_dismissed())
+                            return room.worker()->kill(Fault::Cause::crashed);
+                          room.close();
+                        },
                         [&](report::Declined& it) {
                           if (auto admission = room.on_declined(it))
                             declined_.push_back({*std::move(admission), it.is_too_late});
@@ -121,6 +134,10 @@ void RoomTable::take(SupervisedRoom& room, Report report) {
              report);
 }
 
+void RoomTable::on_slow(WorkerHandle& worker, RoomId room) {
+  if (worker.rooms.contains(room)) scheduler_.on_slow(rooms_.at(room));
+}
+
 void RoomTable::on_lost(WorkerHandle& worker, const WorkerLoss& loss) {
   std::vector<SupervisedRoom*> rooms;
   rooms.reserve(worker.rooms.size());
@@ -129,17 +146,17 @@ void RoomTable::on_lost(WorkerHandle& worker, const WorkerLoss& loss) {
       loss.suspects.empty() ? rooms_.end() : rooms_.find(loss.suspects.begin()->first);
   services_.reporter.report_loss(worker, loss,
                                  suspect != rooms_.end() ? &suspect->second.name() : nullptr);
-  scheduler_.on_lost(worker, rooms, loss);
+  scheduler_.on_lost(worker, rooms, loss, steady_now());
   has_waiting_rooms_ = true;
 }
 
 // Settling
 
-void RoomTable::place_waiting_rooms() {
+void RoomTable::place_waiting_rooms(Instant now) {
   if (!std::exchange(has_waiting_rooms_, false)) return;
   for (auto& [id, room] : rooms_) {
     if (room.worker() == nullptr && !room.is_closed())
-      has_waiting_rooms_ |= !scheduler_.place(room);
+      has_waiting_rooms_ |= now < room.place_at || !scheduler_.place(room);
   }
 }
 

@@ -25,11 +25,13 @@ class RoomTable final : public RoomDirectory, public WorkerPool::Owner {
   [[nodiscard]] std::vector<RoomInfo> list() const;
   [[nodiscard]] std::size_t reserved_memory() const { return services_.reserved_memory; }
   [[nodiscard]] std::size_t count_rooms_of(const Build& build) const;
+  /// The rooms that are in play, though no worker says so yet.
+  [[nodiscard]] std::size_t count_interrupted() const;
 
   /// Destroys the rooms that have closed, and hands the clients that have no room back.
   void settle(Listener& listener, Instant now);
   /// Tries again to find workers for the rooms that have none.
-  void place_waiting_rooms();
+  void place_waiting_rooms(Instant now);
   /// Once the workers have ended. The matches that are unfinished are left for the next run.
   void close_all();
 
@@ -43,6 +45,7 @@ class RoomTable final : public RoomDirectory, public WorkerPool::Owner {
   [[nodiscard]] std::size_t connection_count() const override { return services_.connections; }
 
   void on_report(WorkerHandle& worker, Report report) override;
+  void on_slow(WorkerHandle& worker, RoomId room) override;
   void on_lost(WorkerHandle& worker, const WorkerLoss& loss) override;
 
  private:

@@ -3,12 +3,6 @@
 #include "base/overloaded.hpp"
 
 namespace backstep {
-namespace {
-
-/// Of a backend's requests that a room has yet to answer.
-constexpr std::size_t max_requests = 1024;
-
-}  // namespace
 
 SupervisedRoom::SupervisedRoom(Services& services, const BuildRef& build, order::Open opening,
                                RoomOpened opened)
@@ -16,30 +10,23 @@ SupervisedRoom::SupervisedRoom(Services& services, const BuildRef& build, order:
       id_(opening.plan.room_id),
       info_{.name = opening.name, .build = build->name},
       is_by_backend_(opening.origin == Room::Origin::backend),
+      builds_{build},
       opening_(std::move(opening)),
       opened_(std::move(opened)) {
   opening_->plan.build = build->revision;
-  add_builds({build});
 }
 
-SupervisedRoom::SupervisedRoom(Services& services, const std::vector<BuildRef>& builds,
+SupervisedRoom::SupervisedRoom(Services& services, std::vector<BuildRef> builds,
                                const Checkpoint& checkpoint)
     : services_(&services),
       id_(checkpoint.room.id),
       info_{.name = checkpoint.room.name, .build = builds.front()->name},
       is_by_backend_(checkpoint.room.by_backend),
-      match_(checkpoint.room.setup.id),
+      builds_(std::move(builds)),
+      record_(checkpoint.room),
+      data_copies_(services.data_copies.find(record_.setup.data_fingerprint)),
       stage_(MatchStage::resuming),
-      ending_(checkpoint.ending) {
-  add_builds(builds);
-}
-
-void SupervisedRoom::add_builds(const std::vector<BuildRef>& builds) {
-  for (const BuildRef& build : builds) {
-    builds_.push_back(build);
-    if (build->with_kept_data) builds_.push_back(build->with_kept_data);
-  }
-}
+      ending_(checkpoint.ending) {}
 
 // From clients and the backend
 
@@ -48,23 +35,44 @@ void SupervisedRoom::admit(const Admission& admission) {
   if (worker_ != nullptr) worker_->send(order::Admit{id_, admission});
 }
 
-void SupervisedRoom::act(order::Action action, Instant expires, Done done) {
-  if (requests_.size() >= max_requests) return done(worker_is_stuck());
-  requests_.push_back({{id_, std::move(action), expires}, std::move(done)});
+void SupervisedRoom::act(order::Action action, Instant expires, RequestQueue::Done done) {
+  requests_.add({id_, std::move(action), expires}, std::move(done));
   send_requests();
 }
 
 void SupervisedRoom::send_requests() {
-  if (worker_ == nullptr || stage_ == MatchStage::resuming) return;
-  for (; requests_sent_ < requests_.size(); ++requests_sent_)
-    worker_->send(requests_[requests_sent_].act);
+  if (worker_ != nullptr && stage_ != MatchStage::resuming) requests_.send_to(*worker_->running);
 }
 
 // From its worker, and the journal
 
+bool SupervisedRoom::expects(const RoomEvent& event) const {
+  using namespace room_event;
+  using enum MatchStage;
+  const auto is_about = [this](MatchId id, MatchStage stage) {
+    return id == match() && stage_ == stage;
+  };
+  return std::visit(
+      Overloaded{[&](const MatchOpened& it) {
+                   return it.room.id == id_ && it.room.name == name() && !has_live_match();
+                 },
+                 [&](const MatchAnnounced& it) { return is_about(it.match, live); },
+                 [&](const MatchRecovered& it) { return is_about(it.setup.id, resuming); },
+                 [&](const RoomChanged& it) { return is_about(it.room.setup.id, live); },
+                 [&](const MatchEnded& it) { return is_about(it.match, live); },
+                 [](const MatchSetAside& /*it*/) { return false; },
+                 [](const auto& /*the others can do no harm*/) { return true; }},
+      event);
+}
+
 void SupervisedRoom::on_event(RoomEvent event) {
   if (auto* const opened = std::get_if<room_event::MatchOpened>(&event))
     return open_match(std::move(*opened));
+  if (auto* const changed = std::get_if<room_event::RoomChanged>(&event))
+    return save_changes(std::move(changed->room));
+  // A match that was refused here has not been stored.
+  const auto* const discarded = std::get_if<room_event::MatchDiscarded>(&event);
+  if (discarded != nullptr && discarded->match != match()) return;
   note(event);
   const bool is_end = std::holds_alternative<room_event::MatchEnded>(event);
   services_->reporter.report(subject(), std::move(event), is_end ? receipt() : nullptr);
@@ -72,14 +80,32 @@ void SupervisedRoom::on_event(RoomEvent event) {
 
 void SupervisedRoom::open_match(room_event::MatchOpened opened) {
   Expected<> allowed = services_->check_storage();
-  if (services_->reserved_memory - memory_ + opened.memory > services_->memory_limit)
+  const std::size_t limit = services_->memory_limit;
+  if (opened.memory > limit - std::min(limit, services_->reserved_memory - memory_))
     allowed = out_of_memory();
   if (!allowed) return worker_->send(order::Stored{id_, allowed.error()});
   reserve(opened.memory);
-  match_ = opened.room.setup.id;
+  record_ = opened.room;
   stage_ = MatchStage::storing;
+  has_started_ = false;
   commands_ = {};
+  // A room's later matches have the data of its first.
+  if (data_copies_.empty()) {
+    if (DataCopies::Hold copy = services_->data_copies.keep(
+            build()->source.data_folder, record_.setup.data_fingerprint, opened.data_files))
+      data_copies_.push_back(std::move(copy));
+  }
   services_->reporter.report(subject(), std::move(opened), receipt());
+}
+
+void SupervisedRoom::save_changes(RoomRecord changed) {
+  // The rest never changes, so a neighbour's stray write to it is not stored.
+  record_.claims = std::move(changed.claims);
+  record_.last_login = changed.last_login;
+  record_.bans = std::move(changed.bans);
+  record_.participants = std::move(changed.participants);
+  record_.hold = changed.hold;
+  services_->reporter.report(subject(), room_event::RoomChanged{record_});
 }
 
 void SupervisedRoom::note(const RoomEvent& event) {
@@ -91,8 +117,13 @@ void SupervisedRoom::note(const RoomEvent& event) {
                           has_run_ = true;
                           retry_.reset();
                           commands_ = {};  // The room is about to queue those that are left again.
-                          reserve(recovered.memory);
+                          failed_workers = 0;
+                          reserve(std::min(recovered.memory, services_->memory_limit));
                           send_requests();
+                        },
+                        [&](const MatchStarted& /*started*/) {
+                          has_started_ = true;
+                          is_interrupted_ = false;
                         },
                         [&](const MatchEnded& /*ended*/) { stage_ = MatchStage::over; },
                         [&](const RoomFailed& failed) {
@@ -119,13 +150,13 @@ void SupervisedRoom::note(const RoomEvent& event) {
 }
 
 Journal::Stored SupervisedRoom::receipt() const {
-  return [pass_on = services_->pass_on_stored, room = id_, match = match_](Expected<> outcome) {
+  return [pass_on = services_->pass_on_stored, room = id_, match = match()](Expected<> outcome) {
     pass_on(room, match, std::move(outcome));
   };
 }
 
-void SupervisedRoom::on_stored(MatchId match, const Expected<>& outcome) {
-  if (match != match_ || worker_ == nullptr) return;
+void SupervisedRoom::on_stored(MatchId id, const Expected<>& outcome) {
+  if (id != match() || worker_ == nullptr) return;
   // From here on the worker may tell a client of the match, and not live to report that.
   if (stage_ == MatchStage::storing && outcome) {
     stage_ = MatchStage::live;
@@ -136,15 +167,13 @@ void SupervisedRoom::on_stored(MatchId match, const Expected<>& outcome) {
 }
 
 void SupervisedRoom::on_acted(const report::Acted& acted) {
-  if (requests_sent_ == 0) return;
-  const Request request = std::move(requests_.front());
-  requests_.pop_front();
-  --requests_sent_;
-  if (!acted.error && std::holds_alternative<order::Stop>(request.act.action)) {
+  const order::Action* const action = requests_.awaited();
+  if (action == nullptr) return;
+  if (!acted.error && std::holds_alternative<order::Stop>(*action)) {
     holds_its_name_ = false;
     opening_.reset();
   }
-  request.done(acted.error ? Expected<>(*acted.error) : Expected<>{});
+  requests_.answer(acted.error ? Expected<>(*acted.error) : Expected<>{});
 }
 
 void SupervisedRoom::on_listed(RoomInfo info) {
@@ -178,10 +207,12 @@ void SupervisedRoom::place(WorkerHandle& worker) {
   worker.rooms.insert(id_);
   worker.reserved_memory += memory_;
   if (stage_ == MatchStage::resuming) {
-    Checkpoint checkpoint = services_->journal.checkpoint_of(match_).value().checkpoint;
+    Checkpoint checkpoint = services_->journal.checkpoint_of(match()).value().checkpoint;
     checkpoint.retry = retry_;
     checkpoint.commands = commands_;
     checkpoint.ending = ending_;
+    for (const DataCopies::Hold& copy : data_copies_) checkpoint.data_copies.push_back(*copy);
+    if (build()->data_copy) checkpoint.data_copies.push_back(*build()->data_copy);
     worker.send(order::Resume{std::move(checkpoint)});
   } else {
     worker.send(*opening_);
@@ -195,35 +226,36 @@ void SupervisedRoom::leave_worker() {
   worker_->rooms.erase(id_);
   worker_->reserved_memory -= memory_;
   worker_ = nullptr;
-  requests_sent_ = 0;
+  requests_.forget_worker();
 }
 
 void SupervisedRoom::unplace(bool lost_ticks, std::optional<FatalCall> under_way) {
   leave_worker();
   for (auto& [serial, admission] : clients_) ++admission.recalls;
   if (stage_ == MatchStage::storing) {
-    services_->reporter.report(subject(), room_event::MatchDiscarded{std::exchange(match_, {})});
+    services_->reporter.report(subject(),
+                               room_event::MatchDiscarded{std::exchange(record_.setup.id, {})});
     stage_ = MatchStage::none;
   }
   // A call in playing the checkpoint again is made again anyway, and then so is the earlier retry.
   if (stage_ == MatchStage::live) {
     stage_ = MatchStage::resuming;
+    is_interrupted_ = has_started_;
     retry_ = std::move(under_way);
-    answer(match_);
+    answer(match());
   }
   if (stage_ != MatchStage::resuming) {
     if (!opening_ || failure_) close();
     return;
   }
   if (!lost_ticks) return;
-  RoomRecord record = services_->journal.checkpoint_of(match_).value().checkpoint.room;
-  ++record.setup.epoch;
+  ++record_.setup.epoch;
   retry_.reset();  // It follows a tick that is gone.
-  services_->reporter.report(subject(), room_event::RoomChanged{std::move(record)});
+  services_->reporter.report(subject(), room_event::RoomChanged{record_});
 }
 
 Tick SupervisedRoom::last_tick() const {
-  return has_live_match() ? services_->journal.checkpoint_of(match_).value().checkpoint.last_tick()
+  return has_live_match() ? services_->journal.checkpoint_of(match()).value().checkpoint.last_tick()
                           : Tick{-1};
 }
 
@@ -241,11 +273,11 @@ void SupervisedRoom::end_for(Fault fault) {
   const Error error{ErrorCode::game_failed, fault.describe(tick + 1)};
   services_->reporter.report_guilt(subject(), fault, tick + 1);
   std::optional<CheckpointCache::Latest> latest =
-      has_live_match() ? services_->journal.checkpoint_of(match_) : std::nullopt;
+      has_live_match() ? services_->journal.checkpoint_of(match()) : std::nullopt;
   if (!latest || !latest->hashes) return give_up(error);
   services_->reporter.report(
       subject(),
-      room_event::MatchEnded{.match = match_,
+      room_event::MatchEnded{.match = match(),
                              .end = {tick, latest->hashes->digest, EndReason::game_failed},
                              .hash = latest->hashes->hash,
                              .players = std::move(latest->checkpoint.room.participants),
@@ -256,7 +288,7 @@ void SupervisedRoom::end_for(Fault fault) {
 
 void SupervisedRoom::give_up(const Error& why) {
   if (has_live_match()) {
-    services_->reporter.report(subject(), room_event::MatchSetAside{match_, last_tick(), why});
+    services_->reporter.report(subject(), room_event::MatchSetAside{match(), last_tick(), why});
   } else {
     on_event(room_event::RoomFailed{why});
   }
@@ -269,15 +301,17 @@ void SupervisedRoom::close() {
   leave_worker();
   holds_its_name_ = false;
   answer(Error{ErrorCode::closed, "the room has closed"});
-  for (const Request& request : std::exchange(requests_, {})) request.done(no_such_room());
+  requests_.refuse_all(no_such_room());
   services_->closed.push_back(id_);
 }
 
 SupervisedRoom::Clients SupervisedRoom::take_clients() {
   Clients clients;
   if (failure_) clients.refusal = could_not_start(*failure_);
-  for (const auto& [serial, admission] : std::exchange(clients_, {}))
-    clients.admissions.push_back(admission);
+  for (auto& [serial, admission] : std::exchange(clients_, {})) {
+    ++admission.recalls;  // Whatever a worker has said, it may have used the keys.
+    clients.admissions.push_back(std::move(admission));
+  }
   services_->connections -= clients.admissions.size();
   return clients;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "room/host/listener.hpp"
+#include "server/runtime/builds/data_copies.hpp"
+#include "server/runtime/supervisor/request_queue.hpp"
 #include "server/runtime/supervisor/room_reporter.hpp"
 #include "server/runtime/supervisor/worker_pool.hpp"
 
@@ -15,12 +17,11 @@ inline Error no_such_room() { return {ErrorCode::not_found, "there is no room of
 /// next, with its clients and what it has been asked. Which worker that is, it does not decide.
 class SupervisedRoom {
  public:
-  using Done = std::function<void(Expected<>)>;
-
   /// What a supervisor's rooms share.
   struct Services {
     Journal& journal;
     RoomReporter& reporter;
+    DataCopies& data_copies;
     std::function<Expected<>()> check_storage;
     /// Any thread may call this. It has on_stored() of that room called, if it is still there.
     std::function<void(RoomId, MatchId, Expected<>)> pass_on_stored;
@@ -33,8 +34,7 @@ class SupervisedRoom {
   /// `services` must outlive it. `opened` may be empty.
   SupervisedRoom(Services& services, const BuildRef& build, order::Open opening, RoomOpened opened);
   /// For a match that the journal has adopted. It tries the builds in turn.
-  SupervisedRoom(Services& services, const std::vector<BuildRef>& builds,
-                 const Checkpoint& checkpoint);
+  SupervisedRoom(Services& services, std::vector<BuildRef> builds, const Checkpoint& checkpoint);
   SupervisedRoom(const SupervisedRoom&) = delete;
   SupervisedRoom& operator=(const SupervisedRoom&) = delete;
 
@@ -43,11 +43,18 @@ class SupervisedRoom {
   [[nodiscard]] bool holds_its_name() const { return holds_its_name_; }
   [[nodiscard]] bool is_by_backend() const { return is_by_backend_; }
   [[nodiscard]] bool is_closed() const { return is_closed_; }
+  [[nodiscard]] bool has_live_match() const {
+    return stage_ == MatchStage::live || stage_ == MatchStage::resuming;
+  }
+  /// Whether its players were in the middle of a match when it lost its worker, and still wait.
+  [[nodiscard]] bool is_interrupted() const {
+    return is_interrupted_ && has_live_match() && !clients_.empty();
+  }
   [[nodiscard]] const BuildRef& build() const { return builds_[build_]; }
   /// Null while it has none.
   [[nodiscard]] WorkerHandle* worker() const { return worker_; }
   [[nodiscard]] RoomReporter::Subject subject() const {
-    return {info_.name, *build(), has_live_match() ? match_ : MatchId{}};
+    return {info_.name, *build(), has_live_match() ? match() : MatchId{}};
   }
   /// As of its worker's last survey.
   [[nodiscard]] const RoomInfo& info() const { return info_; }
@@ -56,10 +63,13 @@ class SupervisedRoom {
 
   void admit(const Admission& admission);
   /// Calls `done` once. If that has not happened by `expires`, the action is never carried out.
-  void act(order::Action action, Instant expires, Done done);
+  void act(order::Action action, Instant expires, RequestQueue::Done done);
 
   // From its worker, and the journal.
 
+  /// Whether a sound worker could report this now. One whose memory a game has damaged may not be.
+  [[nodiscard]] bool expects(const RoomEvent& event) const;
+  /// It must be expected.
   void on_event(RoomEvent event);
   void on_stored(MatchId match, const Expected<>& outcome);
   void on_acted(const report::Acted& acted);
@@ -78,6 +88,8 @@ class SupervisedRoom {
   [[nodiscard]] Tick last_tick() const;
   /// Whether a worker of this run has had its match under way.
   [[nodiscard]] bool has_run() const { return has_run_; }
+  /// Drops the call that it was to make again. False if there was none.
+  bool drop_retry() { return std::exchange(retry_, std::nullopt).has_value(); }
   /// Goes on to the next build that might play its match. After the last, it goes back to the first
   /// and returns false.
   bool try_next_build();
@@ -100,6 +112,9 @@ class SupervisedRoom {
 
   FaultRecord faults;
   bool needs_own_worker = false;
+  bool is_known_to_be_slow = false;
+  int failed_workers = 0;  ///< That never got as far as playing it, since one last did.
+  Instant place_at;        ///< It gets no worker before this.
   /// Whether the fault that it is suspected of is still unexplained.
   std::shared_ptr<bool> suspicion;
 
@@ -112,15 +127,8 @@ class SupervisedRoom {
     over,
   };
 
-  struct Request {
-    order::Act act;
-    Done done;
-  };
-
-  [[nodiscard]] bool has_live_match() const {
-    return stage_ == MatchStage::live || stage_ == MatchStage::resuming;
-  }
-  void add_builds(const std::vector<BuildRef>& builds);
+  [[nodiscard]] MatchId match() const { return record_.setup.id; }
+  void save_changes(RoomRecord changed);
   void open_match(room_event::MatchOpened opened);
   void note(const RoomEvent& event);
   Journal::Stored receipt() const;
@@ -136,6 +144,8 @@ class SupervisedRoom {
   bool holds_its_name_ = true;
   bool is_closed_ = false;
   bool has_run_ = false;
+  bool has_started_ = false;  ///< Its match.
+  bool is_interrupted_ = false;
   std::vector<BuildRef> builds_;
   std::size_t build_ = 0;
   WorkerHandle* worker_ = nullptr;
@@ -144,15 +154,15 @@ class SupervisedRoom {
   std::optional<order::Open> opening_;  ///< Until its first match is stored.
   RoomOpened opened_;
   std::optional<Error> failure_;  ///< Why it could not open.
-  MatchId match_{};
+  RoomRecord record_;             ///< Of its latest match.
+  std::vector<DataCopies::Hold> data_copies_;
   MatchStage stage_ = MatchStage::none;
   std::optional<FatalCall> retry_;
   WaitingCommands commands_;
   std::optional<EndReason> ending_;
 
   std::map<std::uint64_t, Admission> clients_;  ///< By serial.
-  std::deque<Request> requests_;
-  std::size_t requests_sent_ = 0;
+  RequestQueue requests_;
 };
 
 }  // namespace backstep

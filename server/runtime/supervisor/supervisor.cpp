@@ -21,9 +21,11 @@ Supervisor::Supervisor(const Config& config, const Parts& parts, SharedPort port
       finder_("backstep-find", max_lookups),
       handshakes_(config.handshakes_per_second, system_entropy().draw<std::uint64_t>()),
       reporter_(parts.folder, parts.journal, parts.desyncs, parts.log),
+      data_copies_(parts.folder, parts.log),
       workers_(config.workers, parts.builds, *port_, parts.journal),
       rooms_({.journal = parts.journal,
               .reporter = reporter_,
+              .data_copies = data_copies_,
               .check_storage = config.listener.check_storage,
               .pass_on_stored =
                   [this](RoomId room, MatchId match, const Expected<>& outcome) {
@@ -102,8 +104,8 @@ void Supervisor::take_turn() {
   if (awaited_[1].revents != 0) receive(now);
   if (now >= watch_at_) {
     watch_at_ = now + Watchdog::interval;
-    workers_.watch(now);
-    rooms_.place_waiting_rooms();
+    workers_.watch(now, rooms_);
+    rooms_.place_waiting_rooms(now);
   }
   if (now >= log_drops_at_) log_drops(now);
   rooms_.settle(listener_, now);
@@ -134,6 +136,7 @@ SupervisorMetrics Supervisor::known_metrics() const {
       .events = reporter_.metrics(),
       .kernel_drops = port_->kernel_drops(),
       .rooms = rooms_.room_count(),
+      .rooms_in_play = rooms_.count_interrupted(),
       .connections = listener_.connection_count(),
       .memory_reserved = rooms_.reserved_memory()};
   metrics.workers.host.drops[DropReason::rate_limited] += rate_limited_;

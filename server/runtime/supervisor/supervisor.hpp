@@ -103,6 +103,7 @@ class Supervisor {
   JobThread finder_;  ///< Of the outcomes that late clients ask for.
   HandshakeLimiter handshakes_;
   RoomReporter reporter_;
+  DataCopies data_copies_;
   WorkerPool workers_;
   RoomTable rooms_;
   Listener listener_;

@@ -7,10 +7,12 @@ using namespace std::chrono_literals;
 
 /// A call that holds up other rooms has this long, so that they play again within a second and a
 /// half.
-constexpr Duration max_shared_call = 700ms;
+constexpr Duration max_shared_call = 500ms;
 constexpr Duration max_call = 5s;
-/// A room gives up on its data and its first state a little sooner by itself.
-constexpr Duration max_loading_call = 65s;
+/// A room gives up on its data and its first state a little later by itself, and names no call.
+constexpr Duration max_loading_call = 60s;
+/// Outside the game's code, a worker may be waiting for a page or for the processor.
+constexpr Duration max_shared_silence = 1s;
 
 /// Of the recent looks: a third of half a second.
 constexpr std::ptrdiff_t slow_looks = 8;
@@ -48,11 +50,10 @@ Watchdog::Finding Watchdog::look(const Vitals& vitals, bool is_shared) {
     ++samples_[room];
     if (i == 0) on_the_tick = room;
   }
-  if (is_slow(on_the_tick) && is_shared) return {slow, on_the_tick};
-  // Before its first turn, it is loading the game's module.
-  const bool is_silent =
-      on_the_tick == RoomId{} && stall() >= (turns == 0 ? max_loading_call : max_call);
-  return {is_silent ? silent : well};
+  if (is_slow(on_the_tick)) return {slow, on_the_tick};
+  Duration silence_allowed = is_shared ? max_shared_silence : max_call;
+  if (turns == 0) silence_allowed = max_loading_call;  // It is loading the game's module.
+  return {on_the_tick == RoomId{} && stall() >= silence_allowed ? silent : well};
 }
 
 bool Watchdog::is_slow(RoomId room) {

@@ -16,7 +16,7 @@ class Watchdog {
   struct Finding {
     enum class Kind : std::uint8_t {
       well,
-      slow,    ///< `room` takes so much of the worker's time that its neighbours suffer.
+      slow,    ///< `room` takes so much of the worker's time that any neighbours suffer.
       hung,    ///< The call of `thread` is taken never to return.
       silent,  ///< The worker does nothing, and not for being in the game's code.
     };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "room/host/listener.hpp"
+#include "server/platform/memory.hpp"
 #include "server/platform/shared_memory.hpp"
 
 namespace backstep {
@@ -15,6 +15,8 @@ constexpr Duration finishing_time = 2s;
 /// A survey does not wait for a process that has got nowhere for this long.
 constexpr Duration survey_patience = 250ms;
 constexpr Duration thread_patience = 2s;
+/// For a process that has been stopped, or waits for a disk. That is no game's fault.
+constexpr Duration outside_patience = 5s;
 
 /// So that one worker's flood of reports keeps no other from being heard or watched.
 constexpr std::size_t max_reports_at_once = 1024;
@@ -26,51 +28,38 @@ constexpr std::size_t memory_for_each_worker = 8 << 20;
 
 }  // namespace
 
+void WorkerHandle::kill(Fault::Cause cause) {
+  if (killed_for) return;
+  killed_for = cause;
+  running->kill();
+}
+
 WorkerPool::WorkerPool(Config config, const BuildCatalog& builds, SharedPort& port,
                        Journal& journal)
     : config_(std::move(config)),
       builds_(&builds),
       port_(&port),
-      journal_(&journal),
-      slots_{{.is_taken = true}} {
-  static_assert(Listener::worker == 0);
-}
+      slots_(journal, config_.check_storage),
+      memory_allowed_(memory_allowed()) {}
 
 // Starting
 
-Expected<std::uint32_t> WorkerPool::free_slot() {
-  const auto number = static_cast<std::uint32_t>(std::ranges::find(slots_, false, &Slot::is_taken) -
-                                                 slots_.begin());
-  if (number >= worker_numbers) {
-    return Error{ErrorCode::room_full, "the server has reached its limit of " +
-                                           std::to_string(worker_numbers - 1) + " workers"};
-  }
-  Slot& slot = number < slots_.size() ? slots_[number] : slots_.emplace_back();
-  if (slot.ring) return number;
-  // A disk that is stuck would hold up the supervisor, and one that is full needs its space.
-  Expected<std::shared_ptr<RingFile>> ring =
-      journal_->add_ring(!slot.avoids_disk && config_.check_storage());
-  if (!ring) return ring.error();
-  slot.ring = *std::move(ring);
-  return number;
-}
-
 Expected<WorkerHandle*> WorkerPool::start(const BuildRef& build, WorkerRole role) {
   if (is_finishing_) return Error{ErrorCode::closed, "the server has stopped"};
-  const auto refusal = [](const Error& error) {
+  const Expected<std::uint32_t> number = slots_.take();
+  const auto refusal = [&](const Error& error) {
+    if (number) slots_.release(*number, false);
     return Error{ErrorCode::room_full, error.message};
   };
-  const Expected<std::uint32_t> number = free_slot();
   Expected<Descriptor> socket = number ? port_->socket(*number) : number.error();
   Expected<std::unique_ptr<MappedFile>> memory =
       socket ? create_shared_memory(sizeof(Vitals)) : socket.error();
   if (!memory) return refusal(memory.error());
   const std::shared_ptr<MappedFile> vitals = *std::move(memory);
   auto running = RunningWorker::start(builds_->launch(), build->name,
-                                      {*std::move(socket), slots_[*number].ring, vitals});
+                                      {*std::move(socket), slots_.ring(*number), vitals});
   if (!running) return refusal(running.error());
 
-  slots_[*number].is_taken = true;
   Entry& worker = workers_.emplace_back(Entry{{build, role, *std::move(running)}, *number, vitals});
   worker.send(order::Setup{.source = build->current_source(),
                            .fingerprint = fingerprint(build->game->identity),
@@ -88,8 +77,7 @@ Expected<WorkerHandle*> WorkerPool::open_worker_for(const BuildRef& build) {
   WorkerHandle* emptiest = nullptr;
   std::size_t count = 0;
   for (Entry& worker : workers_) {
-    if (worker.build != build || worker.role != WorkerRole::open || worker.finish_by != never)
-      continue;
+    if (worker.build != build || worker.role != WorkerRole::open || worker.is_dismissed()) continue;
     ++count;
     if (emptiest == nullptr || worker.rooms.size() < emptiest->rooms.size()) emptiest = &worker;
   }
@@ -129,10 +117,11 @@ void WorkerPool::hear(Entry& worker, Owner& owner) {
   pipe.flush();
   for (std::size_t heard = 0; heard < max_reports_at_once; ++heard) {
     const std::optional<Buffer> message = pipe.receive();
+    if (pipe.is_damaged()) worker.kill(Fault::Cause::crashed);
     if (!message) return;
     std::optional<Report> report = decode_report(*message);
     if (!report) {
-      kill(worker, Fault::Cause::crashed);
+      worker.kill(Fault::Cause::crashed);
     } else if (const auto* const unloadable = std::get_if<report::Unloadable>(&*report)) {
       worker.unloadable = unloadable->error;
     } else {
@@ -145,16 +134,16 @@ void WorkerPool::hear(Entry& worker, Owner& owner) {
 
 // Watching
 
-void WorkerPool::watch(Instant now) {
-  for (Entry& worker : workers_) watch(worker, now);
+void WorkerPool::watch(Instant now, Owner& owner) {
+  for (Entry& worker : workers_) watch(worker, now, owner);
   if (++looks_ % looks_per_memory_check == 0 && has_processes()) watch_memory();
 }
 
-void WorkerPool::watch(Entry& worker, Instant now) {
+void WorkerPool::watch(Entry& worker, Instant now, Owner& owner) {
   const Watchdog::Finding finding =
       worker.watchdog.look(vitals_in(*worker.vitals), worker.rooms.size() > 1);
   using enum Watchdog::Finding::Kind;
-  if (finding.kind == slow) worker.send(order::Evict{finding.room});
+  if (finding.kind == slow) owner.on_slow(worker, finding.room);
   const bool is_needed = !worker.rooms.empty() ||
                          (worker.role == WorkerRole::open && builds_->is_active(worker.build));
   if (!is_needed) dismiss(worker, now);
@@ -163,15 +152,17 @@ void WorkerPool::watch(Entry& worker, Instant now) {
     return;
   }
 
-  if (finding.kind == hung && !worker.killed_for) {
-    worker.hung_thread = finding.thread;
-    kill(worker, Fault::Cause::hung);
+  if ((finding.kind == hung || finding.kind == silent) && !worker.killed_for) {
+    if (!worker.running->process()->is_held_up()) {
+      if (finding.kind == hung) worker.hung_thread = finding.thread;
+      worker.kill(Fault::Cause::hung);
+    } else if (worker.watchdog.stall() >= outside_patience) {
+      worker.kill(Fault::Cause::killed);
+    }
   }
   // The supervisor no longer sees what is written to a ring that it has had to detach.
-  if (finding.kind == silent || now >= worker.finish_by ||
-      slots_[worker.number].ring->file().is_detached()) {
-    kill(worker, Fault::Cause::killed);
-  }
+  if (now >= worker.finish_by || slots_.ring(worker.number)->file().is_detached())
+    worker.kill(Fault::Cause::killed);
   if (worker.watchdog.stall() >= survey_patience) std::ranges::fill(worker.surveys, nullptr);
 }
 
@@ -190,22 +181,19 @@ void WorkerPool::watch_memory() {
   const std::size_t limit = config_.memory_limit;
   const std::size_t margin =
       std::max(limit / 4, least_memory_margin) + workers_.size() * memory_for_each_worker;
-  if (total - std::min(total, limit) > margin) kill(*greediest, Fault::Cause::out_of_memory);
-  // Where there is less than that margin, the kernel kills one first.
+  // The kernel may kill a whole container, so this comes first even where there is little margin.
+  const std::size_t spare = std::max(memory_allowed_ / 8 * 7, limit) - limit;
+  if (total - std::min(total, limit) > (spare > 0 ? std::min(margin, spare) : margin))
+    greediest->kill(Fault::Cause::out_of_memory);
+  // It may still be the kernel that kills one.
   const bool is_short = total > limit / 4 * 3 && excess(*greediest) > least_memory_margin / 4;
   greediest_ = is_short ? greediest : nullptr;
-}
-
-void WorkerPool::kill(Entry& worker, Fault::Cause cause) {
-  if (worker.killed_for) return;
-  worker.killed_for = cause;
-  worker.running->kill();
 }
 
 // Ending
 
 void WorkerPool::dismiss(Entry& worker, Instant now) {
-  if (worker.finish_by != never) return;
+  if (worker.is_dismissed()) return;
   worker.finish_by = now + finishing_time;
   worker.send(order::Finish{});
 }
@@ -245,20 +233,22 @@ WorkerLoss WorkerPool::loss_of(Entry& worker, ExitStatus status) {
   if (loss.fault.cause == Fault::Cause::out_of_memory && busiest != RoomId{})
     loss.suspects.try_emplace(busiest);
 
-  Slot& slot = slots_[worker.number];
-  loss.lost_ticks =
-      slot.ring->buffer().has_gaps() || (has_processes() && slot.ring->file().is_detached());
-  slot.avoids_disk = status.signal == SIGBUS || slot.ring->file().is_detached();
-  if (loss.lost_ticks || slot.avoids_disk) slot.ring.reset();
+  if (vitals.turns == 0 && !loss.unloadable && loss.fault.cause != Fault::Cause::killed)
+    loss.unloadable = {ErrorCode::room_full,
+                       "a worker could not start, and ended with " + status.text()};
+  const RingFile& ring = *slots_.ring(worker.number);
+  loss.lost_ticks = ring.buffer().has_gaps() || (has_processes() && ring.file().is_detached());
   return loss;
 }
 
 void WorkerPool::bury(Entry& worker, ExitStatus status, Owner& owner) {
   const WorkerLoss loss = loss_of(worker, status);
   past_metrics_ += vitals_in(*worker.vitals).metrics();
-  slots_[worker.number].is_taken = worker.is_abandoned;
+  const bool disk_failed = slots_.ring(worker.number)->file().is_detached() ||
+                           (status.signal == SIGBUS && loss.fault.cause == Fault::Cause::killed);
+  if (!worker.is_abandoned) slots_.release(worker.number, disk_failed);
   if (greediest_ == &worker) greediest_ = nullptr;
-  const bool was_expected = worker.finish_by != never && status.signal == 0 && status.code == 0;
+  const bool was_expected = worker.is_dismissed() && status.signal == 0 && status.code == 0;
   if (was_expected && worker.rooms.empty()) return;
   ++workers_lost_;
   owner.on_lost(worker, loss);

@@ -7,7 +7,7 @@
 #include "server/runtime/builds/build_catalog.hpp"
 #include "server/runtime/supervisor/fault.hpp"
 #include "server/runtime/supervisor/watchdog.hpp"
-#include "server/storage/journal/journal.hpp"
+#include "server/runtime/supervisor/worker_slots.hpp"
 
 namespace backstep {
 
@@ -26,15 +26,19 @@ struct WorkerHandle {
   std::size_t reserved_memory = 0;  ///< By those.
   /// Whether its rooms come from a worker whose fault no room has been found guilty of.
   std::shared_ptr<bool> is_suspect = std::make_shared<bool>(false);
+  std::optional<Fault::Cause> killed_for;
+  Instant finish_by = never;
 
   void send(const Order& order) const { running->send(order); }
+  void kill(Fault::Cause cause);
+  [[nodiscard]] bool is_dismissed() const { return finish_by != never; }
 };
 
 /// How a worker ended that had not been told to.
 struct WorkerLoss {
   Fault fault;                           ///< Without a call.
   std::map<RoomId, FatalCall> suspects;  ///< They may have left it already.
-  std::optional<Error> unloadable;       ///< If it could not load its game.
+  std::optional<Error> unloadable;       ///< If it ended before it could play anything.
   bool lost_ticks = false;               ///< Whether it may have sent some that its ring lacks.
 };
 
@@ -46,6 +50,7 @@ class WorkerPool {
    public:
     virtual ~Owner() = default;
     virtual void on_report(WorkerHandle& worker, Report report) = 0;
+    virtual void on_slow(WorkerHandle& worker, RoomId room) = 0;
     /// All of its reports have been heard, and it is destroyed afterwards.
     virtual void on_lost(WorkerHandle& worker, const WorkerLoss& loss) = 0;
   };
@@ -72,7 +77,7 @@ class WorkerPool {
   /// Passes on what the workers have said, and deals with those that have ended.
   void serve(std::span<const Awaited> awaited, Owner& owner);
   /// Call it once in each of the watchdog's intervals.
-  void watch(Instant now);
+  void watch(Instant now, Owner& owner);
 
   /// Has the workers bring their metrics up to date, and perhaps list their rooms to the owner. It
   /// calls `done` when they have, but waits for no process that is stuck.
@@ -96,25 +101,14 @@ class WorkerPool {
     std::size_t memory = 0;  ///< When it was last measured.
     /// One for each that it has yet to answer. The last copy of each calls back as it goes.
     std::deque<std::shared_ptr<void>> surveys;
-    std::optional<Fault::Cause> killed_for;
-    std::size_t hung_thread = 0;
+    std::optional<std::size_t> hung_thread;
     std::optional<Error> unloadable;
-    Instant finish_by = never;
     bool is_abandoned = false;  ///< A thread that has not finished in time.
   };
 
-  /// A socket's number with its ring, which one worker after another uses.
-  struct Slot {
-    std::shared_ptr<RingFile> ring;
-    bool is_taken = false;
-    bool avoids_disk = false;
-  };
-
-  Expected<std::uint32_t> free_slot();
   void hear(Entry& worker, Owner& owner);
-  void watch(Entry& worker, Instant now);
+  void watch(Entry& worker, Instant now, Owner& owner);
   void watch_memory();
-  static void kill(Entry& worker, Fault::Cause cause);
   static void dismiss(Entry& worker, Instant now);
   [[nodiscard]] Fault::Cause cause_of(const Entry& worker, ExitStatus status) const;
   WorkerLoss loss_of(Entry& worker, ExitStatus status);
@@ -123,9 +117,9 @@ class WorkerPool {
   Config config_;
   const BuildCatalog* builds_;
   SharedPort* port_;
-  Journal* journal_;
   std::list<Entry> workers_;
-  std::vector<Slot> slots_;
+  WorkerSlots slots_;
+  std::size_t memory_allowed_;
   WorkerMetrics past_metrics_;
   std::uint64_t workers_lost_ = 0;
   std::uint64_t looks_ = 0;

@@ -38,6 +38,7 @@ ARCHIVE_MEMBERS(GameIdentity, name, version, tick_rate, max_players, input_size,
 ARCHIVE_MEMBERS(SchemaType, kind, size, count, name, children, fixed_size, is_player_id)
 ARCHIVE_MEMBERS(GameDescription, identity, state, result, min_players, lives_in_globals)
 ARCHIVE_MEMBERS(GameSource, module, data_folder)
+ARCHIVE_MEMBERS(DataFile, name, fingerprint)
 ARCHIVE_MEMBERS(FatalCall, call, in_tick, argument)
 ARCHIVE_MEMBERS(RosterEntry, player, seat, trusted)
 ARCHIVE_MEMBERS(MatchSetup, id, epoch, seed, options, roster, data_fingerprint)
@@ -55,11 +56,11 @@ ARCHIVE_MEMBERS(RoomRecord, name, id, by_backend, rematch, setup, claims, last_l
                 participants, hold, build)
 ARCHIVE_MEMBERS(WaitingCommands, tick, payloads)
 ARCHIVE_MEMBERS(Checkpoint::SealedInputs, record, digest)
-ARCHIVE_MEMBERS(Checkpoint, room, snapshot, ticks, from_start, retry, commands, ending)
+ARCHIVE_MEMBERS(Checkpoint, room, snapshot, ticks, from_start, retry, commands, ending, data_copies)
 ARCHIVE_MEMBERS(RoomInfo::Player, player, seat, connected)
 ARCHIVE_MEMBERS(RoomInfo, name, phase, match, tick, players, spectators, build)
 
-ARCHIVE_MEMBERS(room_event::MatchOpened, room, snapshot, memory)
+ARCHIVE_MEMBERS(room_event::MatchOpened, room, snapshot, memory, data_files)
 ARCHIVE_MEMBERS(room_event::MatchAnnounced, match)
 ARCHIVE_MEMBERS(room_event::MatchDiscarded, match)
 ARCHIVE_MEMBERS(room_event::MatchRecovered, setup, tick, digest, hash, memory, snapshot_tick)
@@ -135,7 +136,7 @@ std::optional<Message> decode_message(Bytes bytes) try {
   archiving::InputArchive archive(bytes);
   archive(*message);
   return message;
-} catch (const cereal::Exception&) {
+} catch (const std::exception&) {
   return std::nullopt;
 }
 

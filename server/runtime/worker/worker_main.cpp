@@ -49,6 +49,8 @@ Expected<> serve(const order::Setup& setup, MessagePipe& pipe, WorkerResources r
   if (fingerprint((*game)->identity()) != setup.fingerprint) {
     return Error{ErrorCode::incompatible, "the game's module has been replaced by another version"};
   }
+  // A room that crashes here does so again in a worker of its own.
+  if (setup.is_process && !setup.is_for_one_room) forgo_core_file();
   Worker(setup, *table, *game, pipe, std::move(resources)).run();
   return {};
 }

@@ -45,13 +45,14 @@ Expected<std::shared_ptr<RingFile>> Journal::add_ring(bool on_disk) {
   Expected<RingFile> ring =
       on_disk ? RingFile::create(folder_->disk(), folder_->ring(number), size) : Error{};
   if (!ring) {
-    folder_->disk().remove(folder_->ring(number));
+    if (on_disk) folder_->disk().remove(folder_->ring(number));
+    log_->write_limited(Severity::warning, "journal_in_memory", {});
     ring = RingFile::create_in_memory(size);
   }
   if (!ring) return ring.error();
-  first_ring_->set_other_rings(number);
   const std::scoped_lock lock(rings_mutex_);
-  return rings_.emplace_back(std::make_shared<RingFile>(*std::move(ring))).file;
+  first_ring_->set_other_rings(rings_.size());
+  return rings_.emplace_back(std::make_shared<RingFile>(*std::move(ring)), number).file;
 }
 
 void Journal::queue(MatchId match, const std::function<void(Changes&)>& change) {
@@ -139,7 +140,8 @@ void Journal::collect_ticks() {
   for (Ring& ring : rings_) {
     Buffer entries = ring.file->buffer().peek(ring.collected);
     if (entries.empty()) continue;
-    read_entries(entries, [this](const RingEntry& entry) { cache_.add(entry); });
+    if (!read_entries(entries, [this](const RingEntry& entry) { cache_.add(entry); }))
+      ring.file->buffer().open_gap();
     ring.collected += entries.size();
     collected_.push_back(std::move(entries));
   }
@@ -225,16 +227,25 @@ void Journal::apply(MatchId match, Changes changes) {
 }
 
 void Journal::release_ticks() {
-  const std::scoped_lock lock(rings_mutex_);
+  std::unique_lock lock(rings_mutex_);
+  std::vector<std::size_t> spent;
   for (Ring& ring : rings_) {
-    ring.file->buffer().release(ring.in_store);
+    RingBuffer buffer = ring.file->buffer();
+    buffer.release(ring.in_store);
     ring.collected -= std::exchange(ring.in_store, 0);
+    // One with a gap stays, since it keeps close() from saying that nothing was lost.
+    if (ring.file.use_count() == 1 && buffer.backlog() == 0 && !buffer.has_gaps())
+      spent.push_back(ring.number);
   }
-  // One with a gap stays, since it keeps close() from saying that nothing was lost.
-  std::erase_if(rings_, [](const Ring& ring) {
-    return ring.file.use_count() == 1 && ring.file->buffer().backlog() == 0 &&
-           !ring.file->buffer().has_gaps();
-  });
+  for (const std::size_t number : spent) {
+    lock.unlock();
+    // The file goes first: a run that finds fewer than were counted only begins new epochs.
+    const bool is_gone = folder_->disk().remove(folder_->ring(number)) ||
+                         !folder_->disk().status(folder_->ring(number));
+    lock.lock();
+    if (is_gone) rings_.erase(std::ranges::find(rings_, number, &Ring::number));
+    first_ring_->set_other_rings(rings_.size() - 1);
+  }
 }
 
 void Journal::note_health(const MatchStore::Flushed& flushed) {

@@ -32,9 +32,9 @@ class Journal {
 
   // For any thread.
 
-  /// A ring for a worker, which the journal reads until it is empty and nobody else has it. Unless
-  /// it is `on_disk` and the disk has room, it is in memory, and the next run cannot trust the
-  /// rings. For one thread at a time.
+  /// A ring for a worker, which the journal reads, and deletes once it is empty and nobody else has
+  /// it. Unless it is `on_disk` and the disk has room, it is in memory, and the next run cannot
+  /// trust the rings. For one thread at a time.
   Expected<std::shared_ptr<RingFile>> add_ring(bool on_disk = true);
 
   /// Takes what a room of `game` reports, and ignores what is not stored. `stored` is for a match
@@ -82,6 +82,7 @@ class Journal {
 
   struct Ring {
     std::shared_ptr<RingFile> file;
+    std::size_t number = 0;
     std::size_t collected = 0;  ///< Bytes that have been read, and not released.
     std::size_t in_store = 0;   ///< Those of them that the store has, if not yet the disk.
   };

@@ -160,6 +160,8 @@ RingBuffer RingFile::buffer() const {
   return {header().marks[0], file_->bytes().subspan(block), *file_};
 }
 
+bool RingFile::is_in_memory() const { return header().boot == 0; }
+
 std::atomic<RoomId>& RingFile::running(std::size_t thread) const {
   return header().marks[thread].running;
 }

@@ -66,6 +66,7 @@ class RingFile {
   explicit RingFile(std::unique_ptr<MappedFile> file) : file_(std::move(file)) {}
 
   [[nodiscard]] RingBuffer buffer() const;
+  [[nodiscard]] bool is_in_memory() const;
   [[nodiscard]] const MappedFile& file() const { return *file_; }
   /// Where one of the worker's threads says whom to blame if the whole server dies now.
   [[nodiscard]] std::atomic<RoomId>& running(std::size_t thread) const;

@@ -81,6 +81,8 @@ struct Checkpoint {
   std::optional<FatalCall> retry;
   WaitingCommands commands;
   std::optional<EndReason> ending;  ///< If the match is over, and only lacks its result.
+  /// Folders that may have the match's data, if the game's own has been edited since.
+  std::vector<std::string> data_copies;
 
   [[nodiscard]] Tick last_tick() const;
 };

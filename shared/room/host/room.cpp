@@ -17,7 +17,7 @@ constexpr Duration max_backlog = 1s;
 constexpr int max_ticks_at_once = 8;
 
 /// How long a backend is kept waiting for the game's data or first state, and anyone for the disk.
-constexpr Duration max_loading_time = 60s;
+constexpr Duration max_loading_time = 65s;
 constexpr Duration max_opening_time = 20s;
 
 /// How long the first player back in a resumed match waits for the rest.
@@ -37,35 +37,37 @@ CloseReason room_closed() { return CloseReason::orderly("the server has closed t
 }  // namespace
 
 Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin, Instant now)
-    : Room(std::move(parts), std::move(name), std::move(plan), origin, std::nullopt, now) {}
+    : Room(std::move(parts), std::move(name), std::move(plan), origin, nullptr, now) {}
 
 Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin,
-           std::optional<std::uint64_t> data_wanted, Instant now)
+           const std::shared_ptr<Checkpoint>& checkpoint, Instant now)
     : services_(&parts.services),
       observer_(std::move(parts.observer)),
       name_(std::move(name)),
       plan_(std::move(plan)),
       origin_(origin),
       data_(services_->executors.loading(plan_.options),
-            [game = services_->game, options = plan_.options, data_wanted]() -> Expected<GameData> {
-              const std::optional<GameData> held =
-                  data_wanted ? game->find_data(options, *data_wanted) : std::nullopt;
-              return held ? *held : game->load_data(options);
+            [game = services_->game, options = plan_.options, checkpoint] {
+              if (!checkpoint) return game->load_data(options);
+              return game->reload_data(options, checkpoint->room.setup.data_fingerprint,
+                                       checkpoint->data_copies);
             }),
       membership_(*services_, *observer_, std::move(parts.forget), plan_.room_id, plan_.roster),
       phase_deadline_(origin == Origin::backend ? now + max_loading_time : never) {}
 
 Room::Room(Parts parts, Checkpoint checkpoint, Instant now)
-    : Room(std::move(parts), checkpoint.room.name,
-           {.options = checkpoint.room.setup.options,
-            .roster = checkpoint.room.setup.roster,
-            .rematch = checkpoint.room.rematch,
-            .room_id = checkpoint.room.id,
-            .build = checkpoint.room.build},
-           checkpoint.room.by_backend ? Origin::backend : Origin::client,
-           checkpoint.room.setup.data_fingerprint, now) {
-  membership_.restore_logins(checkpoint.room);
-  checkpoint_ = std::make_shared<Checkpoint>(std::move(checkpoint));
+    : Room(std::move(parts), std::make_shared<Checkpoint>(std::move(checkpoint)), now) {}
+
+Room::Room(Parts parts, const std::shared_ptr<Checkpoint>& checkpoint, Instant now)
+    : Room(std::move(parts), checkpoint->room.name,
+           {.options = checkpoint->room.setup.options,
+            .roster = checkpoint->room.setup.roster,
+            .rematch = checkpoint->room.rematch,
+            .room_id = checkpoint->room.id,
+            .build = checkpoint->room.build},
+           checkpoint->room.by_backend ? Origin::backend : Origin::client, checkpoint, now) {
+  membership_.restore_logins(checkpoint->room);
+  checkpoint_ = checkpoint;
   phase_deadline_ = never;
 }
 
@@ -278,9 +280,11 @@ void Room::store_match(Instant now) {
   unannounced_ = *made;
   phase_deadline_ = now + max_opening_time;
   const Match& match = unannounced_->match();
+  const auto& files = match.instance().data().files;
   observer_->on_event(room_event::MatchOpened{record_of(*unannounced_, now),
                                               {match.snapshot().begin(), match.snapshot().end()},
-                                              memory_needed(*services_, match)});
+                                              memory_needed(*services_, match),
+                                              files ? *files : DataFiles{}});
 }
 
 void Room::announce_match(Instant now) {

@@ -74,7 +74,8 @@ class Room {
  private:
   /// `data_wanted` is the fingerprint of the data that a match has been played with, if one has.
   Room(Parts parts, std::string name, MatchPlan plan, Origin origin,
-       std::optional<std::uint64_t> data_wanted, Instant now);
+       const std::shared_ptr<Checkpoint>& checkpoint, Instant now);
+  Room(Parts parts, const std::shared_ptr<Checkpoint>& checkpoint, Instant now);
 
   void enter(RoomPhase phase, Instant deadline = never);
   [[nodiscard]] RoomRecord record_of(const HostedMatch& match, Instant now) const;

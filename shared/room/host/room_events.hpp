@@ -9,6 +9,7 @@
 #include <backstep/match_end.hpp>
 
 #include "room/host/checkpoint.hpp"
+#include "sim/game/data_files.hpp"
 #include "sim/match/desync.hpp"
 #include "transport/connection/close_reason.hpp"
 #include "transport/datagram.hpp"
@@ -22,6 +23,7 @@ struct MatchOpened {
   RoomRecord room;
   Buffer snapshot;
   std::size_t memory = 0;  ///< The most that it may take.
+  DataFiles data_files;
 };
 
 /// That match has been stored, and so its id may be given out. It is now owed one MatchEnded.

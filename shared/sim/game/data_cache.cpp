@@ -24,10 +24,10 @@ Expected<> give_watcher(const BackstepGame& table, BackstepDataWatcher* watcher)
 
 }  // namespace
 
-Expected<GameData> DataCache::load(const std::string& options, DataFiles* files_of_failure) {
+Expected<GameData> DataCache::load(const Key& key, DataFiles* files_of_failure) {
   if (table_->load_data == nullptr) return GameData{};
 
-  const std::shared_ptr<Entry> entry = entry_for(options);
+  const std::shared_ptr<Entry> entry = entry_for(key);
   const std::uint64_t looks_before_arrival = entry->looks_begun;
   const std::scoped_lock lock(entry->mutex);
   std::shared_ptr<void> data = entry->data.lock();
@@ -35,7 +35,7 @@ Expected<GameData> DataCache::load(const std::string& options, DataFiles* files_
   const bool is_served = entry->looks_finished > looks_before_arrival && (data || entry->failure);
   if (!is_served) {
     const std::uint64_t look = ++entry->looks_begun;
-    data = refresh(*entry, options, std::move(data));
+    data = refresh(*entry, key, std::move(data));
     entry->looks_finished = look;
   }
   if (!entry->failure) return GameData{std::move(data), entry->fingerprint, entry->files};
@@ -43,10 +43,26 @@ Expected<GameData> DataCache::load(const std::string& options, DataFiles* files_
   return *entry->failure;
 }
 
-std::optional<GameData> DataCache::find(const std::string& options, std::uint64_t fingerprint) {
+Expected<GameData> DataCache::reload(const std::string& options, std::uint64_t fingerprint,
+                                     std::span<const std::string> copies) {
+  std::vector<Key> keys{{options, folder_}};
+  for (const std::string& copy : copies) keys.push_back({options, copy});
+  for (const Key& key : keys) {
+    if (std::optional<GameData> held = find(key, fingerprint)) return *std::move(held);
+  }
+  Expected<GameData> current = load(keys.front(), nullptr);
+  if (current && current->fingerprint == fingerprint) return current;
+  for (const Key& key : std::span(keys).subspan(1)) {
+    Expected<GameData> kept = load(key, nullptr);
+    if (kept && kept->fingerprint == fingerprint) return kept;
+  }
+  return current;
+}
+
+std::optional<GameData> DataCache::find(const Key& key, std::uint64_t fingerprint) {
   if (table_->load_data == nullptr) return std::nullopt;
 
-  const std::shared_ptr<Entry> entry = entry_for(options);
+  const std::shared_ptr<Entry> entry = entry_for(key);
   const std::scoped_lock lock(entry->mutex);
   std::shared_ptr<void> data = entry->data.lock();
   if (!data || entry->failure || entry->fingerprint != fingerprint) return std::nullopt;
@@ -54,14 +70,14 @@ std::optional<GameData> DataCache::find(const std::string& options, std::uint64_
 }
 
 // Returns what the files hold now, which is `held` if that is no different; null after a failure.
-std::shared_ptr<void> DataCache::refresh(Entry& entry, const std::string& options,
+std::shared_ptr<void> DataCache::refresh(Entry& entry, const Key& key,
                                          std::shared_ptr<void> held) const {
   const auto is_unchanged = [](const auto& source) {
     return hash_of(stamp_of(source.first)) == source.second;
   };
   if (held && entry.sources && std::ranges::all_of(*entry.sources, is_unchanged)) return held;
 
-  const std::filesystem::path folder = utf8_path(folder_.empty() ? "." : folder_);
+  const std::filesystem::path folder = utf8_path(key.folder.empty() ? "." : key.folder);
   std::optional<Sources> sources(std::in_place);
   const auto add_source = [&](const std::filesystem::path& source) {
     const std::optional<FolderStamp> stamp = sources ? stamp_of(source) : std::nullopt;
@@ -80,7 +96,7 @@ std::shared_ptr<void> DataCache::refresh(Entry& entry, const std::string& option
   Expected<> called = give_watcher(*table_, files.watcher());
   if (called) {
     called = guarded_fallible("load_data", [&](BackstepFailure* failure) {
-      made = table_->load_data(options.c_str(), folder_.c_str(), &fingerprint, failure);
+      made = table_->load_data(key.options.c_str(), key.folder.c_str(), &fingerprint, failure);
       return made != nullptr;
     });
     static_cast<void>(give_watcher(*table_, nullptr));  // The load's outcome stands regardless.
@@ -101,14 +117,14 @@ std::shared_ptr<void> DataCache::refresh(Entry& entry, const std::string& option
   return loaded;
 }
 
-std::shared_ptr<DataCache::Entry> DataCache::entry_for(const std::string& options) {
+std::shared_ptr<DataCache::Entry> DataCache::entry_for(const Key& key) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(entries_, [](const auto& entry) {
     if (entry.second.use_count() > 1) return false;  // Someone is loading it, or about to.
     const std::scoped_lock loaded(entry.second->mutex);
     return entry.second->data.expired();
   });
-  std::shared_ptr<Entry>& entry = entries_[options];
+  std::shared_ptr<Entry>& entry = entries_[key];
   if (!entry) entry = std::make_shared<Entry>();
   return entry;
 }

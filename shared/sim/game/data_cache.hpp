@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include <backstep/error.hpp>
 
@@ -30,16 +31,29 @@ class DataCache {
   DataCache(const BackstepGame& table, std::string folder)
       : table_(&table), folder_(std::move(folder)) {}
 
-  /// As LoadedGame::load_data() and LoadedGame::find_data().
-  Expected<GameData> load(const std::string& options, DataFiles* files_of_failure);
-  std::optional<GameData> find(const std::string& options, std::uint64_t fingerprint);
+  /// As LoadedGame's load_data(), find_data() and reload_data().
+  Expected<GameData> load(const std::string& options, DataFiles* files_of_failure) {
+    return load({options, folder_}, files_of_failure);
+  }
+  std::optional<GameData> find(const std::string& options, std::uint64_t fingerprint) {
+    return find({options, folder_}, fingerprint);
+  }
+  Expected<GameData> reload(const std::string& options, std::uint64_t fingerprint,
+                            std::span<const std::string> copies);
 
  private:
+  struct Key {
+    std::string options;
+    std::string folder;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
   /// The files that some data was made from, or else their whole folder, each with its stamp at the
   /// time. A file that was absent has none.
   using Sources = std::map<std::filesystem::path, std::optional<std::uint64_t>>;
 
-  /// What the latest look at the files gave, for one set of options.
+  /// What the latest look at the files gave, for one key.
   struct Entry {
     std::atomic<std::uint64_t> looks_begun = 0;
     std::mutex mutex;  ///< Held throughout a look. It guards what follows.
@@ -51,14 +65,15 @@ class DataCache {
     std::optional<Sources> sources;  ///< If they can be trusted to show an edit.
   };
 
-  std::shared_ptr<Entry> entry_for(const std::string& options);
-  std::shared_ptr<void> refresh(Entry& entry, const std::string& options,
-                                std::shared_ptr<void> held) const;
+  Expected<GameData> load(const Key& key, DataFiles* files_of_failure);
+  std::optional<GameData> find(const Key& key, std::uint64_t fingerprint);
+  std::shared_ptr<Entry> entry_for(const Key& key);
+  std::shared_ptr<void> refresh(Entry& entry, const Key& key, std::shared_ptr<void> held) const;
 
   const BackstepGame* table_;
   std::string folder_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Entry>> entries_;
+  std::map<Key, std::shared_ptr<Entry>> entries_;
 };
 
 }  // namespace backstep

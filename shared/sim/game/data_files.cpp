@@ -8,10 +8,9 @@
 #include "base/utf8.hpp"
 
 namespace backstep {
-namespace {
 
-/// A checkout on Windows may change the line endings of every file, and would then have the first
-/// of them blamed for a difference in another.
+// A checkout on Windows may change the line endings of every file, and would then have the first
+// of them blamed for a difference in another.
 std::uint64_t fingerprint_lines(std::string_view text) {
   std::uint64_t digest = initial_digest;
   for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
@@ -22,8 +21,6 @@ std::uint64_t fingerprint_lines(std::string_view text) {
   }
   return chain_digest(digest, state_hash(bytes_of(text)));
 }
-
-}  // namespace
 
 void DataFileCollector::note_file(BackstepDataWatcher* watcher, const char* name,
                                   const BackstepBytes* contents) {

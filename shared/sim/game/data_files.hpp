@@ -21,6 +21,9 @@ struct DataFile {
   bool operator==(const DataFile&) const = default;
 };
 
+/// A DataFile's fingerprint.
+std::uint64_t fingerprint_lines(std::string_view text);
+
 /// In the order in which they were first looked for. Every Welcome carries them, hence the bound.
 using DataFiles = std::vector<DataFile>;
 inline constexpr std::size_t max_data_files = 256;

@@ -49,6 +49,13 @@ class LoadedGame {
                                                   std::uint64_t fingerprint) const {
     return data_->find(options, fingerprint);
   }
+  /// The data with this fingerprint, for a match that goes on: from whoever holds it, from the
+  /// files as they are now, or from one of the folders in `copies`. Failing that, as load_data().
+  [[nodiscard]] Expected<GameData> reload_data(const std::string& options,
+                                               std::uint64_t fingerprint,
+                                               std::span<const std::string> copies) const {
+    return data_->reload(options, fingerprint, copies);
+  }
 
   /// Makes untrusted bytes into an input that the step can trust.
   void check_input(MutableBytes input) const {

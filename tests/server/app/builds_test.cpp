@@ -167,9 +167,29 @@ TEST_F(Builds, ABackendMustChooseAmongSeveralGames) {
             "the server has several games, so say which `build`: a, b");
 }
 
-TEST_F(Builds, NewRoomsSeeEditedDataAndEachMatchKeepsItsOwnThroughACrash) {
-  install("tuned", "tuned", {{"rules.txt", "1"}});
+TEST_F(Builds, APatchShipsEvenIfItsFileHasTheOldSizeAndTime) {
+  const fs::path module = games / "live/game.so";
+  const auto install_reproducibly = [&](const std::string& name) {
+    install("live", name);
+    fs::resize_file(module, fs::file_size(built_module("wild")) + 4096);
+    fs::last_write_time(module, fs::file_time_type::clock::time_point{});
+  };
+  install_reproducibly("wild");
   serve_games();
+  install_reproducibly("wild2");
+  EXPECT_EQ(reload().at("builds").at(0).at("version"), 2);
+}
+
+/// With --games, and with --game.
+struct EditedData : Builds, ::testing::WithParamInterface<bool> {};
+INSTANTIATE_TEST_SUITE_P(Builds, EditedData, ::testing::Bool());
+
+TEST_P(EditedData, IsSeenByNewRoomsAndEachMatchKeepsItsOwnThroughACrash) {
+  install("tuned", "tuned", {{"rules.txt", "0"}});
+  const Words flags =
+      GetParam() ? Words{"--games", games}
+                 : Words{"--game", games / "tuned/game.so", "--game-data", games / "tuned"};
+  serve(flags);
   const FolderOfFiles before(Files{{"rules.txt", "1"}});
   const FolderOfFiles after(Files{{"rules.txt", "2"}});
   std::deque<Client<Tuned>> clients;
@@ -192,10 +212,16 @@ TEST_F(Builds, NewRoomsSeeEditedDataAndEachMatchKeepsItsOwnThroughACrash) {
                                        .play = {.connect_timeout = patience}});
     play_all(2);
   }
+  until([&] {
+    return std::ranges::count_if(
+               fs::directory_iterator(folder / "data/game-data"),
+               [](const fs::path& copy) { return copy.filename() != ".draft"; }) == 2;
+  });
+  fs::remove(games / "tuned/rules.txt");
   kill_workers();
   play_all(3);
   kill_server();
-  serve_games();
+  serve(flags);
   play_all(3);
   for (const Client<Tuned>& client : clients) EXPECT_EQ(client.stats().desyncs, 0);
 }
@@ -219,7 +245,7 @@ TEST_F(Builds, AServerDoesNotStartWithoutOneThatLoads) {
   install("v1", "wild");
   const Words command = server_command({"--listen", "127.0.0.1:0", "--games", games});
   expect_refusal(command, "'v1': the game crashed while it was being loaded, with SIGSEGV",
-                 {"WILD_CRASHES_ON_LOADING=1"});
+                 {"WILD_CRASHES_ON_LOADING=/"});
   expect_refusal(command + wild, "either --game or --games");
 }
 

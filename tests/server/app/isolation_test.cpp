@@ -232,6 +232,52 @@ TEST_F(Isolation, ARoomThatMakesOthersCrashIsFoundOutAndTheyAllSurvive) {
   expect_healthy_unharmed();
 }
 
+TEST_F(Isolation, ARoomThatGarblesItsWorkersReportsIsFoundOut) {
+  serve(wild);
+  open_healthy(2);
+  EXPECT_EQ(result_of(open("vandal", "wild=garble,at=20")).at("reason"), "game_failed");
+  expect_healthy_unharmed();
+}
+
+TEST_F(Isolation, RoomsWaitForAWorkerThatCannotStartAtFirst) {
+  serve(wild, {"WILD_CRASHES_ON_LOADING=" + folder / "trigger"});
+  open_healthy(2);
+  save("trigger", "");
+  kill_workers();
+  play_until([&] { return lines_of("worker_lost").size() >= 4; });
+  std::filesystem::remove(folder / "trigger");
+  expect_healthy_unharmed();
+  EXPECT_TRUE(lines_of("room_isolated").empty());
+}
+
+TEST_F(Isolation, ARoomIsInPlayWhileItMovesSoThatADrainWaitsForIt) {
+  serve(wild);
+  Room& room = open("room", "wild=crawl,in=create,until=" + save("gate", ""));
+  play_on(room);
+  std::filesystem::remove(folder / "gate");
+  kill_workers();
+  EXPECT_EQ(backend->metric("rooms_in_play"), 1);
+  save("gate", "");
+  expect_unharmed(room);
+}
+
+TEST_F(Isolation, SigtermEndsAServerWhoseGameNeverLoads) {
+  process.emplace(
+      server_command(wild + Words{"--listen", "127.0.0.1:0", "--options", "wild=loop,in=start"}));
+  until([&] { return !workers().empty(); });
+  process->signal(SIGTERM);
+  EXPECT_EQ(process->wait(30s), 0);
+}
+
+TEST_F(Isolation, ASlowRoomIsLoggedThoughItHasNoNeighbourAndGetsNone) {
+  serve(wild);
+  open("slow", "wild=crawl");
+  await_line("room_slow", "slow");
+  open_healthy(1);
+  EXPECT_EQ(workers().size(), 2);
+  EXPECT_TRUE(lines_of("match_recovered").empty());
+}
+
 TEST_F(Isolation, KillsFromOutsideBlameNobody) {
   serve(wild + Words{"--threads", "2"});
   open_healthy(3);
@@ -332,11 +378,20 @@ TEST_F(Isolation, AWorkerIsGivenNothingOfTheKey) {
 }
 
 TEST_F(Isolation, EachRoomOfAGameInGlobalsHasAWorker) {
-  serve(wild, {"WILD_LIVES_IN_GLOBALS=1"});
-  open_healthy(3);
-  EXPECT_EQ(workers().size(), 3);
+  serve(wild + Words{"--journal-bytes", "1MiB"}, {"WILD_LIVES_IN_GLOBALS=1"});
+  open_healthy(6);
+  EXPECT_EQ(workers().size(), 6);
+  const std::string last_ring = folder / "data/journal/ring-5";
+  EXPECT_TRUE(std::filesystem::exists(last_ring));
   expect_healthy_unharmed();
-  play_until([&] { return workers().empty(); });
+  play_until([&] { return workers().empty() && !std::filesystem::exists(last_ring); });
+
+  // The rings that are left are still trusted.
+  Room& last = open("last");
+  play_on(last);
+  kill_server();
+  serve(wild);
+  expect_unharmed(last);
 }
 
 }  // namespace

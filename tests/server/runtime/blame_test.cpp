@@ -36,26 +36,26 @@ struct Watching : ::testing::Test {
 
 TEST_F(Watching, ACallThatHoldsUpOtherRoomsHasLessTimeThanOneThatDoesNot) {
   begin_call(0, GameCall::step, 7);
-  EXPECT_EQ(time_to_find(Kind::hung, true), 700ms);
+  EXPECT_EQ(time_to_find(Kind::hung, true), 500ms);
   EXPECT_EQ(found.room, RoomId{7});
   begin_call(0, GameCall::step, 7);
   EXPECT_EQ(time_to_find(Kind::hung, false), 5s);
 }
 
-TEST_F(Watching, LoadingHasOverAMinuteOnItsOwnThread) {
+TEST_F(Watching, LoadingHasAMinuteOnItsOwnThread) {
   begin_call(3, GameCall::load_data, 9);
-  EXPECT_EQ(time_to_find(Kind::hung, true, [&] { ++vitals->turns; }), 65s);
+  EXPECT_EQ(time_to_find(Kind::hung, true, [&] { ++vitals->turns; }), 60s);
   EXPECT_EQ(found.thread, 3);
   EXPECT_EQ(watchdog.stall(), 0s);
 }
 
-TEST_F(Watching, ARoomIsSlowByItsOwnShareOfTheTimeAndOnlyBesideOthers) {
+TEST_F(Watching, ARoomIsSlowByItsOwnShareOfTheTime) {
   std::uint64_t calls = 0;
   const auto among = [&](std::uint64_t rooms) {
     return [&, rooms] { begin_call(0, GameCall::step, 1 + ++calls % rooms); };
   };
   EXPECT_EQ(time_to_find(Kind::slow, true, among(4)), 2min);
-  EXPECT_EQ(time_to_find(Kind::slow, false, among(1)), 2min);
+  EXPECT_LE(time_to_find(Kind::slow, false, among(1)), 160ms);
   EXPECT_LE(time_to_find(Kind::slow, true, among(1)), 160ms);
   EXPECT_EQ(found.room, RoomId{1});
   EXPECT_EQ(watchdog.busiest_room(), RoomId{1});
@@ -63,7 +63,9 @@ TEST_F(Watching, ARoomIsSlowByItsOwnShareOfTheTimeAndOnlyBesideOthers) {
 
 TEST_F(Watching, AWorkerThatStandsStillOutsideTheGameIsSilent) {
   EXPECT_EQ(time_to_find(Kind::silent, true, [&] { ++vitals->turns; }), 2min);
-  EXPECT_EQ(time_to_find(Kind::silent, true) + Watchdog::interval, 5s);
+  EXPECT_EQ(time_to_find(Kind::silent, true) + Watchdog::interval, 1s);
+  ++vitals->turns;
+  EXPECT_EQ(time_to_find(Kind::silent, false), 5s);
 }
 
 TEST(FaultRecord, TheFirstFaultIsolatesAndTheSecondConvicts) {

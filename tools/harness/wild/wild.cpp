@@ -10,6 +10,7 @@
 #include <thread>
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <backstep/game/options.hpp>
 
@@ -90,6 +91,7 @@ void misbehave(const Habit& habit, std::string_view call, const Instance* instan
   }
   static auto& leaked = *new std::list<Buffer>;
   if (how == "leak") leaked.emplace_back(4 << 20, 1);
+  if (how == "garble") std::ignore = ::write(3, "\xFF\xFF\xFF\xFF", 4);
   if (how == "scribble" || how == "smash") harm_a_neighbour(instance, how == "smash");
 }
 
@@ -109,7 +111,8 @@ BackstepGame wild_game() {
   BackstepGame table = synthetic::game();
   table.version = WILD_VERSION;
   if (::secure_getenv("WILD_LIVES_IN_GLOBALS") != nullptr) table.flags |= BACKSTEP_GAME_GLOBALS;
-  if (::secure_getenv("WILD_CRASHES_ON_LOADING") != nullptr) die_of(SIGSEGV);
+  const char* const trigger = ::secure_getenv("WILD_CRASHES_ON_LOADING");
+  if (trigger != nullptr && std::filesystem::exists(trigger)) die_of(SIGSEGV);
   table.load_data = [](const char* options, const char* /*folder*/, std::uint64_t* /*fingerprint*/,
                        BackstepFailure* /*failure*/) -> void* {
     misbehave(Habit(options), "load_data");

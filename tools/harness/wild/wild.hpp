@@ -12,11 +12,12 @@
 //   loop      never returns
 //   crawl     takes 50 ms; or in a call that makes a room, until the file `until=PATH` exists
 //   leak      takes 4 MiB, and keeps it
+//   garble    writes nonsense into its worker's pipe
 //   scribble  changes another room's state
 //   smash     damages another room's instance, which then crashes; or crashes, if there is none
 //
 // The module `wild2` is the same as version 2. Two variables of the environment change either:
-// WILD_LIVES_IN_GLOBALS and WILD_CRASHES_ON_LOADING.
+// WILD_LIVES_IN_GLOBALS, and WILD_CRASHES_ON_LOADING while the file that it names exists.
 
 namespace backstep::testing {
 
