@@ -38,8 +38,8 @@ function(backstep_find_server_libraries)
     list(APPEND backstep_missing libspdlog-dev)
   endif()
 
-  # Before 7.87, it could not abandon a DNS lookup.
-  find_package(CURL 7.87 QUIET)
+  # Older ones cannot abandon a DNS lookup, or sign a body that is read from a file.
+  find_package(CURL 7.88 QUIET)
   if(NOT CURL_FOUND)
     list(APPEND backstep_missing libcurl4-openssl-dev)
   endif()

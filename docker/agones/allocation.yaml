@@ -5,10 +5,14 @@ spec:
   selectors:
     - gameServerState: Allocated
       matchLabels: {agones.dev/fleet: backstep}
+      matchExpressions:
+        - {key: retiring, operator: DoesNotExist}
       counters:
         rooms: {minAvailable: 1}
     - gameServerState: Ready
       matchLabels: {agones.dev/fleet: backstep}
+      counters:
+        rooms: {minAvailable: 1}
   priorities:
     - {type: Counter, key: rooms, order: Ascending}
   counters:

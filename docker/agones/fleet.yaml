@@ -5,8 +5,15 @@ metadata:
   name: backstep
 spec:
   replicas: 2
+  # Marks the busy servers that an update, or scaling down, is waiting for. They take no more rooms.
+  allocationOverflow:
+    labels:
+      retiring: "true"
   template:
     spec:
+      # Lets `kubectl drain` send SIGTERM, but not the cluster's autoscaler.
+      eviction:
+        safe: OnUpgrade
       ports:
         # Agones opens a port of the node for it. HTTP stays inside the cluster.
         - name: game
@@ -35,6 +42,10 @@ spec:
                 - --drain-time=140 # No match outlives the pod, so let them end.
                 - --delivery-time=20 # Nor does a result.
                 # - --result-url=https://backend.example/results
+                # - --upload-url=https://s3.example/bucket/backstep
+              env:
+                # Agones's sidecar has port 8080 of the pod.
+                - {name: BACKSTEP_HTTP, value: "0.0.0.0:7780"}
               resources:
                 requests: {cpu: "1", memory: 1536Mi}
                 limits: {memory: 1536Mi}

@@ -126,8 +126,10 @@ void declare_rooms_and_limits(CLI::App& app, ServerOptions& options) {
   Flags results(app, "Results");
   results.add("--result-url", options.result_url,
               "Each result is posted here until it is acknowledged");
+  results.add("--upload-url", options.upload_url,
+              "Replays and desync reports are copied to this S3 bucket");
   results.add("--delivery-time", options.delivery_time, 1s,
-              "Seconds that a stopping server waits for the backend");
+              "Seconds that a stopping server waits for the backend and the bucket");
   results.add("--keep-results", options.keep_results, 24h,
               "Deletes acknowledged results after this many days");
 

@@ -45,9 +45,16 @@ Expected<std::unique_ptr<ServerCore>> ServerCore::start(Hosting hosting,
     if (auto checked = ResultPoster::check_url(options.result_url); !checked)
       return checked.error();
   }
+  std::optional<Bucket> bucket;
+  if (!options.upload_url.empty()) {
+    Expected<Bucket> found = Bucket::at(options.upload_url);
+    if (!found) return found.error();
+    bucket = *std::move(found);
+  }
   Expected<SharedPort> port = SharedPort::open(settings->listen);
   if (!port) return port.error();
-  Expected<DataFolder> folder = DataFolder::open(system_disk(), options.data_dir);
+  Expected<DataFolder> folder =
+      DataFolder::open(system_disk(), options.data_dir, bucket ? bucket->url() : "");
   if (!folder) return folder.error();
   Expected<Descriptor> lock = lock_folder(*folder);
   if (!lock) return lock.error();
@@ -57,7 +64,7 @@ Expected<std::unique_ptr<ServerCore>> ServerCore::start(Hosting hosting,
   auto core =
       std::make_unique<ServerCore>(std::move(hosting), std::move(options), *std::move(settings),
                                    *std::move(folder), *std::move(lock));
-  if (auto opened = core->open(*std::move(port)); !opened) return opened.error();
+  if (auto opened = core->open(*std::move(port), std::move(bucket)); !opened) return opened.error();
   return core;
 } catch (const std::system_error& error) {
   return Error{ErrorCode::io, std::string("could not start the server's threads: ") + error.what()};
@@ -79,9 +86,9 @@ ServerCore::~ServerCore() {
   if (journal_thread_) journal_thread_->finish();
 }
 
-Expected<> ServerCore::open(SharedPort port) {
+Expected<> ServerCore::open(SharedPort port, std::optional<Bucket> bucket) {
   if (auto loaded = builds_.reload(); !loaded) return loaded;
-  Expected<std::vector<RecoveredRoom>> recovered = open_storage();
+  Expected<std::vector<RecoveredRoom>> recovered = open_storage(std::move(bucket));
   if (!recovered) return recovered.error();
   Expected<Descriptor> socket = port.socket(Listener::worker);
   if (!socket) return socket.error();
@@ -119,7 +126,7 @@ Expected<> ServerCore::open(SharedPort port) {
   return {};
 }
 
-Expected<std::vector<RecoveredRoom>> ServerCore::open_storage() {
+Expected<std::vector<RecoveredRoom>> ServerCore::open_storage(std::optional<Bucket> bucket) {
   std::vector<GameRef> hosted;
   for (const BuildRef& build : builds_.list().active) hosted.push_back(build->game);
   const StorageSettings storage{.ring_bytes = options_.journal_bytes,
@@ -132,10 +139,24 @@ Expected<std::vector<RecoveredRoom>> ServerCore::open_storage() {
   if (storage.posts_results) {
     poster_.emplace(options_.result_url, derive_http_secret(settings_.key), results(), log_);
   }
+  if (bucket) begin_uploads(*std::move(bucket));
   journal_thread_.emplace(*journal_, storage.retention, log_, [this] {
-    if (poster_) poster_->wake();
+    if (poster_) poster_->thread().wake();
   });
   return std::move(recovered->rooms);
+}
+
+void ServerCore::begin_uploads(Bucket bucket) {
+  uploader_.emplace(std::move(bucket), folder_, log_);
+  MatchStore& store = journal_->store();
+  store.on_recorded = [this](MatchId match) { uploader_->add(folder_.replay(match)); };
+  desyncs_.on_written = [this](const Path& report) { uploader_->add(report); };
+  for (const MatchId match : folder_.matches_in(folder_.replays(), ".replay")) {
+    if (!store.is_recording(match)) store.on_recorded(match);
+  }
+  for (const Path& report : folder_.disk().list(folder_.reports())) {
+    if (report.extension() == ".desync") uploader_->add(report);
+  }
 }
 
 Expected<> ServerCore::bind_http() {
@@ -221,13 +242,16 @@ Expected<ServerStatus> ServerCore::status() {
   const Expected<> storable = journal_thread_->check_storage();
   if (!storable) status.storage_problem = storable.error().message;
   if (poster_) status.unposted_results = results().unposted_count();
+  status.pending_uploads = pending_uploads();
   return status;
 }
 
 Expected<std::string> ServerCore::metrics() {
   const Expected<SupervisorMetrics> metrics = supervisor_->metrics();
   if (!metrics) return metrics.error();
-  return metrics_text(*metrics, journal_thread_->metrics(), log_);
+  JournalMetrics storage = journal_thread_->metrics();
+  storage.pending_uploads = pending_uploads();
+  return metrics_text(*metrics, storage, log_);
 }
 
 // Stopping
@@ -240,18 +264,20 @@ void ServerCore::stop(const std::function<bool()>& hurry) {
   drain(hurried);
   build_service_->stop();
   supervisor_->end_workers();
+  desyncs_.finish();
   await_delivery(hurried);
 
   agones_.reset();
   http_.reset();
   supervisor_->stop();
-  desyncs_.finish();
-  if (poster_) poster_->stop();
+  if (poster_) poster_->thread().stop();
+  if (uploader_) uploader_->thread().stop();
   journal_thread_->finish();
   lock_ = Descriptor{};
   log_.write(Severity::info, "stopped",
              {{"unfinished", journal_->store().unfinished().size()},
-              {"unposted", results().unposted_count()}});
+              {"unposted", results().unposted_count()},
+              {"uploads_pending", pending_uploads()}});
   log_.finish();
 }
 
@@ -259,6 +285,7 @@ void ServerCore::drain(const std::function<bool()>& hurry) {
   const Instant deadline = steady_now() + options_.drain_time;
   draining_ = true;
   supervisor_->drain();
+  if (agones_) agones_->report_now();
   log_.write(Severity::info, "draining", {{"seconds", in_seconds(options_.drain_time)}});
 
   for (Instant played_at = steady_now(); !hurry();) {
@@ -274,8 +301,12 @@ void ServerCore::await_delivery(const std::function<bool()>& hurry) {
   const Instant deadline = steady_now() + options_.delivery_time;
   const auto is_stored = std::make_shared<std::atomic<bool>>(false);
   journal_->when_stored([is_stored](const Expected<>& /*outcome*/) { *is_stored = true; });
-  if (poster_) poster_->hurry();
-  while (!hurry() && steady_now() < deadline && (!*is_stored || results().awaits_delivery())) {
+  if (poster_) poster_->thread().hurry();
+  if (uploader_) uploader_->thread().hurry();
+  const auto is_delivered = [&] {
+    return *is_stored && !results().awaits_delivery() && pending_uploads() == 0;
+  };
+  while (!hurry() && steady_now() < deadline && !is_delivered()) {
     std::this_thread::sleep_for(poll_interval);
   }
 }

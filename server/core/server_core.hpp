@@ -6,6 +6,7 @@
 #include "server/fleet/agones.hpp"
 #include "server/http/http_api.hpp"
 #include "server/http/result_poster.hpp"
+#include "server/http/uploader.hpp"
 #include "server/storage/journal/journal_thread.hpp"
 #include "server/storage/recovery.hpp"
 
@@ -29,14 +30,16 @@ class ServerCore {
   void stop(const std::function<bool()>& hurry);
 
  private:
-  Expected<> open(SharedPort port);
-  Expected<std::vector<RecoveredRoom>> open_storage();
+  Expected<> open(SharedPort port, std::optional<Bucket> bucket);
+  Expected<std::vector<RecoveredRoom>> open_storage(std::optional<Bucket> bucket);
+  void begin_uploads(Bucket bucket);
   Supervisor::Config configure_supervisor();
   Expected<> bind_http();
   /// Each gives what the supervisor is to do first.
   Expected<std::function<void()>> plan_saved_game();
   std::function<void()> plan_resuming(RecoveredRoom room);
   void log_listening(std::size_t receive_buffer, std::size_t memory_limit);
+  [[nodiscard]] std::size_t pending_uploads() const { return uploader_ ? uploader_->pending() : 0; }
   void drain(const std::function<bool()>& hurry);
   void await_delivery(const std::function<bool()>& hurry);
 
@@ -46,6 +49,7 @@ class ServerCore {
   Descriptor lock_;
   EventLog log_;
   BuildCatalog builds_;
+  std::optional<Uploader> uploader_;
   DesyncReportWriter desyncs_;
   std::unique_ptr<Journal> journal_;
   std::optional<ResultPoster> poster_;

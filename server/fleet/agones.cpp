@@ -39,13 +39,29 @@ class Sidecar {
   void announce(const std::string& path) { call("POST", path, Json::object()); }
   Json status() { return call("GET", "/gameserver").at("status"); }
 
-  /// Unlike the one in the status, this includes the changes that the sidecar has yet to pass on.
-  AgonesPolicy::Counter counter() {
-    const Json counter = call("GET", counter_path);
-    return {std::stoll(counter.value("count", "0")), std::stoll(counter.value("capacity", "0"))};
+  AgonesPolicy::Listing listing() {
+    const Json server = call("GET", "/gameserver");
+    const std::string state = server.at("status").value("state", "");
+    AgonesPolicy::Listing listing{.is_retiring =
+                                      server.contains("/object_meta/labels/retiring"_json_pointer)};
+    if (state == "Ready") listing.state = State::ready;
+    if (state == "Allocated") listing.state = State::allocated;
+    if (const auto counter = "/status/counters/rooms"_json_pointer; server.contains(counter)) {
+      listing.has_capacity = counter_in(server.at(counter)).capacity > 0;
+      listing.counter = counter_in(call("GET", counter_path));
+    }
+    return listing;
+  }
+
+  void change_counter(const char* member, std::int64_t value) {
+    call("PATCH", counter_path, {{member, std::to_string(value)}});
   }
 
  private:
+  static AgonesPolicy::Counter counter_in(const Json& counter) {
+    return {std::stoll(counter.value("count", "0")), std::stoll(counter.value("capacity", "0"))};
+  }
+
   std::string origin_;
   HttpClient http_{{.bypass_proxies = true}};
 };
@@ -89,8 +105,7 @@ class Reporter {
     if (!server) return;
     attempt([&] {
       sidecar_.announce("/health");
-      if (server->draining) return;
-      if (!is_ready_) become(State::ready);
+      if (!is_ready_ && !server->draining) become(State::ready);
       is_ready_ = true;
       reconcile(*server);
     });
@@ -111,26 +126,22 @@ class Reporter {
   }
 
   void reconcile(const ServerStatus& server) {
-    const Json status = sidecar_.status();
-    const std::string name = status.value("state", "");
-    const State state = name == "Ready"       ? State::ready
-                        : name == "Allocated" ? State::allocated
-                                              : State::other;
-    const bool has_counter = status.contains("/counters/rooms"_json_pointer);
-    const AgonesPolicy::Advice advice = policy_.advise(
-        state, has_counter ? sidecar_.counter() : AgonesPolicy::Counter{},
-        static_cast<std::int64_t>(server.rooms), server.unposted_results > 0, steady_now());
-    if (advice.become) become(*advice.become);
+    const AgonesPolicy::Load load{
+        .rooms = static_cast<std::int64_t>(server.rooms),
+        .owes_files = server.unposted_results > 0 || server.pending_uploads > 0,
+        .refuses_rooms = server.draining || !server.storage_problem.empty()};
+    const AgonesPolicy::Advice advice = policy_.advise(sidecar_.listing(), load, steady_now());
+    if (advice.capacity) sidecar_.change_counter("capacity", *advice.capacity);
+    if (advice.become && !server.draining) become(*advice.become);
     // A difference, so as not to undo an allocation that has just been made.
-    if (advice.count_change != 0) {
-      sidecar_.call("PATCH", counter_path, {{"countDiff", std::to_string(advice.count_change)}});
-    }
+    if (advice.count_change != 0) sidecar_.change_counter("countDiff", advice.count_change);
   }
 
   void become(State state) {
-    const bool ready = state == State::ready;
-    sidecar_.announce(ready ? "/ready" : "/allocate");
-    notify_(ready ? "agones_ready" : "agones_allocated", "");
+    constexpr std::array paths{"/ready", "/allocate", "/shutdown"};
+    constexpr std::array events{"agones_ready", "agones_allocated", "agones_shutdown"};
+    sidecar_.announce(paths.at(std::size_t(state)));
+    notify_(events.at(std::size_t(state)), "");
   }
 
   Sidecar sidecar_;
@@ -158,19 +169,35 @@ Expected<std::vector<std::string>> Agones::public_addresses(std::uint16_t port, 
 
 Agones::Agones(std::uint16_t port, std::function<Expected<ServerStatus>()> status, Notify notify,
                Duration interval)
-    : thread_([port, status = std::move(status), notify = std::move(notify), interval,
-               stop = stop_.get_future()] {
+    : thread_([this, port, status = std::move(status), notify = std::move(notify), interval] {
         name_thread("backstep-agones");
         Reporter reporter(port, notify);
         do {
           reporter.report(status());
-        } while (stop.wait_for(interval) == std::future_status::timeout);
+        } while (await_turn(interval));
         reporter.shut_down();
       }) {}
 
 Agones::~Agones() {
-  stop_.set_value();
+  {
+    const std::scoped_lock lock(mutex_);
+    is_stopping_ = true;
+  }
+  report_now();
   thread_.join();
+}
+
+void Agones::report_now() {
+  const std::scoped_lock lock(mutex_);
+  is_woken_ = true;
+  wake_.notify_one();
+}
+
+bool Agones::await_turn(Duration interval) {
+  std::unique_lock lock(mutex_);
+  wake_.wait_for(lock, interval, [this] { return is_woken_; });
+  is_woken_ = false;
+  return !is_stopping_;
 }
 
 }  // namespace backstep

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
-#include <future>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -28,8 +29,17 @@ class Agones {
   /// Says that the server has shut down.
   ~Agones();
 
+  /// For a change of status that should not wait for the next report.
+  void report_now();
+
  private:
-  std::promise<void> stop_;
+  /// False once it is to stop.
+  bool await_turn(Duration interval);
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool is_woken_ = false;
+  bool is_stopping_ = false;
   std::thread thread_;
 };
 

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <condition_variable>
-#include <memory>
-#include <mutex>
-#include <thread>
-
+#include "server/http/sender_thread.hpp"
 #include "server/storage/results/post_queue.hpp"
 #include "server/telemetry/log.hpp"
 
 namespace backstep {
-
-class HttpClient;
 
 /// Posts results to a backend's URL, signed, on a thread of its own.
 class ResultPoster {
@@ -19,33 +13,19 @@ class ResultPoster {
 
   /// `secret` is that of the HTTP interface. `results` and `log` must outlive it.
   ResultPoster(std::string url, std::string secret, ResultStore& results, EventLog& log);
-  ResultPoster(const ResultPoster&) = delete;
-  ResultPoster& operator=(const ResultPoster&) = delete;
-  ~ResultPoster();
 
-  /// Says that there may be a new result.
-  void wake();
-  /// As the queue's.
-  void hurry();
-  /// Gives up on a post that is under way, which the next run of the server will repeat.
-  void stop();
+  /// Wake it when there may be a new result.
+  SenderThread& thread() { return thread_; }
 
  private:
-  void run();
-  Expected<> send(const PostQueue::Post& post);
+  Instant take_turn(HttpClient& client, bool is_hurried);
+  Expected<> send(HttpClient& client, const PostQueue::Post& post);
 
   std::string url_;
   std::string secret_;
   EventLog* log_;
   PostQueue queue_;
-  std::unique_ptr<HttpClient> client_;
-
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool is_woken_ = false;
-  bool is_hurried_ = false;
-  bool is_stopping_ = false;
-  std::thread thread_;
+  SenderThread thread_;
 };
 
 }  // namespace backstep

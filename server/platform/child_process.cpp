@@ -29,14 +29,17 @@ bool ExitStatus::was_killed() const {
 
 Expected<ChildProcess> ChildProcess::start(std::vector<std::string> arguments,
                                            std::span<const int> descriptors,
-                                           std::string_view hidden_prefix) {
+                                           std::span<const std::string_view> hidden_prefixes) {
   std::vector<char*> words;
   words.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) words.push_back(argument.data());
   words.push_back(nullptr);
   std::vector<char*> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with(hidden_prefix)) environment.push_back(*entry);
+    const auto hides = [entry](std::string_view prefix) {
+      return std::string_view(*entry).starts_with(prefix);
+    };
+    if (std::ranges::none_of(hidden_prefixes, hides)) environment.push_back(*entry);
   }
   environment.push_back(nullptr);
 

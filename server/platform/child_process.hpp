@@ -27,10 +27,10 @@ class ChildProcess {
   static constexpr int first_descriptor = 3;
 
   /// It inherits the standard streams and the environment, less the variables that begin with
-  /// `hidden_prefix`.
+  /// one of `hidden_prefixes`.
   static Expected<ChildProcess> start(std::vector<std::string> arguments,
                                       std::span<const int> descriptors,
-                                      std::string_view hidden_prefix);
+                                      std::span<const std::string_view> hidden_prefixes);
 
   ChildProcess(ChildProcess&& other) noexcept
       : id_(std::exchange(other.id_, 0)), status_(other.status_) {}

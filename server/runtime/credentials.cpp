@@ -14,7 +14,8 @@ constexpr std::chrono::seconds max_token_lifetime = std::chrono::years{100};
 
 }  // namespace
 
-Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId room) {
+Expected<Buffer> issue_token(const Key& key, const TokenRequest& request,
+                             std::optional<RoomId> own_room) {
   if (request.lifetime.count() < 0 || request.lifetime > max_token_lifetime) {
     return Error{ErrorCode::invalid_argument, "a token's lifetime is from 0 s to 100 years"};
   }
@@ -25,9 +26,10 @@ Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId
                          .seat_count = request.seats,
                          .role = request.spectate ? Ticket::Role::spectator : Ticket::Role::player,
                          .options = request.match_options,
-                         .room_id = room},
+                         .room_id = own_room.value_or(RoomId{})},
               .created = unix_now(),
-              .trusted = request.trusted};
+              .trusted = request.trusted,
+              .is_one_server = own_room.has_value()};
   grant.expires = grant.created + request.lifetime.count();
   for (const std::string& text : request.servers) {
     const Expected<Address> server = parse_address(text, "the server");

@@ -9,8 +9,10 @@
 
 namespace backstep {
 
-/// `room` is the opening that the token is for, or zero for any.
-Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId room = {});
+/// With `own_room`, a server issues it for its own addresses. That is then the opening that the
+/// token is for, or zero for any.
+Expected<Buffer> issue_token(const Key& key, const TokenRequest& request,
+                             std::optional<RoomId> own_room = {});
 
 /// The bearer token of the HTTP interface.
 std::string derive_http_secret(const Key& key);

@@ -4,14 +4,19 @@
 
 namespace backstep {
 
-Expected<DataFolder> DataFolder::open(Disk& disk, const Path& root) {
-  const DataFolder folder(disk, root);
+Expected<DataFolder> DataFolder::open(Disk& disk, const Path& root, std::string bucket_url) {
+  const DataFolder folder(disk, root, std::move(bucket_url));
   for (const Path& part :
        {folder.replays(), folder.results(), folder.reports(), folder.journal()}) {
     if (auto made = disk.make_folder(part); !made) return made.error();
   }
   if (auto synced = disk.sync(root); !synced) return synced.error();
   return folder;
+}
+
+std::string DataFolder::url_of(const Path& file) const {
+  if (bucket_url_.empty()) return "";
+  return bucket_url_ + '/' + (file.parent_path().filename() / file.filename()).generic_string();
 }
 
 std::vector<MatchId> DataFolder::matches_in(const Path& folder, std::string_view extension) const {

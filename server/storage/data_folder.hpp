@@ -11,8 +11,9 @@ namespace backstep {
 /// Where a server's files lie. Every name is made from numbers, never from a user's text.
 class DataFolder {
  public:
-  /// Makes the folder if need be. `disk` must outlive the result.
-  static Expected<DataFolder> open(Disk& disk, const Path& root);
+  /// Makes the folder if need be. `disk` must outlive the result. `bucket_url` is where its replays
+  /// and reports are uploaded to, if anywhere.
+  static Expected<DataFolder> open(Disk& disk, const Path& root, std::string bucket_url = "");
 
   [[nodiscard]] Disk& disk() const { return *disk_; }
   [[nodiscard]] const Path& root() const { return root_; }
@@ -37,6 +38,16 @@ class DataFolder {
                         player_text(player) + ".desync");
   }
 
+  /// Where a replay or a report is uploaded to. Empty if none is.
+  [[nodiscard]] std::string url_of(const Path& file) const;
+  /// An empty file, which says that it has been.
+  [[nodiscard]] Path upload_receipt(const Path& file) const {
+    return root_ / "uploaded" / file.filename();
+  }
+  [[nodiscard]] bool awaits_upload(const Path& file) const {
+    return !bucket_url_.empty() && !disk_->status(upload_receipt(file));
+  }
+
   /// The matches that have a file with this extension in one of the folders.
   [[nodiscard]] std::vector<MatchId> matches_in(const Path& folder,
                                                 std::string_view extension) const;
@@ -56,10 +67,12 @@ class DataFolder {
   static std::string name(MatchId match) { return hash_text(std::uint64_t(match)); }
 
  private:
-  DataFolder(Disk& disk, Path root) : disk_(&disk), root_(std::move(root)) {}
+  DataFolder(Disk& disk, Path root, std::string bucket_url)
+      : disk_(&disk), root_(std::move(root)), bucket_url_(std::move(bucket_url)) {}
 
   Disk* disk_;
   Path root_;
+  std::string bucket_url_;
 };
 
 }  // namespace backstep

@@ -96,6 +96,8 @@ void DesyncReportWriter::investigate(const DesyncReportFile& report, const Schem
     const Expected<std::string> path = write_report(report, fault);
     append(line, path ? LogFields{{"report", *path}}
                       : LogFields{{"report", nullptr}, {"no_report", path.error().message}});
+    if (const std::string url = path ? folder_->url_of(*path) : ""; !url.empty())
+      line.emplace_back("report_url", url);
   }
   append(line, {{"signature", hash_text(diagnosis.signature)}, {"count", fault.count}});
   log_->write_limited(Severity::warning, is_repeat ? "desync_repeated" : "desync", std::move(line));
@@ -119,6 +121,7 @@ Expected<std::string> DesyncReportWriter::write_report(const DesyncReportFile& r
   if (auto synced = folder_->disk().sync(folder_->reports()); !synced) return synced.error();
   report_bytes_ += bytes.size();
   ++fault.reports;
+  if (on_written) on_written(path);
   return path.string();
 }
 

@@ -18,6 +18,9 @@ class DesyncReportWriter {
   /// `folder` and `log` must outlive it.
   DesyncReportWriter(const DataFolder& folder, EventLog& log, std::uint64_t report_bytes);
 
+  /// Called on its thread with each report that it has written. Set it before the first submit().
+  std::function<void(const Path&)> on_written;
+
   void submit(const std::string& room, const GameRef& game, Desync desync);
   void finish() { thread_.finish(); }
 

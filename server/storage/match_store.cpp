@@ -104,7 +104,8 @@ void MatchStore::update(RoomRecord room) {
 }
 
 void MatchStore::end(MatchResult result, std::optional<FatalCall> fatal_call) {
-  store_result(result, {MatchId{result.match}, result.end, std::move(fatal_call)});
+  Ending ending{MatchId{result.match}, result.end, std::move(fatal_call)};
+  store_result(std::move(result), std::move(ending));
 }
 
 void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
@@ -127,10 +128,11 @@ void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
                                       {"replay", folder_->replay(match).string()}}});
 }
 
-void MatchStore::store_result(const MatchResult& result, Ending ending) {
+void MatchStore::store_result(MatchResult result, Ending ending) {
   const auto match = unfinished_.extract(ending.match);
   if (!match) return;
   log_.erase(key_of(ending.match));
+  result.replay_url = folder_->url_of(folder_->replay(ending.match));
   results_.add(ending.match, match.mapped().room.id, result_json(result, *match.mapped().game));
   endings_.push_back(std::move(ending));
 }
@@ -173,6 +175,11 @@ MatchStore::Flushed MatchStore::flush(Scope scope) {
   for (const auto& [match, error] : failing_) {
     note_error(flushed, error);
     flushed.can_play_on &= !unfinished_.contains(match);
+  }
+  for (const MatchId match : std::set(still_recording_)) {
+    if (is_recording(match)) continue;
+    still_recording_.erase(match);
+    if (on_recorded) on_recorded(match);
   }
   flushed.has_every_tick = scope == Scope::all && failing_.empty() && flushed.is_committed;
   return flushed;
@@ -248,6 +255,7 @@ void MatchStore::finish_endings(Flushed& flushed) {
     const auto replay = replays_.find(match);
     if (end && replay != replays_.end()) replay->second.end(*end, fatal_call);
     ended.insert(match);
+    still_recording_.insert(match);
     flushed.ended.push_back(match);
     const std::scoped_lock lock(mutex_);
     unsettled_.erase(match);
@@ -280,9 +288,14 @@ std::size_t MatchStore::prune_replays(Duration age) {
   const std::int64_t newest = disk.unix_seconds() - age / std::chrono::seconds{1};
   std::size_t deleted = 0;
   for (const MatchId match : folder_->matches_in(folder_->replays(), ".replay")) {
-    if (unfinished_.contains(match) || replays_.contains(match)) continue;
-    const std::optional<Disk::FileStatus> status = disk.status(folder_->replay(match));
-    if (status && status->modified <= newest && disk.remove(folder_->replay(match))) ++deleted;
+    const Path replay = folder_->replay(match);
+    const std::optional<Disk::FileStatus> status =
+        is_recording(match) ? std::nullopt : disk.status(replay);
+    if (!status || status->modified > newest || folder_->awaits_upload(replay) ||
+        !disk.remove(replay))
+      continue;
+    ++deleted;
+    if (disk.status(folder_->upload_receipt(replay))) disk.remove(folder_->upload_receipt(replay));
   }
   return deleted;
 }

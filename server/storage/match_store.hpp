@@ -65,7 +65,15 @@ class MatchStore {
   /// Writes only the log, between flushes. False if that failed.
   bool commit() { return bool(commit_log()); }
 
-  /// Deletes the replays of matches that ended longer ago than `age`, and says how many.
+  /// Whether a match's replay may yet change.
+  [[nodiscard]] bool is_recording(MatchId match) const {
+    return unfinished_.contains(match) || replays_.contains(match);
+  }
+  /// Called from flush(), once that is no longer so for a match that has ended. It may be empty.
+  std::function<void(MatchId)> on_recorded;
+
+  /// Deletes the replays of matches that ended longer ago than `age`, unless they await their
+  /// upload, and says how many.
   std::size_t prune_replays(Duration age);
 
   [[nodiscard]] const std::map<MatchId, UnfinishedMatch>& unfinished() const { return unfinished_; }
@@ -106,7 +114,7 @@ class MatchStore {
   };
 
   MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms, bool posts_results);
-  void store_result(const MatchResult& result, Ending ending);
+  void store_result(MatchResult result, Ending ending);
   void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
   DiskResult<> commit_log();
   void give_up_on_lost_replays();
@@ -124,6 +132,7 @@ class MatchStore {
 
   std::set<MatchId> openings_;            ///< Since the last flush.
   std::vector<Ending> endings_;           ///< Since the last commit.
+  std::set<MatchId> still_recording_;     ///< Of those that have ended.
   std::map<MatchId, DiskError> failing_;  ///< The replays that the disk refuses.
   bool has_new_names_ = false;            ///< In replays/, since that was synced.
 

@@ -131,6 +131,8 @@ std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& 
                server.workers.journal_gaps);
   page.gauge("results_unposted", "Results that --result-url has yet to acknowledge.",
              journal.unposted_results);
+  page.gauge("uploads_pending", "Files that --upload-url has yet to take.",
+             journal.pending_uploads);
   page.counter("log_lines_dropped_total", "Lines lost because the log was not read in time.",
                log.lines_dropped());
   page.counter("log_lines_suppressed_total", "Lines left out of a flood of one event.",

@@ -35,6 +35,7 @@ struct JournalMetrics {
   std::size_t backlog_bytes = 0;
   std::uint64_t errors = 0;
   std::size_t unposted_results = 0;
+  std::size_t pending_uploads = 0;
 };
 
 /// The server's totals in Prometheus's text format. No label holds a user's text.

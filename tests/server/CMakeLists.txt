@@ -7,7 +7,7 @@ target_link_libraries(backstep_test_hosting INTERFACE
   backstep::client backstep::harness backstep::replay backstep::server backstep::text
   nlohmann_json::nlohmann_json)
 
-backstep_test(server THREADED allocation_test.cpp server_test.cpp
+backstep_test(server THREADED allocation_test.cpp server_test.cpp several_servers_test.cpp
   LINK backstep::heap_count backstep::test_hosting backstep::udp)
 
 add_subdirectory(app)

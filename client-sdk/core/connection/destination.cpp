@@ -39,8 +39,13 @@ Expected<Destination> make_destination(const ClientOptions& options, std::vector
   if (!bytes) return bytes.error();
   Expected<Token> token = parse_token(*bytes);
   if (!token) return token.error();
-  if (resolved.empty()) resolved = token->servers;
-  return Destination{*std::move(token), std::move(resolved)};
+  std::vector<Destination::Server> servers;
+  if (!resolved.empty() || token->is_one_server) {
+    servers.push_back(resolved.empty() ? token->servers : std::move(resolved));
+  } else {
+    for (const Address& address : token->servers) servers.push_back({address});
+  }
+  return Destination{*std::move(token), std::move(servers)};
 }
 
 }  // namespace backstep

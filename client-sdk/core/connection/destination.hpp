@@ -13,8 +13,11 @@ inline constexpr Address transport_end = Address::v4({0, 0, 0, 0}, 0);
 
 /// How to reach a server.
 struct Destination {
+  /// The addresses of one server, which may all be called at once.
+  using Server = std::vector<Address>;
+
   Token token;
-  std::vector<Address> servers;
+  std::vector<Server> servers;  ///< In the order in which to try them. There is at least one.
 };
 
 /// Where `options` lead: with their token, or else one made with the development key. `resolved`

@@ -12,24 +12,46 @@ constexpr Duration suspicious_silence = std::chrono::seconds{1};
 
 constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
+/// Whether a server says no for a cause that another may not have: it is full, say, or draining.
+bool is_this_servers_own(const CloseReason& reason) {
+  return reason.kind == CloseReason::Kind::rejected &&
+         (reason.error.code == ErrorCode::room_full || reason.error.code == ErrorCode::refused);
+}
+
 }  // namespace
 
 RedialingConnection::RedialingConnection(Destination destination, GameTag game,
                                          const PlayOptions& options, Entropy& entropy,
                                          DatagramSink& sink, Instant now)
     : destination_(std::make_unique<const Destination>(std::move(destination))),
+      connect_timeout_(options.connect_timeout),
       reconnect_timeout_(options.reconnect_timeout),
       entropy_(&entropy),
       sink_(&sink),
       game_(game),
-      last_flush_(now),
-      give_up_at_(now + options.connect_timeout) {
+      last_flush_(now) {
+  begin_attempt(now);
+}
+
+void RedialingConnection::begin_attempt(Instant now) {
+  const bool is_last = server_ + 1 == destination_->servers.size();
+  give_up_at_ =
+      now + (is_last ? connect_timeout_ : std::min(connect_timeout_, destination_->token.timeout));
   dial(now);
 }
 
+bool RedialingConnection::move_on(Instant now) {
+  if (server_ + 1 == destination_->servers.size()) return false;
+  drop_connection();
+  is_admitted_ = false;
+  ++server_;
+  begin_attempt(now);
+  return true;
+}
+
 void RedialingConnection::dial(Instant now) {
-  dialer_ = std::make_unique<Dialer>(destination_->token, destination_->servers, *entropy_, now,
-                                     redial_, game_);
+  dialer_ = std::make_unique<Dialer>(destination_->token, destination_->servers[server_], *entropy_,
+                                     now, redial_, game_);
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
@@ -58,6 +80,7 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
 RedialingConnection::Arrival RedialingConnection::take_up(Connection connection) {
   drop_connection();
   connection_ = std::move(connection);
+  is_admitted_ = true;
   dialer_.reset();
   return {.connected = true};
 }
@@ -76,6 +99,9 @@ void RedialingConnection::flush(Instant now) {
   if (connection_) {
     connection_->flush(now, *sink_);
     if (const std::optional<CloseReason>& reason = connection_->closed()) {
+      const bool is_turned_away = !redial_ && is_this_servers_own(*reason);
+      if (is_turned_away) last_refusal_ = *reason;
+      if (is_turned_away && move_on(now)) return dialer_->flush(now, *sink_);
       if (reason->kind != CloseReason::Kind::interrupted) return close(*reason, now);
       drop_connection();
     } else if (now - connection_->last_heard() < suspicious_silence) {
@@ -84,15 +110,21 @@ void RedialingConnection::flush(Instant now) {
   }
   if (!dialer_) dial(now);
   if (give_up_at_ == never) give_up_at_ = now + reconnect_timeout_;
-  if (now >= give_up_at_) return close(CloseReason::rejected(give_up()), now);
+  if (now >= give_up_at_ && (is_admitted_ || !move_on(now))) {
+    return close(last_refusal_ && !is_admitted_ ? *last_refusal_ : CloseReason::rejected(give_up()),
+                 now);
+  }
   dialer_->flush(now, *sink_);
 }
 
 Error RedialingConnection::give_up() const {
   std::string where;
-  for (const Address& address : destination_->servers) {
-    where += where.empty() ? "" : " or ";
-    where += address == transport_end ? "the other end of the transport" : to_string(address);
+  const std::span servers = destination_->servers;
+  for (const Destination::Server& server : is_admitted_ ? servers.subspan(server_, 1) : servers) {
+    for (const Address& address : server) {
+      where += where.empty() ? "" : " or ";
+      where += address == transport_end ? "the other end of the transport" : to_string(address);
+    }
   }
   if (redial_) {
     return {ErrorCode::timed_out, "lost the server at " + where + ", and it has not come back"};

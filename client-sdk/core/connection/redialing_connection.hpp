@@ -15,6 +15,8 @@ namespace backstep {
 /// old connection, and goes on with whichever answers first: a link that was only interrupted
 /// costs no handshake, and a server that has restarted is found without waiting for a timeout. It
 /// follows a recall at once.
+///
+/// Of several servers, it tries each in turn until one admits it, and then stays with that one.
 class RedialingConnection {
  public:
   struct Arrival {
@@ -51,10 +53,14 @@ class RedialingConnection {
   void dial(Instant now);
   Arrival take_up(Connection connection);
   void drop_connection();
+  void begin_attempt(Instant now);
+  /// To the next server. False if there is none.
+  bool move_on(Instant now);
   [[nodiscard]] Error give_up() const;
 
   // The large and seldom used are kept out of line, so that what a frame touches lies together.
   std::unique_ptr<const Destination> destination_;
+  Duration connect_timeout_;
   Duration reconnect_timeout_;
   Entropy* entropy_;
   DatagramSink* sink_;
@@ -63,6 +69,9 @@ class RedialingConnection {
   bool welcomed_ = false;  ///< This connection.
   Redial redial_;
   GameTag game_;
+  std::size_t server_ = 0;
+  bool is_admitted_ = false;  ///< Whether that one has ever completed a handshake.
+  std::optional<CloseReason> last_refusal_;
   Instant last_flush_;
   Instant give_up_at_;
   std::optional<CloseReason> closed_;

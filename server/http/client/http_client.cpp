@@ -29,9 +29,9 @@ CURLM* new_multi_handle() {
   return allocated(curl_multi_init());
 }
 
-std::string part_of(CURLU* url, CURLUPart part) {
+std::string part_of(CURLU* url, CURLUPart part, unsigned flags = CURLU_DEFAULT_PORT) {
   char* text = nullptr;
-  curl_url_get(url, part, &text, CURLU_DEFAULT_PORT);
+  curl_url_get(url, part, &text, flags);
   const Owned<char, curl_free> owner(text);
   return text != nullptr ? text : "";
 }
@@ -79,6 +79,31 @@ void choose_authorities(CURL* call) {
   if (folder != nullptr) curl_easy_setopt(call, CURLOPT_CAPATH, folder);
 }
 
+std::size_t read_upload(char* bytes, std::size_t /*one*/, std::size_t size, void* upload) {
+  std::istream& stream = *static_cast<std::istream*>(upload);
+  stream.read(bytes, static_cast<std::streamsize>(size));
+  return stream.bad() ? CURL_READFUNC_ABORT : static_cast<std::size_t>(stream.gcount());
+}
+
+/// libcurl starts again when a kept connection turns out to be dead.
+int seek_upload(void* upload, curl_off_t offset, int /*always from the start*/) {
+  std::istream& stream = *static_cast<std::istream*>(upload);
+  stream.clear();
+  return stream.seekg(offset) ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
+}
+
+void describe_upload(CURL* call, std::istream& upload) {
+  upload.clear();
+  curl_easy_setopt(call, CURLOPT_UPLOAD, 1L);
+  curl_easy_setopt(call, CURLOPT_INFILESIZE_LARGE,
+                   curl_off_t{upload.seekg(0, std::ios::end).tellg()});
+  upload.seekg(0);
+  curl_easy_setopt(call, CURLOPT_READFUNCTION, read_upload);
+  curl_easy_setopt(call, CURLOPT_READDATA, &upload);
+  curl_easy_setopt(call, CURLOPT_SEEKFUNCTION, seek_upload);
+  curl_easy_setopt(call, CURLOPT_SEEKDATA, &upload);
+}
+
 void describe_request(CURL* call, const HttpClient::Request& request, const HeaderList& headers) {
   const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(request.timeout);
   // To libcurl, 0 means for ever.
@@ -87,7 +112,14 @@ void describe_request(CURL* call, const HttpClient::Request& request, const Head
   curl_easy_setopt(call, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(call, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (request.method == "HEAD") curl_easy_setopt(call, CURLOPT_NOBODY, 1L);
-  if (request.method == "POST" || !request.body.empty()) {
+  if (const std::optional<HttpClient::S3Credentials>& signer = request.signer) {
+    curl_easy_setopt(call, CURLOPT_AWS_SIGV4, ("aws:amz:" + signer->region + ":s3").c_str());
+    curl_easy_setopt(call, CURLOPT_USERNAME, signer->key_id.c_str());
+    curl_easy_setopt(call, CURLOPT_PASSWORD, signer->secret.c_str());
+  }
+  if (request.upload != nullptr) {
+    describe_upload(call, *request.upload);
+  } else if (request.method == "POST" || !request.body.empty()) {
     curl_easy_setopt(call, CURLOPT_POSTFIELDS, request.body.data());
     curl_easy_setopt(call, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(request.body.size()));
   }
@@ -188,6 +220,18 @@ Expected<> HttpClient::check_url(const std::string& url) {
   const Expected<std::string> origin = origin_of(url);
   if (!origin) return origin.error();
   return {};
+}
+
+Expected<HttpClient::SplitUrl> HttpClient::split_credentials(const std::string& url) {
+  if (auto checked = check_url(url); !checked) return checked.error();
+  const Owned<CURLU, curl_url_cleanup> parsed(allocated(curl_url()));
+  curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0);
+  SplitUrl split{.user = part_of(parsed.get(), CURLUPART_USER, CURLU_URLDECODE),
+                 .password = part_of(parsed.get(), CURLUPART_PASSWORD, CURLU_URLDECODE)};
+  curl_url_set(parsed.get(), CURLUPART_USER, nullptr, 0);
+  curl_url_set(parsed.get(), CURLUPART_PASSWORD, nullptr, 0);
+  split.url = part_of(parsed.get(), CURLUPART_URL, 0);
+  return split;
 }
 
 HttpClient::HttpClient(Options options) : session_(std::make_unique<Session>(options)) {}

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <cstddef>
+#include <istream>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,12 +29,22 @@ class HttpClient {
     std::size_t max_body_bytes = 1 << 20;  ///< Of a response.
   };
 
+  /// For AWS's signature, version 4. The request must have the header `x-amz-content-sha256`.
+  struct S3Credentials {
+    std::string region;
+    std::string key_id;
+    std::string secret;
+  };
+
   struct Request {
     std::string method = "GET";
     std::string url;
     std::vector<std::pair<std::string, std::string>> headers;
     std::string body;
     Duration timeout = std::chrono::seconds{10};  ///< For all of the call.
+    /// In place of `body`, all of this from its start. It must be able to seek.
+    std::istream* upload = nullptr;
+    std::optional<S3Credentials> signer;
   };
 
   struct Response {
@@ -43,6 +55,14 @@ class HttpClient {
 
   /// `invalid_argument` unless it is a whole http:// or https:// URL.
   static Expected<> check_url(const std::string& url);
+
+  struct SplitUrl {
+    std::string url;  ///< Without the two others.
+    std::string user;
+    std::string password;
+  };
+  /// Refuses what check_url() does.
+  static Expected<SplitUrl> split_credentials(const std::string& url);
 
   explicit HttpClient(Options options);
   ~HttpClient();

@@ -24,10 +24,11 @@ struct ServerStatus {
   std::size_t connections = 0;
   std::string storage_problem;       ///< Why no room can open for want of a disk; empty if one can.
   std::size_t unposted_results = 0;  ///< Those that `result_url` has yet to acknowledge.
+  std::size_t pending_uploads = 0;   ///< The files that `upload_url` has yet to take.
 };
 
-/// A dedicated server for one game, on threads of its own. Unlike `backstep-server`, it runs the game
-/// in this process, which a crash in the game therefore ends.
+/// A dedicated server for one game, on threads of its own. Unlike `backstep-server`, it runs the
+/// game in this process, which a crash in the game therefore ends.
 ///
 ///     auto server = Server::start(game_table<Pong>(), {.listen = "[::1]:7777"});
 ///     if (!server) return complain(server.error().message);

@@ -147,6 +147,8 @@ Journal::Stored RoomReporter::log_once_stored(const Subject& subject, room_event
   const Severity severity = ended.failure.empty() ? Severity::info : Severity::error;
   if (!ended.failure.empty()) line.emplace_back("error", ended.failure);
   line.emplace_back("result", folder_->result(ended.match).string());
+  if (const std::string url = folder_->url_of(folder_->replay(ended.match)); !url.empty())
+    line.emplace_back("replay_url", url);
   // Whoever reads the line may go straight to the files.
   return
       [log = log_, severity, line = std::move(line), then = std::move(then)](Expected<> outcome) {

@@ -5,8 +5,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The server's own options stay with it: one names its key, and another may hold a password.
-constexpr std::string_view hidden_variables = "BACKSTEP_";
+/// The server's own options stay with it: one names its key, and others may hold passwords.
+constexpr std::array<std::string_view, 2> hidden_variables{"BACKSTEP_", "AWS_"};
 
 }  // namespace
 

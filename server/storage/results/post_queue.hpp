@@ -1,15 +1,15 @@
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "server/storage/results/result_store.hpp"
+#include "server/storage/retry_queue.hpp"
 #include "server/telemetry/log.hpp"
 
 namespace backstep {
 
-/// Says which result to post to the backend next, and when. Each is tried again, less and less
-/// often, until it is acknowledged; so one that the backend always refuses holds up no other.
+/// Says which result to post to the backend next, and when. Each is tried again until it is
+/// acknowledged.
 class PostQueue {
  public:
   struct Post {
@@ -25,20 +25,19 @@ class PostQueue {
   /// A result that is due, if any. Say how it went before taking the next.
   std::optional<Post> take(Instant now);
   void succeeded(const Post& post);
-  void failed(Post post, Instant now);
+  void failed(const Post& post, Instant now) {
+    waiting_.failed({{post.sequence, post.match}, post.failures}, now);
+  }
 
   /// When take() will next have one, unless there is a new result before.
-  [[nodiscard]] Instant deadline() const;
-  /// From now on waits little between tries, for a server that is about to stop.
-  void hurry();
+  [[nodiscard]] Instant deadline() const { return waiting_.deadline(); }
+  void hurry() { waiting_.hurry(); }
 
  private:
   ResultStore* results_;
   EventLog* log_;
   ResultStore::Sequence first_unseen_ = 0;
-  std::multimap<Instant, Post> waiting_;  ///< By when each is due. They hold no JSON.
-  Instant paused_until_ = Instant::min();
-  bool hurried_ = false;
+  RetryQueue<std::pair<ResultStore::Sequence, MatchId>> waiting_;
 };
 
 }  // namespace backstep

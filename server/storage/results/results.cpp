@@ -60,6 +60,7 @@ std::string result_json(const MatchResult& result, const GameDescription& game) 
   json.key("digest").string(hash_text(result.end.digest));
   write_players(json.key("players"), result.players);
   json.key("result_bytes").string(base64_text(result.end.result));
+  if (!result.replay_url.empty()) json.key("replay_url").string(result.replay_url);
   if (!result.failure.empty()) json.key("failure").string(result.failure);
   if (result.end.reason == EndReason::finished) {
     write_fields(json.key("result"), result, game.result);
@@ -78,7 +79,8 @@ Expected<MatchResult> parse_result(const std::string& text) try {
               .reason = reason_named(json.at("reason")),
               .result = parse_base64(json.at("result_bytes").get<std::string>()).value()},
       .hash = number_at(json, "hash", 16),
-      .failure = json.value("failure", "")};
+      .failure = json.value("failure", ""),
+      .replay_url = json.value("replay_url", "")};
   for (const Json& player : json.at("players")) {
     result.players.push_back({PlayerId{number_at(player, "player", 10)}, Seat{player.at("seat")},
                               Tick{player.at("joined")}});

@@ -12,7 +12,7 @@ namespace backstep {
 /// The client's side of the handshake. It tries for ever: the caller decides when to give up.
 class Dialer {
  public:
-  /// Calls all of `servers` (usually the token's, or a host name's; the first 256 are used), and
+  /// Calls all of `servers`, which are addresses of one server (the first 256 are used), and
   /// goes on with the first to answer. `entropy` must outlive the Dialer.
   Dialer(Token token, std::vector<Address> servers, Entropy& entropy, Instant now,
          Redial redial = {}, GameTag game = {});

@@ -140,6 +140,7 @@ Expected<Buffer> mint_token(const Grant& grant, const Key& key, Entropy& entropy
   writer.put(encrypted.nonce);
   writer.put(encrypted.secret);
   write_terms(writer, terms);
+  writer.put(std::uint8_t{grant.is_one_server});
   return token;
 }
 
@@ -160,6 +161,7 @@ Expected<Token> parse_token(Bytes bytes) {
   token.encrypted.nonce = reader.get<LongNonce>();
   token.encrypted.secret = reader.get<decltype(EncryptedToken::secret)>();
   read_terms(reader, token);
+  token.is_one_server = reader.get<std::uint8_t>() == 1;
   if (!reader.ok()) return Error{ErrorCode::damaged, "The connect token's server list is damaged."};
   return token;
 }

@@ -2,7 +2,7 @@ backstep_add_game(sprint TYPE backstep::testing::Sprint HEADER sprint.hpp)
 set_target_properties(sprint_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 backstep_test(server_app THREADED
-  capacity_test.cpp crash_test.cpp delivery_test.cpp program_test.cpp
+  capacity_test.cpp crash_test.cpp delivery_test.cpp program_test.cpp upload_test.cpp
   LINK backstep::harness_http backstep::test_hosting)
 add_dependencies(server_app_tests backstep backstep-server sprint_module trial_module)
 

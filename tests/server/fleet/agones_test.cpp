@@ -15,26 +15,36 @@ using namespace std::chrono_literals;
 using State = AgonesPolicy::State;
 using Texts = std::vector<std::string>;
 
-/// Agones's side of a AgonesPolicy, which takes its advice every two seconds.
+/// Agones's side of an AgonesPolicy, which takes its advice every two seconds. Like the sidecar, it
+/// passes a new state or capacity on half a second later.
 struct Ledger {
   State state = State::ready;
   AgonesPolicy::Counter counter{0, 10};
   std::int64_t rooms = 0;
   bool owes_results = false;
+  bool refuses_rooms = false;
+  bool is_retiring = false;
   Instant now{};
   AgonesPolicy policy{now};
+  AgonesPolicy::Advice pending{};
 
-  void allocate() {
+  bool allocate() {
+    if (counter.count == counter.capacity) return false;
     state = State::allocated;
     ++counter.count;
+    return true;
   }
 
   void pass(Duration time) {
     for (const Instant end = now + time; now < end;) {
-      const AgonesPolicy::Advice advice =
-          policy.advise(state, counter, rooms, owes_results, now += 2s);
-      state = advice.become.value_or(state);
-      counter.count += advice.count_change;
+      now += 500ms;
+      state = std::exchange(pending.become, std::nullopt).value_or(state);
+      counter.capacity = std::exchange(pending.capacity, std::nullopt).value_or(counter.capacity);
+      counter.count = std::min(counter.count, counter.capacity);
+      if (now.time_since_epoch() % 2s != 500ms) continue;
+      pending = policy.advise({state, counter, counter.capacity > 0, is_retiring},
+                              {rooms, owes_results, refuses_rooms}, now);
+      counter.count += pending.count_change;
       ASSERT_TRUE(counter.count >= 0 && counter.count <= counter.capacity);
     }
   }
@@ -73,8 +83,9 @@ TEST(AgonesPolicy, HandsAServerBackOnlyAfterItHasStoodEmpty) {
     ledger.pass(AgonesPolicy::idle_time - 2s);
     EXPECT_EQ(ledger.counter.count, 0);
     EXPECT_EQ(ledger.state, State::allocated);
-    ledger.pass(2 * AgonesPolicy::promise_time);
+    ledger.pass(4 * AgonesPolicy::promise_time);
     EXPECT_EQ(ledger.state, State::ready);
+    EXPECT_EQ(ledger.counter.capacity, capacity);
   }
 }
 
@@ -84,8 +95,47 @@ TEST(AgonesPolicy, KeepsAServerWhoseResultsAreUnposted) {
   EXPECT_EQ(ledger.state, State::allocated);
   EXPECT_EQ(ledger.counter.count, 0);
   ledger.owes_results = false;
-  ledger.pass(AgonesPolicy::idle_time);
+  ledger.pass(AgonesPolicy::idle_time + 2 * AgonesPolicy::promise_time);
   EXPECT_EQ(ledger.state, State::ready);
+}
+
+TEST(AgonesPolicy, NeverUndoesAnAllocationWheneverItComes) {
+  int refused = 0;
+  for (Duration wait = 0s; wait < 2min; wait += 500ms) {
+    Ledger ledger{.state = State::allocated};
+    ledger.pass(wait);
+    if (!ledger.allocate()) {
+      ++refused;
+      continue;
+    }
+    for (Duration since = 0s; since < 1min; since += 500ms) {
+      if (since == AgonesPolicy::promise_time - 2s) ledger.rooms = 1;
+      ledger.pass(500ms);
+      ASSERT_EQ(ledger.state, State::allocated) << wait / 1ms;
+    }
+    EXPECT_EQ(ledger.counter.count, 1) << wait / 1ms;
+  }
+  EXPECT_LE(refused * 500ms, 15s);
+}
+
+TEST(AgonesPolicy, OffersNoSpaceWhileTheServerRefusesRooms) {
+  Ledger ledger{.rooms = 2, .refuses_rooms = true};
+  ledger.pass(2s);
+  EXPECT_FALSE(ledger.allocate());
+  ledger.refuses_rooms = false;
+  ledger.pass(4s);
+  EXPECT_EQ(ledger.counter.count, 2);
+  EXPECT_EQ(ledger.counter.capacity, 10);
+}
+
+TEST(AgonesPolicy, ARetiringServerFinishesItsRoomsAndShutsDown) {
+  Ledger ledger{.state = State::allocated, .rooms = 2, .is_retiring = true};
+  ledger.pass(1h);
+  EXPECT_FALSE(ledger.allocate());
+  EXPECT_EQ(ledger.state, State::allocated);
+  ledger.rooms = 0;
+  ledger.pass(AgonesPolicy::idle_time + 2s);
+  EXPECT_EQ(ledger.state, State::shutdown);
 }
 
 /// Answers as the Agones SDK's sidecar does: 64-bit integers are strings, and a POST needs a body.
@@ -124,7 +174,9 @@ class Sidecar {
     if (request.target == "/v1beta1/counters/rooms" && status_.contains("counters")) {
       Json& counter = status_["counters"]["rooms"];
       if (request.method == "GET") return counter;
-      const std::string change = Json::parse(request.body).at("countDiff");
+      const Json body = Json::parse(request.body);
+      counter["capacity"] = body.value("capacity", counter.value("capacity", ""));
+      const std::string change = body.value("countDiff", "0");
       counter["count"] = std::to_string(std::stoi(change) + std::stoi(counter.value("count", "")));
       return counter;
     }
@@ -203,6 +255,17 @@ TEST_F(Fleet, AServerIsReadyThenAllocatedAndItsTokensNameTheNode) {
   EXPECT_EQ(sidecar.status()["state"], "Allocated");
   server->stop();
   until([&] { return sidecar.status()["state"] == "Shutdown"; });
+}
+
+TEST_F(Fleet, ADrainingServerOffersNoSpace) {
+  options.agones_port = sidecar.port();
+  options.advertise = {"127.0.0.1:1"};
+  options.drain_time = 1h;
+  start();
+  play(join({}), 2);
+  std::atomic<bool> is_closed = false;
+  const std::jthread stopping([&] { server->stop([&] { return is_closed.load(); }); });
+  until([&] { return is_closed = sidecar.status()["counters"]["rooms"]["capacity"] == "0"; });
 }
 
 TEST_F(Fleet, OutlastsAFailingSidecarAndIsSilentWhileStuck) {

@@ -214,7 +214,7 @@ class Trial {
       if (arrives && (is_calm_ || !one_in(4))) {
         server_.posts().succeeded(*post);
       } else {
-        server_.posts().failed(*std::move(post), now);
+        server_.posts().failed(*post, now);
       }
     }
     if (is_calm_ || one_in(3)) ledger_.poll(server_.results());

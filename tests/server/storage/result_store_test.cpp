@@ -61,7 +61,7 @@ TEST_F(Results, OneThatTheBackendRefusesIsTriedEverLessOftenAndHoldsUpNoOther) {
     while (std::optional<PostQueue::Post> post = server.posts().take(now)) {
       ++tries[post->match];
       if (post->match == matches[0]) {
-        server.posts().failed(*std::move(post), now);
+        server.posts().failed(*post, now);
       } else {
         server.posts().succeeded(*post);
       }

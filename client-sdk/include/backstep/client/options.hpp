@@ -38,7 +38,8 @@ struct PlayOptions {
   /// which feels like more input delay, rather than falling ever further behind.
   Duration resimulation_budget = std::chrono::milliseconds{20};
 
-  /// How long the server may take to answer at first, and to come back once it has gone.
+  /// How long the server may take to answer at first, and to come back once it has gone. If a token
+  /// lists several servers, each has this long to answer, in turn.
   Duration connect_timeout = std::chrono::seconds{5};
   Duration reconnect_timeout = std::chrono::seconds{60};
 

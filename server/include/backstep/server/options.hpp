@@ -86,6 +86,9 @@ struct ServerOptions {
   Duration delivery_time = std::chrono::seconds{5};
   /// Deletes the results that are older than this, once the backend has acknowledged them.
   std::optional<Duration> keep_results;
+  /// Replays and desync reports are copied to this folder of an S3-compatible bucket. The
+  /// credentials are in the URL, or in AWS's usual environment variables.
+  std::string upload_url;
 };
 
 }  // namespace backstep

@@ -80,6 +80,7 @@ struct MatchResult {
   std::uint64_t hash = 0;       ///< Of the last state.
   std::vector<Player> players;  ///< Everyone who played, up to 4,096.
   std::string failure;          ///< What went wrong, if the game failed or the match was set aside.
+  std::string replay_url;       ///< Where its replay is uploaded to, if anywhere.
 };
 
 /// Some of a server's results, in the order in which their matches ended.
