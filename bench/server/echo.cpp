@@ -11,8 +11,8 @@
 #include <backstep/server/options.hpp>
 
 #include "bench/clock.hpp"
-#include "bench/require.hpp"
 #include "bench/cores.hpp"
+#include "bench/require.hpp"
 #include "client-sdk/drivers/endpoint.hpp"
 #include "server/net/batch_socket.hpp"
 #include "server/net/shared_port.hpp"

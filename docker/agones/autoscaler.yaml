@@ -5,6 +5,10 @@ metadata:
   name: backstep
 spec:
   fleetName: backstep
+  # An update retires all busy servers at once, and each round adds only a buffer's worth.
+  sync:
+    type: FixedInterval
+    fixedInterval: {seconds: 5}
   policy:
     type: Counter
     counter:

@@ -7,7 +7,9 @@ namespace backstep {
 AgonesPolicy::Advice AgonesPolicy::advise(const Listing& listing, const Load& load, Instant now) {
   // Being Allocated is what keeps Agones from deleting a server that has matches or results.
   const bool is_needed = load.rooms > 0 || load.owes_files;
-  if (listing.state != State::allocated || is_needed || listing.counter.count > 0) needed_at_ = now;
+  const bool is_kept =
+      listing.state == State::allocated || (listing.state == State::ready && listing.is_retiring);
+  if (!is_kept || is_needed || listing.counter.count > 0) needed_at_ = now;
   if (listing.has_capacity) open_at_ = now;
   const bool is_idle = now - needed_at_ >= idle_time;
 

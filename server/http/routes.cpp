@@ -25,6 +25,7 @@ HttpResponse get_readiness(const Call& call) {
   const Expected<ServerStatus> status = call.sources.status();
   if (!status) return failure(status.error());
   if (status->draining) return failure(503, "the server is shutting down");
+  if (!call.sources.builds.has_active()) return failure(503, "the server has no build");
   return status->storage_problem.empty() ? healthy() : failure(503, status->storage_problem);
 }
 

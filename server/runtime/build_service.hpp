@@ -26,6 +26,7 @@ class BuildService {
   BuildService(BuildCatalog& builds, Supervisor& supervisor)
       : builds_(&builds), supervisor_(&supervisor) {}
 
+  [[nodiscard]] bool has_active() const { return !builds_->list().active.empty(); }
   Expected<BuildReport> report();
   /// Returns at once, and calls `done` on any thread.
   void reload(const Reloaded& done);

@@ -317,6 +317,7 @@ void MatchStore::end_reopened_replays() {
   for (const MatchId match : results_.unfiled()) reopen_replay(match);
   for (auto& [match, replay] : replays_) {
     if (unfinished_.contains(match)) continue;
+    still_recording_.insert(match);
     const Expected<MatchResult> result = results_.result(match);
     if (result && !was_set_aside(*result)) replay.end(result->end);
   }

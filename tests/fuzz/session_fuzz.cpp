@@ -122,7 +122,7 @@ class Stage {
 class RoomStage final : public Stage {
   void dial(const ClientOptions& options) override {
     const Destination destination = *make_destination(options, {server_address}, entropy_);
-    Dialer dialer(destination.token, destination.servers, entropy_, now_);
+    Dialer dialer(destination.token, destination.servers.front(), entropy_, now_);
     puppet_.connection.reset();
     for (int round = 0; round < 2; ++round) {
       dialer.flush(now_, puppet_.sent);

@@ -18,7 +18,7 @@ class Rogue final : private DatagramSink {
     };
     const Destination to =
         *make_destination({.spectate = spectate}, {Simulator::server_address}, entropy_);
-    dialer_.emplace(to.token, to.servers, entropy_, scene.now());
+    dialer_.emplace(to.token, to.servers.front(), entropy_, scene.now());
     while (!connection_) run_for(1ms);
     post(message::Hello{.game = probe_game()->identity()});
     while (!welcome_) run_for(1ms);

@@ -14,8 +14,10 @@ constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
 /// Whether a server says no for a cause that another may not have: it is full, say, or draining.
 bool is_this_servers_own(const CloseReason& reason) {
-  return reason.kind == CloseReason::Kind::rejected &&
-         (reason.error.code == ErrorCode::room_full || reason.error.code == ErrorCode::refused);
+  using enum ErrorCode;
+  const ErrorCode code = reason.error.code;
+  return reason.kind != CloseReason::Kind::interrupted &&
+         (code == room_full || code == refused || code == timed_out || code == closed);
 }
 
 }  // namespace
@@ -43,7 +45,6 @@ void RedialingConnection::begin_attempt(Instant now) {
 bool RedialingConnection::move_on(Instant now) {
   if (server_ + 1 == destination_->servers.size()) return false;
   drop_connection();
-  is_admitted_ = false;
   ++server_;
   begin_attempt(now);
   return true;
@@ -80,7 +81,6 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
 RedialingConnection::Arrival RedialingConnection::take_up(Connection connection) {
   drop_connection();
   connection_ = std::move(connection);
-  is_admitted_ = true;
   dialer_.reset();
   return {.connected = true};
 }
@@ -110,8 +110,8 @@ void RedialingConnection::flush(Instant now) {
   }
   if (!dialer_) dial(now);
   if (give_up_at_ == never) give_up_at_ = now + reconnect_timeout_;
-  if (now >= give_up_at_ && (is_admitted_ || !move_on(now))) {
-    return close(last_refusal_ && !is_admitted_ ? *last_refusal_ : CloseReason::rejected(give_up()),
+  if (now >= give_up_at_ && (redial_ || !move_on(now))) {
+    return close(last_refusal_ && !redial_ ? *last_refusal_ : CloseReason::rejected(give_up()),
                  now);
   }
   dialer_->flush(now, *sink_);
@@ -120,7 +120,7 @@ void RedialingConnection::flush(Instant now) {
 Error RedialingConnection::give_up() const {
   std::string where;
   const std::span servers = destination_->servers;
-  for (const Destination::Server& server : is_admitted_ ? servers.subspan(server_, 1) : servers) {
+  for (const Destination::Server& server : redial_ ? servers.subspan(server_, 1) : servers) {
     for (const Address& address : server) {
       where += where.empty() ? "" : " or ";
       where += address == transport_end ? "the other end of the transport" : to_string(address);

@@ -16,7 +16,7 @@ namespace backstep {
 /// costs no handshake, and a server that has restarted is found without waiting for a timeout. It
 /// follows a recall at once.
 ///
-/// Of several servers, it tries each in turn until one admits it, and then stays with that one.
+/// Of several servers, it tries each in turn until one welcomes it, and then stays with that one.
 class RedialingConnection {
  public:
   struct Arrival {
@@ -70,7 +70,6 @@ class RedialingConnection {
   Redial redial_;
   GameTag game_;
   std::size_t server_ = 0;
-  bool is_admitted_ = false;  ///< Whether that one has ever completed a handshake.
   std::optional<CloseReason> last_refusal_;
   Instant last_flush_;
   Instant give_up_at_;

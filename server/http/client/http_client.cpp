@@ -52,8 +52,10 @@ Expected<std::string> origin_of(const std::string& text) {
 }
 
 Expected<HeaderList> header_list(const HttpClient::Request& request) {
-  // Or else libcurl would wait a second, before a large body, for a word that few servers send.
-  HeaderList list(allocated(curl_slist_append(nullptr, "Expect:")));
+  // Or else libcurl would wait a second, before a large body, for a word that few servers send. S3
+  // does send it, and libcurl 7.88 would sign the header that it leaves out.
+  HeaderList list(
+      allocated(curl_slist_append(nullptr, request.signer ? "Accept: */*" : "Expect:")));
   for (const auto& [name, value] : request.headers) {
     std::string line = name;
     line += value.empty() ? ";" : ": " + value;  // To libcurl, "Name:" means to send none.

@@ -98,14 +98,21 @@ Expected<> BuildCatalog::load_folders() {
   std::vector<Problem> problems;
   for (const Path& folder : *folders) {
     const std::string name = folder.filename();
-    const BuildRef older = named(before, name);
+    BuildRef older = named(before, name);
     const Expected<BuildRef> build = load_folder(folder, older);
     if (!build) problems.push_back({name, build.error()});
+    if (!build && !has_loaded_) older = load_last_good_copy(name);
     if (build || older) builds.push_back(build ? *build : older);
   }
   if (!has_loaded_ && builds.empty() && !problems.empty()) {
     const auto& [name, error] = problems.front();
     return Error{error.code, "no build in --games can be loaded; '" + name + "': " + error.message};
+  }
+  if (folders->empty()) {
+    log_->write(
+        Severity::warning, "no_builds",
+        {{"error",
+          "--games takes a folder with a build in each subfolder, and this has no subfolder"}});
   }
   activate(std::move(builds), std::move(problems));
   return {};
@@ -134,6 +141,24 @@ Expected<BuildRef> BuildCatalog::load_folder(const Path& folder, const BuildRef&
   if (!build) return build.error();
   if (copy) build->data_copy = *copy;
   return BuildRef(std::make_shared<Build>(*std::move(build)));
+}
+
+BuildRef BuildCatalog::load_copy(const std::string& revision, const std::string& options) {
+  const std::optional<Path> copy =
+      unloadable_.contains(revision) ? std::nullopt : copies_.find(revision);
+  if (!copy) return nullptr;
+  Expected<Build> build =
+      probe({copy->parent_path().filename(), revision, nullptr, source_in(*copy)}, options);
+  if (build) return std::make_shared<Build>(*std::move(build));
+  if (options.empty()) unloadable_.insert(revision);
+  return nullptr;
+}
+
+BuildRef BuildCatalog::load_last_good_copy(const std::string& name) {
+  for (const std::string& revision : copies_.revisions_of(name)) {
+    if (BuildRef build = load_copy(revision, options_->match_options)) return build;
+  }
+  return nullptr;
 }
 
 void BuildCatalog::activate(std::vector<BuildRef> builds, std::vector<Problem> problems) {
@@ -200,8 +225,14 @@ Expected<BuildRef> BuildCatalog::find(const std::string& name) const {
   if (active_.empty()) return has_no_build();
   if (!name.empty()) {
     if (BuildRef build = named(active_, name)) return build;
-    return Error{ErrorCode::invalid_argument,
-                 "the server has no build of that name; it has " + names_of(active_)};
+    const bool is_retired = std::ranges::any_of(retired_, [&name](const auto& retired) {
+      const BuildRef build = retired.lock();
+      return build && build->name == name;
+    });
+    std::string why = is_retired ? "that build is retired" : "the server has no build of that name";
+    if (std::ranges::count(problems_, name, &Problem::name) > 0)
+      why = "that build could not be loaded";
+    return Error{ErrorCode::invalid_argument, why + "; new rooms can get " + names_of(active_)};
   }
   const std::string& first = active_.front()->game->identity.name;
   if (newest_of(active_, [&](const GameIdentity& game) { return game.name != first; })) {
@@ -231,17 +262,10 @@ std::vector<BuildRef> BuildCatalog::candidates_for(const GameIdentity& game,
   std::vector<BuildRef> builds = std::move(listing.active);
   builds.insert(builds.end(), listing.retired.begin(), listing.retired.end());
   const bool is_loaded = std::ranges::count(builds, revision, &Build::revision) > 0;
-  if (const std::optional<Path> copy = has_folder() && !is_loaded && !unloadable_.contains(revision)
-                                           ? copies_.find(revision)
-                                           : std::nullopt) {
-    if (Expected<Build> kept =
-            probe({copy->parent_path().filename(), revision, nullptr, source_in(*copy)}, "")) {
-      builds.push_back(std::make_shared<Build>(*std::move(kept)));
-      const std::scoped_lock lock(mutex_);
-      retired_.push_back(builds.back());
-    } else {
-      unloadable_.insert(revision);
-    }
+  if (const BuildRef kept = has_folder() && !is_loaded ? load_copy(revision, "") : nullptr) {
+    builds.push_back(kept);
+    const std::scoped_lock lock(mutex_);
+    retired_.push_back(kept);
   }
   std::erase_if(builds, [&](const BuildRef& build) {
     return fingerprint(build->game->identity) != fingerprint(game);

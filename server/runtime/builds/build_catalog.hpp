@@ -36,7 +36,8 @@ class BuildCatalog {
                EventLog& log);
 
   /// Loads the builds that are new or have changed, and retires those that have gone. One that no
-  /// longer loads stays as it was. The first call fails if there are builds, and none loads.
+  /// longer loads stays as it was, even across a restart. The first call fails if there are builds,
+  /// and none loads.
   Expected<> reload();
   /// Makes any reload give up, now or later, and keeps the copies that there are.
   void cancel() { is_cancelled_ = true; }
@@ -61,6 +62,9 @@ class BuildCatalog {
   Expected<> load_game();
   Expected<> load_folders();
   Expected<BuildRef> load_folder(const Path& folder, const BuildRef& before);
+  /// Both are null if there is none that loads.
+  BuildRef load_copy(const std::string& revision, const std::string& options);
+  BuildRef load_last_good_copy(const std::string& name);
   [[nodiscard]] Expected<Build> probe(Build build, const std::string& options) const;
   void activate(std::vector<BuildRef> builds, std::vector<Problem> problems);
   void log(std::string_view event, const Build& build);

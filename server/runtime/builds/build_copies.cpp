@@ -1,5 +1,7 @@
 #include "server/runtime/builds/build_copies.hpp"
 
+#include <ranges>
+
 #include <sys/stat.h>
 
 #include <backstep/state_hash.hpp>
@@ -93,6 +95,17 @@ std::map<std::string, Path> BuildCopies::list() const {
 std::optional<Path> BuildCopies::find(const std::string& revision) const {
   const auto copy = list().extract(revision);
   return copy ? std::optional(copy.mapped()) : std::nullopt;
+}
+
+std::vector<std::string> BuildCopies::revisions_of(const std::string& name) const {
+  std::multimap<fs::file_time_type, std::string, std::greater<>> by_time;
+  for (const auto& [revision, copy] : list()) {
+    std::error_code counts_as_oldest;
+    if (copy.parent_path().filename() == name && copy.filename() != ".draft")
+      by_time.emplace(fs::last_write_time(copy, counts_as_oldest), revision);
+  }
+  const auto revisions = std::views::values(by_time);
+  return {revisions.begin(), revisions.end()};
 }
 
 void BuildCopies::remove_all_but(const std::set<std::string>& revisions) const {

@@ -27,6 +27,8 @@ class BuildCopies {
                                     std::uint64_t stamp) const;
   /// `revision` may be any text.
   [[nodiscard]] std::optional<Path> find(const std::string& revision) const;
+  /// Newest first.
+  [[nodiscard]] std::vector<std::string> revisions_of(const std::string& name) const;
   void remove_all_but(const std::set<std::string>& revisions) const;
 
  private:

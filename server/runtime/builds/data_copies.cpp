@@ -76,15 +76,19 @@ DataCopies::Hold DataCopies::keep(const Path& from, std::uint64_t fingerprint,
   const auto [entry, is_new] = copies_.try_emplace(name_of(fingerprint, files));
   Copy& copy = entry->second;
   copy.last_use = ++uses_;
-  if (!is_new) return copy.hold;
+  if (!is_new && !copy.is_missing->exchange(false)) return copy.hold;
 
-  Hold hold = copy.hold = std::make_shared<const Path>(folder_->game_data() / entry->first);
+  if (is_new) copy.hold = std::make_shared<const Path>(folder_->game_data() / entry->first);
+  Hold hold = copy.hold;
   remove_spares();
-  // A thread that is this far behind has a disk that is stuck, and no room opens then.
-  static_cast<void>(thread_.post([folder = folder_, log = log_, files, from, to = *hold] {
-    if (const Expected<> copied = copy_files(*folder, files, from, to); !copied)
-      log->write_limited(Severity::warning, "data_not_copied", {{"error", copied.error().message}});
-  }));
+  const bool is_posted = thread_.post([folder = folder_, log = log_, files, from, to = *hold,
+                                       is_missing = copy.is_missing] {
+    const Expected<> copied = copy_files(*folder, files, from, to);
+    if (copied) return;
+    *is_missing = true;
+    log->write_limited(Severity::warning, "data_not_copied", {{"error", copied.error().message}});
+  });
+  if (!is_posted) *copy.is_missing = true;
   return hold;
 }
 
@@ -104,7 +108,13 @@ void DataCopies::remove_spares() {
   }
   for (; spares.size() > max_spares; spares.erase(spares.begin())) {
     const Path path = *copies_.extract(spares.begin()->second).mapped().hold;
-    static_cast<void>(thread_.post([path] { remove_folder(path); }));
+    static_cast<void>(thread_.post([path, draft = folder_->game_data() / ".draft"] {
+      // Half of it would be taken for a whole copy.
+      std::error_code never_made;
+      remove_folder(draft);
+      std::filesystem::rename(path, draft, never_made);
+      remove_folder(draft);
+    }));
   }
 }
 

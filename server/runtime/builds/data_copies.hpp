@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "server/platform/job_thread.hpp"
@@ -29,6 +30,8 @@ class DataCopies {
   struct Copy {
     Hold hold;
     std::uint64_t last_use = 0;
+    /// Whether the last try to make it has failed.
+    std::shared_ptr<std::atomic<bool>> is_missing = std::make_shared<std::atomic<bool>>(false);
   };
 
   void remove_spares();

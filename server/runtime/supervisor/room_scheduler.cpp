@@ -25,6 +25,11 @@ void RoomScheduler::place_if_possible(SupervisedRoom& room) {
   if (!room.is_closed()) static_cast<void>(place(room));
 }
 
+void RoomScheduler::place_if_due(SupervisedRoom& room, Instant now) {
+  if (now < room.place_at || workers_->is_finishing()) return;
+  if (const Expected<> placed = place(room); !placed) on_failed_start(room, placed.error(), now);
+}
+
 void RoomScheduler::place_together(std::span<SupervisedRoom* const> rooms, const BuildRef& build,
                                    WorkerRole role, const std::shared_ptr<bool>& is_suspect) {
   if (rooms.empty()) return;
@@ -71,7 +76,8 @@ void RoomScheduler::on_unplayable(SupervisedRoom& room, const Error& why) {
 
 void RoomScheduler::on_failed_start(SupervisedRoom& room, const Error& why, Instant now) {
   if (room.try_next_build()) return;
-  if (!room.has_live_match() || ++room.failed_workers > max_failed_workers)
+  // A backend is waiting for a new room, and can ask another server.
+  if (++room.failed_workers > (room.has_live_match() ? max_failed_workers : 1))
     return room.give_up(why);
   room.place_at = now + start_retry_interval;
 }

@@ -23,6 +23,7 @@ class RoomScheduler {
 
   // Each of these leaves a room placed, closed, or unplaced for want of a worker.
 
+  void place_if_due(SupervisedRoom& room, Instant now);
   void on_left(SupervisedRoom& room, const report::Left& left);
   /// `rooms` are the worker's.
   void on_lost(const WorkerHandle& worker, const std::vector<SupervisedRoom*>& rooms,

@@ -155,8 +155,9 @@ void RoomTable::on_lost(WorkerHandle& worker, const WorkerLoss& loss) {
 void RoomTable::place_waiting_rooms(Instant now) {
   if (!std::exchange(has_waiting_rooms_, false)) return;
   for (auto& [id, room] : rooms_) {
-    if (room.worker() == nullptr && !room.is_closed())
-      has_waiting_rooms_ |= now < room.place_at || !scheduler_.place(room);
+    if (room.worker() != nullptr || room.is_closed()) continue;
+    scheduler_.place_if_due(room, now);
+    has_waiting_rooms_ |= room.worker() == nullptr;
   }
 }
 

@@ -48,7 +48,7 @@ Expected<WorkerHandle*> WorkerPool::start(const BuildRef& build, WorkerRole role
   if (is_finishing_) return Error{ErrorCode::closed, "the server has stopped"};
   const Expected<std::uint32_t> number = slots_.take();
   const auto refusal = [&](const Error& error) {
-    if (number) slots_.release(*number, false);
+    if (number) slots_.put_back(*number);
     return Error{ErrorCode::room_full, error.message};
   };
   Expected<Descriptor> socket = number ? port_->socket(*number) : number.error();
@@ -233,7 +233,7 @@ WorkerLoss WorkerPool::loss_of(Entry& worker, ExitStatus status) {
   if (loss.fault.cause == Fault::Cause::out_of_memory && busiest != RoomId{})
     loss.suspects.try_emplace(busiest);
 
-  if (vitals.turns == 0 && !loss.unloadable && loss.fault.cause != Fault::Cause::killed)
+  if (vitals.turns == 0 && !loss.unloadable)
     loss.unloadable = {ErrorCode::room_full,
                        "a worker could not start, and ended with " + status.text()};
   const RingFile& ring = *slots_.ring(worker.number);

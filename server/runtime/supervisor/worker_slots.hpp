@@ -16,6 +16,8 @@ class WorkerSlots {
   [[nodiscard]] const std::shared_ptr<RingFile>& ring(std::uint32_t number) const {
     return slots_[number].ring;
   }
+  /// For a worker that could not be started. The next try has the same ring.
+  void put_back(std::uint32_t number) { slots_[number].is_taken = false; }
   /// Once its worker has ended. `disk_failed` says that the disk would not take its ring.
   void release(std::uint32_t number, bool disk_failed);
 

@@ -1,10 +1,16 @@
+#include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
+#include <utility>
 
 #ifdef _WIN32
 #include <windows.h>
 #else
 #include <dlfcn.h>
+#endif
+#ifdef __ELF__
+#include <link.h>
 #endif
 
 #include <backstep/loader.hpp>
@@ -19,8 +25,25 @@ using EntryPoint = decltype(&backstep_game);
 
 constexpr const char* entry_point_name = "backstep_game";
 
+/// An ELF loader does not check this, and dies of SIGBUS when it reaches the part that is missing.
+bool is_cut_short([[maybe_unused]] const std::filesystem::path& file) {
+#ifdef __ELF__
+  std::ifstream stream(file, std::ios::binary);
+  ElfW(Ehdr) header{};
+  if (!stream.read(reinterpret_cast<char*>(&header), sizeof header)) return false;
+  // The table of sections comes last.
+  const std::uint64_t size = header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize;
+  return std::equal(header.e_ident, header.e_ident + SELFMAG, ELFMAG) &&
+         header.e_ehsize == sizeof header &&
+         std::cmp_less(std::streamoff{stream.seekg(0, std::ios::end).tellg()}, size);
+#else
+  return false;
+#endif
+}
+
 /// Null if the library lacks one.
 Expected<EntryPoint> load_entry_point(const std::filesystem::path& file) {
+  if (is_cut_short(file)) return Error{ErrorCode::damaged, "the file is incomplete"};
 #ifdef _WIN32
   const HMODULE library = LoadLibraryExW(file.c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
   if (library == nullptr) {

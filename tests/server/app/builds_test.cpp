@@ -72,7 +72,7 @@ TEST_F(Builds, APatchShipsUnderARunningMatch) {
   EXPECT_EQ(names_in(listed.at("builds")), Words{"v2"});
   EXPECT_EQ(listed.at("retired").at(0).at("rooms"), 2);
   EXPECT_EQ(refusal_of({{"name", "late"}, {"build", "v1"}}),
-            "the server has no build of that name; it has v2");
+            "that build is retired; new rooms can get v2");
   EXPECT_TRUE(lines_of("match_recovered").empty());
 
   kill_workers();
@@ -236,7 +236,22 @@ TEST_F(Builds, AFolderThatCannotBeLoadedIsNamedAndReplacesNothing) {
   const Json listed = reload();
   EXPECT_EQ(names_in(listed.at("refused")), (Words{"empty", "v1"}));
   EXPECT_EQ(names_in(listed.at("builds")), Words{"v1"});
-  expect_unharmed(open_on("v1", "room", 1));
+  Room& room = open_on("v1", "room", 1);
+
+  kill_server();
+  serve_games();
+  EXPECT_EQ(names_in(builds().at("refused")), (Words{"empty", "v1"}));
+  expect_unharmed(room);
+  expect_unharmed(open_on("v1", "next", 1));
+}
+
+TEST_F(Builds, AServerWithoutAnyIsNotReady) {
+  fs::create_directories(games);
+  serve_games();
+  EXPECT_EQ(backend->get("/readyz").status, 503);
+  install("v1", "wild");
+  reload();
+  EXPECT_EQ(backend->get("/readyz").status, 200);
 }
 
 TEST_F(Builds, AServerDoesNotStartWithoutOneThatLoads) {

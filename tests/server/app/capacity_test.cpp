@@ -66,7 +66,8 @@ TEST_F(Capacity, TwelveLargeMatchesThatStartTogetherAreRecordedWholeAndSurviveAK
   until([&] { return process->lines("player_joined").size() >= count; });
   kill_server();
   bots.clear();
-  const Words started = process->lines("match_started");
+  // On a busy machine one may be found slow, and start again in a worker of its own.
+  const Words started = process->lines(R"("resumed":false)");
   ASSERT_EQ(started.size(), count);
   EXPECT_EQ(process->lines("journal_full"), Words{});
 

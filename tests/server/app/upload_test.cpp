@@ -1,6 +1,7 @@
 // Replays and desync reports on their way to a bucket.
 
 #include <atomic>
+#include <sstream>
 
 #include "tests/server/app/program.hpp"
 #include "tools/harness/http/mock_http_server.hpp"
@@ -60,6 +61,10 @@ TEST_F(Uploads, AWholeReplayIsPutWhereItsResultAndItsLogLineSay) {
   const std::string authorization(put.header("Authorization").value_or(""));
   EXPECT_TRUE(authorization.starts_with("AWS4-HMAC-SHA256 Credential=the-id/")) << authorization;
   EXPECT_NE(authorization.find("/eu-north-1/s3/"), std::string::npos);
+  const std::size_t list = authorization.find('=', authorization.find("SignedHeaders")) + 1;
+  std::istringstream names(authorization.substr(list, authorization.find(',', list) - list));
+  for (std::string name; std::getline(names, name, ';');)
+    EXPECT_TRUE(put.header(name)) << name << " is signed, but not sent";
 }
 
 TEST_F(Uploads, ADesyncReportIsPutWhereItsLogLineSays) {

@@ -136,6 +136,10 @@ TEST(AgonesPolicy, ARetiringServerFinishesItsRoomsAndShutsDown) {
   ledger.rooms = 0;
   ledger.pass(AgonesPolicy::idle_time + 2s);
   EXPECT_EQ(ledger.state, State::shutdown);
+
+  Ledger labelled_late{.state = State::ready, .is_retiring = true};
+  labelled_late.pass(AgonesPolicy::idle_time + 2s);
+  EXPECT_EQ(labelled_late.state, State::shutdown);
 }
 
 /// Answers as the Agones SDK's sidecar does: 64-bit integers are strings, and a POST needs a body.

@@ -35,6 +35,15 @@ TEST(LoadGame, NamesAFileThatIsMissingOrIsNoLibrary) {
   expect_error(load_game(folder.path()), ErrorCode::io, folder.path());
 }
 
+TEST(LoadGame, RefusesAModuleThatIsCutShort) {
+  const ScratchFolder folder;
+  const std::string whole = read_file(built_module("stub_current"));
+  for (std::size_t size = 64; size < whole.size(); size += whole.size() / 20) {
+    std::ofstream(folder / "game.so", std::ios::binary) << whole.substr(0, size);
+    expect_error(load_game(folder / "game.so"), ErrorCode::damaged, "incomplete");
+  }
+}
+
 TEST(LoadGame, SaysHowToExportAGame) {
   expect_error(load_game(built_module("stub_without_export")), ErrorCode::invalid_argument,
                "BACKSTEP_EXPORT_GAME");

@@ -245,7 +245,7 @@ class Liar {
        Buffer upload)
       : upload_(std::move(upload)), hello_{.game = game} {
     const Destination to = *make_destination(options, {*Address::parse(address)}, entropy_);
-    dialer_.emplace(to.token, to.servers, entropy_, std::chrono::steady_clock::now());
+    dialer_.emplace(to.token, to.servers.front(), entropy_, std::chrono::steady_clock::now());
   }
 
   void update() {

@@ -39,7 +39,8 @@ struct PlayOptions {
   Duration resimulation_budget = std::chrono::milliseconds{20};
 
   /// How long the server may take to answer at first, and to come back once it has gone. If a token
-  /// lists several servers, each has this long to answer, in turn.
+  /// lists several servers, each in turn has this long to answer, or the token's timeout if that is
+  /// less.
   Duration connect_timeout = std::chrono::seconds{5};
   Duration reconnect_timeout = std::chrono::seconds{60};
 
