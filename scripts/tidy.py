@@ -1,7 +1,7 @@
 """tidy.py BUILD [PATH...] runs clang-tidy on a Ninja build's files, or on those under the paths.
 
 A file that has passed is skipped until it, a header that it includes, its flags or the checks
-change.
+change. Most of the time goes on the headers, so several files of a target are checked as one.
 """
 
 import concurrent.futures
@@ -14,6 +14,7 @@ import subprocess
 import sys
 
 TIDY = "clang-tidy-19"
+FILES_AT_ONCE = 12
 ROOT = pathlib.Path.cwd()
 BUILD = ROOT / sys.argv[1]
 PASSED = (
@@ -62,14 +63,33 @@ def stamp_of(entry: dict[str, str], dependencies: list[str], version: str) -> pa
     return PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
 
 
-def passes(source: str, stamp: pathlib.Path) -> bool:
-    command = [TIDY, "-p", str(BUILD), "--quiet", "--extra-arg=-Wno-unknown-warning-option", source]
+def batches_of(entries: list[dict[str, str]]) -> list[list[str]]:
+    alike: dict[tuple[str, str], list[str]] = {}
+    for entry in entries:
+        flags = entry["command"].split(" -o ")[0]
+        alike.setdefault((flags, checks_of(entry["file"])), []).append(entry["file"])
+    batches = [
+        sources[first : first + FILES_AT_ONCE]
+        for sources in alike.values()
+        for first in range(0, len(sources), FILES_AT_ONCE)
+    ]
+    return sorted(batches, key=len, reverse=True)
+
+
+def passes(sources: list[str], stamps: dict[str, pathlib.Path]) -> bool:
+    *others, last = sources
+    flags = ["-Wno-unknown-warning-option", *(f"-include{source}" for source in others)]
+    command = [TIDY, "-p", str(BUILD), "--quiet", *(f"--extra-arg={flag}" for flag in flags), last]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode == 0:
-        stamp.touch()
-    else:
-        print(result.stdout, result.stderr, flush=True)
-    return result.returncode == 0
+        for source in sources:
+            stamps[source].touch()
+        return True
+    if others:
+        # Their names may only clash with each other's.
+        return all([passes([source], stamps) for source in sources])
+    print(result.stdout, result.stderr, flush=True)
+    return False
 
 
 def main() -> None:
@@ -86,13 +106,15 @@ def main() -> None:
         for entry in entries
         if entry["file"].startswith(wanted)
     }
-    due = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
+    latest = {entry["file"]: entry for entry in entries}
+    due = [latest[source] for source, stamp in stamps.items() if not stamp.exists()]
     print(
         f"clang-tidy: {len(due)} of {len(stamps)} files have changed since they last passed",
         flush=True,
     )
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        sys.exit(0 if all(list(pool.map(passes, due.keys(), due.values()))) else 1)
+        outcomes = list(pool.map(functools.partial(passes, stamps=stamps), batches_of(due)))
+    sys.exit(0 if all(outcomes) else 1)
 
 
 main()

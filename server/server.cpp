@@ -11,8 +11,9 @@ namespace backstep {
 Expected<Server> Server::start(const BackstepGame& game, ServerOptions options) {
   const Expected<BackstepGame> table = read_game_table(&game);
   if (!table) return table.error();
-  const WorkerLaunch in_threads{
-      .find_game = [table](const std::string& /*module*/) { return table; }};
+  const WorkerLaunch in_threads{.find_game = [table = *table](const std::string& /*module*/) {
+    return Expected<BackstepGame>(table);
+  }};
   Expected<std::unique_ptr<ServerCore>> core = ServerCore::start({in_threads}, std::move(options));
   if (!core) return core.error();
   return Server(*std::move(core));

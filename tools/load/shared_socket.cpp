@@ -17,6 +17,12 @@ constexpr std::size_t batch_size = 32;
 constexpr std::size_t max_arrivals = 4096;
 constexpr int buffer_size = 4 << 20;
 
+sockaddr_in name_of(const Address& address) {
+  return {AF_INET, htons(address.port), std::bit_cast<in_addr>(address.ipv4())};
+}
+
+}  // namespace
+
 /// A control message that says which of our addresses a datagram is from, or for.
 struct OwnAddress {
   alignas(cmsghdr) std::array<std::uint8_t, CMSG_SPACE(sizeof(in_pktinfo))> bytes{};
@@ -34,12 +40,6 @@ struct OwnAddress {
     std::memcpy(&bytes[CMSG_LEN(0)], &info, sizeof info);
   }
 };
-
-sockaddr_in name_of(const Address& address) {
-  return {AF_INET, htons(address.port), std::bit_cast<in_addr>(address.ipv4())};
-}
-
-}  // namespace
 
 struct SharedSocket::Batch {
   struct Slot {

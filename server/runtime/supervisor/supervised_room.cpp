@@ -155,8 +155,8 @@ Journal::Stored SupervisedRoom::receipt() const {
   };
 }
 
-void SupervisedRoom::on_stored(MatchId id, const Expected<>& outcome) {
-  if (id != match() || worker_ == nullptr) return;
+void SupervisedRoom::on_stored(MatchId match, const Expected<>& outcome) {
+  if (match != record_.setup.id || worker_ == nullptr) return;
   // From here on the worker may tell a client of the match, and not live to report that.
   if (stage_ == MatchStage::storing && outcome) {
     stage_ = MatchStage::live;

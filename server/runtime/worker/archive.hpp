@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 
 #include <cereal/cereal.hpp>
 
@@ -56,6 +57,16 @@ template <class Number>
   requires std::is_arithmetic_v<Number>
 void load(InputArchive& archive, Number& number) {
   archive.copy(&number, sizeof number);
+}
+
+// cereal's own uses emplace(), which clang refuses for a nested struct with default members.
+template <OwnArchive Archive, class T>
+void serialize(Archive& archive, std::optional<T>& optional) {
+  std::uint8_t has_value = optional ? 1 : 0;
+  archive(has_value);
+  if constexpr (Archive::is_loading::value)
+    optional = has_value != 0 ? std::optional(T{}) : std::nullopt;
+  if (optional) archive(*optional);
 }
 
 template <OwnArchive Archive, class T>

@@ -27,7 +27,7 @@ class NotedCall {
 
   [[nodiscard]] const BackstepGame& game() const { return *watch_.game; }
 
-  void add_input(const std::uint8_t* input) {
+  void add_input(const std::uint8_t* input) const {
     CallNote& note = *watch_.note;
     copy_bytes({input, game().input_size}, MutableBytes(note.inputs).subspan(note.input_bytes));
     note.input_bytes += static_cast<std::uint8_t>(game().input_size);
@@ -40,7 +40,7 @@ class NotedCall {
 
 template <GameCall Call, auto Function, class Result, class... Arguments>
 Result call_noted(Arguments... arguments) {
-  NotedCall noted(Call);
+  const NotedCall noted(Call);
   if constexpr (Call == GameCall::predict_input || Call == GameCall::merge_input ||
                 Call == GameCall::check_input) {
     (noted.add_input(arguments), ...);

@@ -3,11 +3,11 @@
 namespace backstep {
 namespace {
 
-constexpr std::size_t group_size = 8;
+constexpr std::size_t group_bytes = 8;
 constexpr int max_step = 8;
 
 int group_width(std::size_t size, std::size_t start) {
-  return static_cast<int>(std::min(group_size, size - start));
+  return static_cast<int>(std::min(group_bytes, size - start));
 }
 
 void write_change(BitWriter& out, std::uint8_t from, std::uint8_t to) {
@@ -30,11 +30,11 @@ std::uint8_t read_change(BitReader& in, std::uint8_t from) {
 }  // namespace
 
 void write_input_delta(BitWriter& out, Bytes base, Bytes input) {
-  for (std::size_t start = 0; start < input.size(); start += group_size) {
+  for (std::size_t start = 0; start < input.size(); start += group_bytes) {
     const int width = group_width(input.size(), start);
     unsigned mask = 0;
     for (int i = 0; i < width; ++i) mask |= (base[start + i] != input[start + i] ? 1U : 0U) << i;
-    if (input.size() > group_size) {
+    if (input.size() > group_bytes) {
       out.write_flag(mask != 0);
       if (mask == 0) continue;
     }
@@ -47,8 +47,8 @@ void write_input_delta(BitWriter& out, Bytes base, Bytes input) {
 }
 
 void read_input_delta(BitReader& in, MutableBytes input) {
-  for (std::size_t start = 0; start < input.size(); start += group_size) {
-    if (input.size() > group_size && !in.read_flag()) continue;
+  for (std::size_t start = 0; start < input.size(); start += group_bytes) {
+    if (input.size() > group_bytes && !in.read_flag()) continue;
     for (unsigned mask = in.read(group_width(input.size(), start)); mask != 0; mask &= mask - 1) {
       std::uint8_t& byte = input[start + std::countr_zero(mask)];
       byte = read_change(in, byte);

@@ -11,7 +11,7 @@ using Kind = Watchdog::Finding::Kind;
 using Verdict = FaultRecord::Verdict;
 
 struct Watching : ::testing::Test {
-  void begin_call(std::size_t thread, GameCall call, std::uint64_t room) {
+  void begin_call(std::size_t thread, GameCall call, std::uint64_t room) const {
     CallNote& note = vitals->threads[thread];
     note.count += note.is_in_call() ? 2 : 1;
     note.call = call;
