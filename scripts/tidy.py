@@ -87,7 +87,8 @@ def passes(sources: list[str], stamps: dict[str, pathlib.Path]) -> bool:
         return True
     if others:
         # Their names may only clash with each other's.
-        return all([passes([source], stamps) for source in sources])
+        failed = [source for source in sources if not passes([source], stamps)]
+        return not failed
     print(result.stdout, result.stderr, flush=True)
     return False
 

@@ -56,7 +56,13 @@ TEST_F(Capacity, UnderAnAddressSpaceCapLargeRoomsAreRefusedWithoutAnyFlag) {
 
 TEST_F(Capacity, TwelveLargeMatchesThatStartTogetherAreRecordedWholeAndSurviveAKill) {
   constexpr std::size_t count = 12;
-  const Words flags = synthetic(4 << 20) + Words{"--history-bytes", "0", "--memory-limit", "4GiB"};
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  // Two cores cannot play the real size there. The states still add up to one and a half rings.
+  const Words size = synthetic(512 << 10) + Words{"--journal-bytes", "4MiB"};
+#else
+  const Words size = synthetic(4 << 20);
+#endif
+  const Words flags = size + Words{"--history-bytes", "0", "--memory-limit", "4GiB"};
   launch(flags);
   std::deque<Process> bots;
   while (bots.size() < count) {

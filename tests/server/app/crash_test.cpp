@@ -29,7 +29,7 @@ TEST_F(Crash, ARoomSurvivesAKillAsSoonAsItsOpeningIsAnswered) {
   play(player, 3);
   finish_match(player);
   EXPECT_EQ(logged("match_started").at("options"), "map=2");
-  EXPECT_EQ(player.result().value().rank, 9);
+  EXPECT_EQ(player.match_end()->result, serialize(Trial::Result{.rank = 9}));
   kill_server();
 
   serve(trial);
