@@ -80,6 +80,8 @@ def passes(sources: list[str], stamps: dict[str, pathlib.Path]) -> bool:
     *others, last = sources
     flags = ["-Wno-unknown-warning-option", *(f"-include{source}" for source in others)]
     command = [TIDY, "-p", str(BUILD), "--quiet", *(f"--extra-arg={flag}" for flag in flags), last]
+    if others:
+        command.append("--checks=-bugprone-suspicious-include")
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode == 0:
         for source in sources:
