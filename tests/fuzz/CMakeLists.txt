@@ -1,3 +1,6 @@
+# The linter finds these files by their own compile commands.
+set(CMAKE_UNITY_BUILD OFF)
+
 # libFuzzer targets, which only the `fuzz` preset builds. Run them with scripts/fuzz.
 backstep_library(fuzzing fuzz.cpp sampler.cpp)
 target_link_libraries(backstep_fuzzing
