@@ -31,6 +31,7 @@ endfunction()
 
 function(backstep_find_server_libraries)
   set(backstep_missing)
+  backstep_import(hiredis libhiredis-dev hiredis/hiredis.h hiredis)
   backstep_import(prometheus prometheus-cpp-dev prometheus/text_serializer.h prometheus-cpp-core)
 
   find_package(spdlog CONFIG QUIET)

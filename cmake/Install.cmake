@@ -39,8 +39,8 @@ if(BACKSTEP_CLIENT)
 endif()
 if(BACKSTEP_SERVER)
   backstep_install(server server
-    INNER http_client http_server posix server_core server_fleet server_http server_net server_platform
-          server_runtime server_storage server_telemetry server_worker text)
+    INNER http_client http_server posix server_agones server_core server_fleet server_http server_net
+          server_platform server_redis server_runtime server_storage server_telemetry server_worker text)
   install(TARGETS backstep backstep-server COMPONENT programs)
 endif()
 
@@ -70,7 +70,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   if(links_libraries)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsodium-dev, libzstd-dev")
-    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcurl4-openssl-dev, libspdlog-dev, prometheus-cpp-dev")
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcurl4-openssl-dev, libhiredis-dev, libspdlog-dev, prometheus-cpp-dev")
   endif()
   include(CPack)
 endif()

@@ -15,7 +15,8 @@ RUN source scripts/lib.sh && configure release && build release backstep-server 
 FROM debian:bookworm-slim
 RUN apt-get update -qq \
  && apt-get install -y -qq --no-install-recommends \
-      ca-certificates libcurl4 libprometheus-cpp-core1.0 libsodium23 libspdlog1.10 libzstd1 \
+      ca-certificates libcurl4 libhiredis0.14 libprometheus-cpp-core1.0 libsodium23 \
+      libspdlog1.10 libzstd1 \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
  && install -d -o 10001 -g 10001 /data
 COPY --from=build /usr/local/bin/backstep-server /usr/local/bin/

@@ -6,14 +6,15 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   ccache cmake g++ make ninja-build pkg-config
   flatbuffers-compiler libasio-dev libflatbuffers-dev libsodium-dev libzstd-dev
-  libboost-dev libcereal-dev libcli11-dev libcurl4-openssl-dev libspdlog-dev
+  libboost-dev libcereal-dev libcli11-dev libcurl4-openssl-dev libhiredis-dev libspdlog-dev
   libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev rapidjson-dev
 )
 test_packages=(
   libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev mono-mcs mono-runtime openssl python3
+  redis-server
 )
 play_packages=(fonts-dejavu-core libimgui-dev libsdl2-dev)
-bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev)
+bench_packages=(libbenchmark-dev libfixmath-dev libxxhash-dev redis-server)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19)
 
 # CMake's arguments for a build that only has to work: unoptimized, and each library as one file.

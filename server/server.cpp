@@ -59,12 +59,27 @@ Expected<> Server::kick(const std::string& room, PlayerId player) {
 
 Expected<> Server::close_room(const std::string& room) { return core_->rooms().close_room(room); }
 
+Expected<std::string> Server::move_room(const std::string& room, const std::string& to) {
+  const auto moved = std::make_shared<std::promise<Expected<Address>>>();
+  std::future<Expected<Address>> answer = moved->get_future();
+  core_->rooms().move_room(
+      room, to, [moved](Expected<Address> server) { moved->set_value(std::move(server)); });
+  if (answer.wait_for(std::chrono::seconds{90}) != std::future_status::ready)
+    return worker_is_stuck();
+  const Expected<Address> server = answer.get();
+  if (!server) return server.error();
+  return to_string(*server);
+}
+
+Expected<std::vector<ServerInfo>> Server::servers() const { return core_->rooms().servers(); }
+
 Expected<MatchResult> Server::result(std::uint64_t match) const {
-  return core_->results().result(MatchId{match});
+  const Expected<std::string> text = core_->result_service().json(MatchId{match});
+  return text ? parse_result(*text) : text.error();
 }
 
 Expected<ResultPage> Server::results(std::string_view after) {
-  const Expected<ResultStore::Page> texts = core_->results().fetch_after(after);
+  const Expected<ResultStore::Page> texts = core_->result_service().fetch_after(after);
   if (!texts) return texts.error();
   ResultPage page{.next = texts->next};
   for (const std::string& text : texts->results) page.results.push_back(*parse_result(text));

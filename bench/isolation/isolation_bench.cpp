@@ -4,18 +4,14 @@
 #include <algorithm>
 #include <thread>
 
-#include "bench/isolation/busy_server.hpp"
-#include "bench/table.hpp"
+#include "bench/programs/busy_server.hpp"
+#include "bench/programs/spread.hpp"
 #include "tools/harness/wild/wild_player.hpp"
 
 namespace backstep::bench {
 namespace {
 
 using namespace std::chrono_literals;
-using Json = BusyServer::Json;
-using Words = std::vector<std::string>;
-
-constexpr double frame_seconds = 1.0 / 60;
 
 /// A room of one player, which goes wrong as tools/harness/wild/wild.hpp describes.
 struct Misdeed {
@@ -51,21 +47,6 @@ std::vector<Json> play_beside(const std::vector<Misdeed>& misdeeds, const Words&
   BusyServer server(flags);
   for (const Misdeed& misdeed : misdeeds) commit(server, misdeed);
   return server.finish();
-}
-
-/// Prints the median, the 99th percentile and the most of one column, which is in `unit` seconds.
-void print_spread(const std::string& name, std::vector<Json> bots, const std::string& column,
-                  double unit, const Figure& reference) {
-  if (bots.empty()) fail("No bot counts for: " + name);
-  const auto value = [&](const Json& bot) { return bot.at(column).get<double>() * unit; };
-  std::ranges::sort(bots, {}, value);
-  print_row({name + ": median", value(bots[bots.size() / 2])}, reference, seconds);
-  print_row({"  99th percentile", value(bots[bots.size() * 99 / 100])}, reference, seconds);
-  print_row({"  worst", value(bots.back())}, reference, seconds);
-}
-
-void print_pauses(const std::string& name, std::vector<Json> bots, const Figure& reference) {
-  print_spread(name, std::move(bots), "longest_pause_ms", 1e-3, reference);
 }
 
 std::vector<Misdeed> crash_in_each_call() {
@@ -104,8 +85,8 @@ void print_recovery() {
   print_pauses("a step makes others crash", play_beside({{"wild=smash,at=20"}}), after_a_crash);
 
   heading("A healthy player's stalled frames, in all");
-  print_spread("a step takes 50 ms", play_beside({{"wild=crawl,at=20", "room_slow"}}),
-               "stalled_frames", frame_seconds, {"target", 1});
+  print_stalls("a step takes 50 ms", play_beside({{"wild=crawl,at=20", "room_slow"}}),
+               {"target", 1});
 }
 
 void print_cost() {

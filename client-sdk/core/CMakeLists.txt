@@ -6,6 +6,7 @@ backstep_library(client_core
   connection/desync_reporter.cpp
   connection/protocol_client.cpp
   connection/redialing_connection.cpp
+  connection/standby.cpp
   prediction/event_tracker.cpp
   prediction/follower.cpp
   prediction/local_seats.cpp

@@ -192,8 +192,8 @@ Expected<> ClientCore::load_snapshot(const message::Snapshot& packed) {
 void ClientCore::report_progress() {
   if (!state_of_) return protocol_.set_progress(std::nullopt);
   const Timeline& timeline = follower_->predictor().match().timeline();
-  protocol_.set_progress(
-      message::Progress{state_of_->id, state_of_->epoch, timeline.tick(), timeline.digest()});
+  protocol_.set_progress(message::Progress{state_of_->id, state_of_->epoch, timeline.tick(),
+                                           timeline.digest(), follower_->confirmed_end()});
 }
 
 bool ClientCore::predicts() const { return follower_->predictor().max_depth() > 0; }

@@ -1,4 +1,4 @@
-# Servers for Agones to hand out. They need the secret `backstep-key`; see docs/deployment.md.
+# Servers for Agones to hand out. They need store.yaml and two secrets; see docs/deployment.md.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -11,9 +11,9 @@ spec:
       retiring: "true"
   template:
     spec:
-      # Lets `kubectl drain` send SIGTERM, but not the cluster's autoscaler.
+      # On SIGTERM, a server moves its rooms to the others.
       eviction:
-        safe: OnUpgrade
+        safe: Always
       ports:
         # Agones opens a port of the node for it. HTTP stays inside the cluster.
         - name: game
@@ -39,13 +39,16 @@ spec:
               args:
                 - --key-file=/key/server.key
                 - --backend-rooms-only
-                - --drain-time=140 # No match outlives the pod, so let them end.
-                - --delivery-time=20 # Nor does a result.
+                - --drain-time=140 # For the rooms that no other server takes.
+                - --delivery-time=20 # For the last results and files.
                 # - --result-url=https://backend.example/results
                 # - --upload-url=https://s3.example/bucket/backstep
               env:
                 # Agones's sidecar has port 8080 of the pod.
                 - {name: BACKSTEP_HTTP, value: "0.0.0.0:7780"}
+                - name: BACKSTEP_STORE
+                  valueFrom:
+                    secretKeyRef: {name: backstep-store, key: url}
               resources:
                 requests: {cpu: "1", memory: 1536Mi}
                 limits: {memory: 1536Mi}

@@ -59,3 +59,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The socket buffers of {{ $labels.instance }} overflow."
+      - alert: BackstepStoreIsDown
+        expr: backstep_store_up == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the store. Its results wait, and its rooms cannot move."
+      - alert: BackstepStoreIsFull
+        expr: increase(backstep_store_refusals_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The store has no memory for the ticks of {{ $labels.instance }}."
+      - alert: BackstepServerHasVanished
+        expr: sum(increase(backstep_rooms_taken_over_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Rooms have been taken over from a server that crashed, froze or was cut off.
+      - alert: BackstepServerIsAlone
+        expr: backstep_fleet_servers < 2 and backstep_rooms > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "No other server could take the rooms of {{ $labels.instance }}."

@@ -78,6 +78,7 @@ void declare_basics(CLI::App& app, Arguments& arguments) {
   flags.add("--listen", options.listen, "The UDP address; port 0 picks a free one");
   flags.add("--data-dir", options.data_dir, "Where replays, results and desync reports go");
   flags.add("--http", options.http, "Serves health, metrics and rooms at this address");
+  flags.add("--store", options.store, "Joins the fleet that shares this store: redis://HOST:PORT");
   flags.add("--agones-port", options.agones_port, "The REST port of an Agones sidecar")
       ->envname("AGONES_SDK_HTTP_PORT");
   flags.add("--threads", options.threads, "How many workers share each build's rooms");

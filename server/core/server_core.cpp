@@ -88,7 +88,7 @@ ServerCore::~ServerCore() {
 
 Expected<> ServerCore::open(SharedPort port, std::optional<Bucket> bucket) {
   if (auto loaded = builds_.reload(); !loaded) return loaded;
-  Expected<std::vector<RecoveredRoom>> recovered = open_storage(std::move(bucket));
+  Expected<Recovered> recovered = open_storage(std::move(bucket));
   if (!recovered) return recovered.error();
   Expected<Descriptor> socket = port.socket(Listener::worker);
   if (!socket) return socket.error();
@@ -97,19 +97,22 @@ Expected<> ServerCore::open(SharedPort port, std::optional<Bucket> bucket) {
   supervisor_.emplace(config, Supervisor::Parts{builds_, folder_, *journal_, desyncs_, log_},
                       std::move(port), *std::move(socket));
   rooms_.emplace(options_, settings_, builds_, *supervisor_, *journal_);
+  result_service_.emplace(results(), *supervisor_);
   build_service_.emplace(builds_, *supervisor_);
   if (auto bound = bind_http(); !bound) return bound;
 
   std::vector<std::function<void()>> first_jobs;
-  const bool default_room_resumes = std::ranges::any_of(*recovered, [](const RecoveredRoom& one) {
-    return one.checkpoint.room.name == Listener::default_room;
-  });
+  const bool default_room_resumes = std::ranges::any_of(
+      recovered->rooms,
+      [](const RecoveredRoom& one) { return one.checkpoint.room.name == Listener::default_room; });
   if (!options_.saved_game.empty() && !default_room_resumes) {
     Expected<std::function<void()>> opening = plan_saved_game();
     if (!opening) return Error{opening.error().code, "--saved-game: " + opening.error().message};
     first_jobs.push_back(*std::move(opening));
   }
-  for (RecoveredRoom& room : *recovered) first_jobs.push_back(plan_resuming(std::move(room)));
+  for (RecoveredRoom& room : recovered->rooms) first_jobs.push_back(plan_resuming(std::move(room)));
+  for (StrandedRoom& room : recovered->stranded)
+    first_jobs.push_back(plan_setting_aside(std::move(room)));
   builds_.remove_unused_copies();
   log_listening(receive_buffer, config.workers.memory_limit);
 
@@ -126,13 +129,14 @@ Expected<> ServerCore::open(SharedPort port, std::optional<Bucket> bucket) {
   return {};
 }
 
-Expected<std::vector<RecoveredRoom>> ServerCore::open_storage(std::optional<Bucket> bucket) {
+Expected<Recovered> ServerCore::open_storage(std::optional<Bucket> bucket) {
   std::vector<GameRef> hosted;
   for (const BuildRef& build : builds_.list().active) hosted.push_back(build->game);
   const StorageSettings storage{.ring_bytes = options_.journal_bytes,
                                 .retention = retention_of(options_),
                                 .posts_results = !options_.result_url.empty(),
-                                .spectator_delay = options_.spectator_delay};
+                                .spectator_delay = options_.spectator_delay,
+                                .in_fleet = settings_.store.has_value()};
   Expected<Recovered> recovered = recover(folder_, hosted, storage, log_);
   if (!recovered) return recovered.error();
   journal_ = std::move(recovered->journal);
@@ -143,7 +147,7 @@ Expected<std::vector<RecoveredRoom>> ServerCore::open_storage(std::optional<Buck
   journal_thread_.emplace(*journal_, storage.retention, log_, [this] {
     if (poster_) poster_->thread().wake();
   });
-  return std::move(recovered->rooms);
+  return recovered;
 }
 
 void ServerCore::begin_uploads(Bucket bucket) {
@@ -161,7 +165,7 @@ void ServerCore::begin_uploads(Bucket bucket) {
 
 Expected<> ServerCore::bind_http() {
   if (!settings_.http) return {};
-  http_.emplace(HttpApi::Sources{settings_, results(), *rooms_, *build_service_,
+  http_.emplace(HttpApi::Sources{settings_, *result_service_, *rooms_, *build_service_,
                                  [this] { return status(); }, [this] { return metrics(); }});
   const Expected<Address> bound = http_->bind(*settings_.http);
   if (!bound) return bound.error();
@@ -176,6 +180,11 @@ Supervisor::Config ServerCore::configure_supervisor() {
   config.listener.find_outcome = [this](const OutcomeQuery& query) {
     return journal_->store().find_outcome(query);
   };
+  if (config.fleet && uploader_) {
+    config.fleet->awaits_upload = [this](MatchId match) {
+      return uploader_->is_pending(folder_.replay(match));
+    };
+  }
   return config;
 }
 
@@ -206,13 +215,30 @@ std::function<void()> ServerCore::plan_resuming(RecoveredRoom room) {
                 : std::nullopt;
     fit = Error{ErrorCode::incompatible, mismatch.value_or("the server no longer has its build")};
   }
-  return [this, room = std::move(room), builds = std::move(builds), fit] {
-    const Checkpoint& checkpoint = room.checkpoint;
+  const RoomRecord record = room.checkpoint.room;
+  auto resume = [this, game = room.game, checkpoint = std::move(room.checkpoint),
+                 builds = std::move(builds), fit] {
     const Expected<> resumed = fit ? supervisor_->rooms().resume(builds, checkpoint) : fit;
     if (resumed) return;
-    journal_->record(checkpoint.room.name, room.game,
-                     room_event::MatchSetAside{checkpoint.room.setup.id, checkpoint.last_tick(),
-                                               resumed.error()});
+    supervisor_->recorder().record(
+        checkpoint.room.name, game,
+        room_event::MatchSetAside{checkpoint.room.setup.id, checkpoint.last_tick(),
+                                  resumed.error()});
+  };
+  return once_confirmed(record, room.game, std::move(resume));
+}
+
+std::function<void()> ServerCore::plan_setting_aside(StrandedRoom room) {
+  return once_confirmed(room.room, room.game, [this, room] {
+    supervisor_->recorder().record(room.room.name, room.game, room.aside);
+  });
+}
+
+std::function<void()> ServerCore::once_confirmed(RoomRecord room, GameRef game,
+                                                 std::function<void()> job) {
+  if (!settings_.store) return job;
+  return [this, room = std::move(room), game = std::move(game), job = std::move(job)] {
+    supervisor_->fleet().replicator().recover(room, game, job);
   };
 }
 
@@ -243,6 +269,7 @@ Expected<ServerStatus> ServerCore::status() {
   if (!storable) status.storage_problem = storable.error().message;
   if (poster_) status.unposted_results = results().unposted_count();
   status.pending_uploads = pending_uploads();
+  if (metrics->fleet) status.waiting_results = metrics->fleet->waiting_results;
   return status;
 }
 
@@ -267,6 +294,7 @@ void ServerCore::stop(const std::function<bool()>& hurry) {
   desyncs_.finish();
   await_delivery(hurried);
 
+  supervisor_->leave_fleet();
   agones_.reset();
   http_.reset();
   supervisor_->stop();
@@ -289,12 +317,21 @@ void ServerCore::drain(const std::function<bool()>& hurry) {
   log_.write(Severity::info, "draining", {{"seconds", in_seconds(options_.drain_time)}});
 
   for (Instant played_at = steady_now(); !hurry();) {
-    const Expected<ServerStatus> left = status();
+    const Expected<SupervisorMetrics> left = supervisor_->metrics();
     const Instant now = steady_now();
-    if (!left || left->rooms_in_play > 0) played_at = now;
+    if (!left || left->rooms_in_play > 0 || (left->fleet && left->fleet->moving > 0))
+      played_at = now;
     if ((left && left->rooms == 0) || now >= std::min(deadline, played_at + closing_time)) return;
     std::this_thread::sleep_for(poll_interval);
   }
+}
+
+bool ServerCore::is_fleet_served() {
+  if (!settings_.store) return true;
+  const Expected<SupervisorMetrics> metrics = supervisor_->metrics();
+  if (!metrics) return false;
+  const FleetMetrics& fleet = *metrics->fleet;
+  return fleet.waiting_results == 0 && (fleet.ended == 0 || !fleet.is_store_up);
 }
 
 void ServerCore::await_delivery(const std::function<bool()>& hurry) {
@@ -304,7 +341,8 @@ void ServerCore::await_delivery(const std::function<bool()>& hurry) {
   if (poster_) poster_->thread().hurry();
   if (uploader_) uploader_->thread().hurry();
   const auto is_delivered = [&] {
-    return *is_stored && !results().awaits_delivery() && pending_uploads() == 0;
+    return is_fleet_served() && *is_stored && !results().awaits_delivery() &&
+           pending_uploads() == 0;
   };
   while (!hurry() && steady_now() < deadline && !is_delivered()) {
     std::this_thread::sleep_for(poll_interval);

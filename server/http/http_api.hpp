@@ -5,6 +5,7 @@
 #include <backstep/server.hpp>
 
 #include "server/runtime/build_service.hpp"
+#include "server/runtime/result_service.hpp"
 #include "server/runtime/room_service.hpp"
 
 namespace backstep {
@@ -15,7 +16,7 @@ class HttpApi {
   /// What it answers from. All of it must outlive it.
   struct Sources {
     const Settings& settings;
-    ResultStore& results;
+    ResultService& results;
     RoomService& rooms;
     BuildService& builds;
     std::function<Expected<ServerStatus>()> status;

@@ -177,6 +177,11 @@ Expected<PlayerId> parse_kick_request(const std::string& body) {
   return parse(body, [](const Json& json) { return Members(json, kick_request_members).player(); });
 }
 
+Expected<std::string> parse_move_request(const std::string& body) {
+  return parse(body.empty() ? "{}" : body,
+               [](const Json& json) { return Members(json, move_request_members).text("to"); });
+}
+
 std::string json_text(const std::string& room, const OpenedRoom& opened) {
   Json tokens = Json::array();
   for (const auto& [player, token] : opened.invitations) {
@@ -237,6 +242,15 @@ std::string json_text(const ResultStore::Page& page) {
   json.end_object();
   return json.text() + '\n';
 }
+
+std::string json_text(const std::vector<ServerInfo>& servers) {
+  Json list = Json::array();
+  for (const auto& [addresses, rooms, is_open] : servers)
+    list.push_back({{"addresses", addresses}, {"rooms", rooms}, {"open", is_open}});
+  return text_of({{"servers", std::move(list)}});
+}
+
+std::string moved_json_text(const Address& server) { return text_of({{"to", to_string(server)}}); }
 
 std::string token_json_text(Bytes token) { return text_of({{"token", base64_text(token)}}); }
 

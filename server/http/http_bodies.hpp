@@ -22,6 +22,7 @@ inline constexpr std::array roster_place_members{"player", "seat", "trusted"};
 inline constexpr std::array token_request_members{"room",     "player",        "seat",    "seats",
                                                   "spectate", "token_seconds", "trusted", "match"};
 inline constexpr std::array kick_request_members{"player"};
+inline constexpr std::array move_request_members{"to"};
 
 /// The arguments of Server::make_token().
 struct TokenOrder {
@@ -34,11 +35,15 @@ std::optional<std::uint64_t> parse_match_id(std::string_view text);
 Expected<RoomRequest> parse_room_request(const std::string& body);
 Expected<TokenOrder> parse_token_request(const std::string& body);
 Expected<PlayerId> parse_kick_request(const std::string& body);
+/// Its `to`, which is empty if it has none, or there is no body.
+Expected<std::string> parse_move_request(const std::string& body);
 
 std::string json_text(const std::string& room, const OpenedRoom& opened);
 std::string json_text(const std::vector<RoomInfo>& rooms);
 std::string json_text(const BuildReport& builds);
 std::string json_text(const ResultStore::Page& page);
+std::string json_text(const std::vector<ServerInfo>& servers);
+std::string moved_json_text(const Address& server);
 std::string token_json_text(Bytes token);
 
 /// A response whose JSON has the one member `error`.

@@ -65,6 +65,20 @@ HttpResponse kick(const Call& call) {
   return done(call.sources.rooms.kick(call.argument, *player));
 }
 
+void move_room(const Call& call, const HttpResponder& respond) {
+  const Expected<std::string> to = parse_move_request(call.request.body);
+  if (!to) return respond(failure(to.error()));
+  call.sources.rooms.move_room(call.argument, *to, [respond](const Expected<Address>& server) {
+    respond(server ? HttpResponse{.body = moved_json_text(*server)} : failure(server.error()));
+  });
+}
+
+HttpResponse list_servers(const Call& call) {
+  const Expected<std::vector<ServerInfo>> servers = call.sources.rooms.servers();
+  if (!servers) return failure(servers.error());
+  return {.body = json_text(*servers)};
+}
+
 HttpResponse issue_token(const Call& call) {
   const Expected<TokenOrder> asked = parse_token_request(call.request.body);
   if (!asked) return failure(asked.error());
@@ -115,6 +129,8 @@ constexpr std::array routes{
     Route{"DELETE", "/rooms/{name}", backend, reply<close_room>},
     Route{"POST", "/rooms/{name}/commands", backend, reply<send_command>},
     Route{"POST", "/rooms/{name}/kick", backend, reply<kick>},
+    Route{"POST", "/rooms/{name}/move", backend, move_room},
+    Route{"GET", "/servers", backend, reply<list_servers>},
     Route{"POST", "/tokens", backend, reply<issue_token>},
     Route{"GET", "/builds", backend, reply<list_builds>},
     Route{"POST", "/builds/reload", backend, reload_builds},

@@ -17,13 +17,23 @@ Uploader::Uploader(Bucket bucket, const DataFolder& folder, EventLog& log)
       thread_("backstep-upload", std::bind_front(&Uploader::take_turn, this)) {}
 
 void Uploader::add(const Path& file) {
-  if (pending_ >= max_pending || !folder_->awaits_upload(file)) return;
-  ++pending_;
+  if (!folder_->awaits_upload(file)) return;
   {
     const std::scoped_lock lock(mutex_);
+    if (pending_.size() >= max_pending || !pending_.insert(file).second) return;
     added_.push_back(file);
   }
   thread_.wake();
+}
+
+std::size_t Uploader::pending() const {
+  const std::scoped_lock lock(mutex_);
+  return pending_.size();
+}
+
+bool Uploader::is_pending(const Path& file) const {
+  const std::scoped_lock lock(mutex_);
+  return pending_.contains(file);
 }
 
 Instant Uploader::take_turn(HttpClient& client, bool is_hurried) {
@@ -34,7 +44,8 @@ Instant Uploader::take_turn(HttpClient& client, bool is_hurried) {
   if (is_hurried) queue_.hurry();
   if (auto attempt = queue_.take(steady_now())) {
     if (upload(client, attempt->item)) {
-      --pending_;
+      const std::scoped_lock lock(mutex_);
+      pending_.erase(attempt->item);
     } else {
       queue_.failed(*std::move(attempt), steady_now());
     }

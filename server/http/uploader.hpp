@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "server/http/bucket.hpp"
 #include "server/http/sender_thread.hpp"
 #include "server/storage/data_folder.hpp"
@@ -20,7 +22,8 @@ class Uploader {
 
   /// The file will not change any more. It is passed over if it has been uploaded.
   void add(const Path& file);
-  [[nodiscard]] std::size_t pending() const { return pending_; }
+  [[nodiscard]] std::size_t pending() const;
+  [[nodiscard]] bool is_pending(const Path& file) const;
   SenderThread& thread() { return thread_; }
 
  private:
@@ -31,8 +34,8 @@ class Uploader {
   Bucket bucket_;
   const DataFolder* folder_;
   EventLog* log_;
-  std::atomic<std::size_t> pending_ = 0;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::set<Path> pending_;
   std::vector<Path> added_;
   RetryQueue<Path> queue_;
   SenderThread thread_;

@@ -14,8 +14,8 @@ constexpr std::chrono::seconds max_token_lifetime = std::chrono::years{100};
 
 }  // namespace
 
-Expected<Buffer> issue_token(const Key& key, const TokenRequest& request,
-                             std::optional<RoomId> own_room) {
+Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId room,
+                             std::size_t first_server_addresses) {
   if (request.lifetime.count() < 0 || request.lifetime > max_token_lifetime) {
     return Error{ErrorCode::invalid_argument, "a token's lifetime is from 0 s to 100 years"};
   }
@@ -26,10 +26,10 @@ Expected<Buffer> issue_token(const Key& key, const TokenRequest& request,
                          .seat_count = request.seats,
                          .role = request.spectate ? Ticket::Role::spectator : Ticket::Role::player,
                          .options = request.match_options,
-                         .room_id = own_room.value_or(RoomId{})},
+                         .room_id = room},
               .created = unix_now(),
               .trusted = request.trusted,
-              .is_one_server = own_room.has_value()};
+              .first_server_addresses = static_cast<std::uint8_t>(first_server_addresses)};
   grant.expires = grant.created + request.lifetime.count();
   for (const std::string& text : request.servers) {
     const Expected<Address> server = parse_address(text, "the server");
@@ -40,6 +40,11 @@ Expected<Buffer> issue_token(const Key& key, const TokenRequest& request,
     grant.servers.push_back(*server);
   }
   return mint_token(grant, key, system_entropy());
+}
+
+std::uint64_t derive_fleet_id(const Key& key, std::uint64_t protocol_id) {
+  const Key derived = derive_key(key, bytes_of("backstep fleet " + std::to_string(protocol_id)));
+  return ByteReader{derived}.get<std::uint64_t>();
 }
 
 std::string derive_http_secret(const Key& key) {

@@ -9,10 +9,13 @@
 
 namespace backstep {
 
-/// With `own_room`, a server issues it for its own addresses. That is then the opening that the
-/// token is for, or zero for any.
-Expected<Buffer> issue_token(const Key& key, const TokenRequest& request,
-                             std::optional<RoomId> own_room = {});
+/// `room` is the opening that the token is for, or zero for any. The second number is as in a
+/// Token.
+Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId room = {},
+                             std::size_t first_server_addresses = 1);
+
+/// The same for all servers that take each other's tokens, and no secret.
+std::uint64_t derive_fleet_id(const Key& key, std::uint64_t protocol_id);
 
 /// The bearer token of the HTTP interface.
 std::string derive_http_secret(const Key& key);

@@ -9,6 +9,7 @@ namespace backstep {
 class RoomService {
  public:
   using Opened = std::function<void(Expected<OpenedRoom>)>;
+  using Moved = Departures::Moved;
 
   /// The references must outlive it.
   RoomService(const ServerOptions& options, const Settings& settings, const BuildCatalog& builds,
@@ -32,18 +33,26 @@ class RoomService {
   Expected<> send_command(const std::string& room, Buffer command);
   Expected<> kick(const std::string& room, PlayerId player);
   Expected<> close_room(const std::string& room);
+  /// Returns at once. It calls `done` as create_room() does.
+  void move_room(const std::string& room, const std::string& to, const Moved& done);
+  [[nodiscard]] Expected<std::vector<ServerInfo>> servers() const;
 
  private:
   Expected<> begin_opening(RoomRequest request, const Opened& done);
+  /// Refuses a name that a room has on another server, as far as the store can say.
+  [[nodiscard]] Expected<> check_name_in_fleet(const std::string& name) const;
   [[nodiscard]] Expected<std::vector<OpenedRoom::Invitation>> invite(const RoomRequest& request,
                                                                      RoomId room) const;
   /// Zero if a token for that name is to be good for any opening.
   [[nodiscard]] Expected<RoomId> opening_of(const std::string& name) const;
   [[nodiscard]] Expected<RoomId> opening_of(const std::string& name, MatchId match) const;
-  [[nodiscard]] Expected<Buffer> issue(TokenRequest request, RoomId room) const;
-  Expected<> act(const std::string& name, order::Action action);
+  /// What a token for the room lists: this server, and then a few others of its fleet.
+  [[nodiscard]] std::vector<std::string> servers_for(RoomId room) const;
+  [[nodiscard]] Expected<Buffer> issue(TokenRequest request, RoomId room,
+                                       std::vector<std::string> servers) const;
+  Expected<> act(const std::string& name, RoomAction action);
   /// The same, and then gives the disk a moment to store what has changed.
-  Expected<> change_room(const std::string& name, order::Action action);
+  Expected<> change_room(const std::string& name, RoomAction action);
 
   const ServerOptions* options_;
   const Settings* settings_;

@@ -3,12 +3,16 @@
 #include <initializer_list>
 
 #include "server/platform/memory.hpp"
+#include "server/runtime/credentials.hpp"
 #include "text/values.hpp"
 
 namespace backstep {
 namespace {
 
 using namespace std::chrono_literals;
+
+/// Long enough for clients to have come for their room, and for a server to be restarted.
+constexpr Duration least_orphan_time = 5s;
 
 struct Range {
   const char* flag;
@@ -63,6 +67,11 @@ Expected<> check_exposure(const Settings& settings, const ServerOptions& options
                  "no token can name " + options.listen +
                      ": --advertise the address at which clients reach this server"};
   }
+  if (settings.store && settings.advertised.empty() && settings.listen.is_unspecified()) {
+    return Error{ErrorCode::invalid_argument,
+                 "a fleet cannot send clients to " + options.listen +
+                     ": --advertise the address at which they reach this server"};
+  }
   for (const Address& address : settings.advertised) {
     if (address.port != 0 && !address.is_unspecified()) continue;
     return Error{ErrorCode::invalid_argument,
@@ -100,6 +109,11 @@ Expected<Settings> Settings::from(const ServerOptions& options) {
     if (!key) return key.error();
     settings.key = *key;
   }
+  if (!options.store.empty()) {
+    Expected<StoreUrl> store = StoreUrl::parse(options.store);
+    if (!store) return store.error();
+    settings.store = *std::move(store);
+  }
   if (auto checked = check_exposure(settings, options); !checked) return checked.error();
   return settings;
 }
@@ -114,16 +128,25 @@ RoomSettings room_settings(const ServerOptions& options) {
 }
 
 Supervisor::Config supervisor_config(const ServerOptions& options, const Settings& settings) {
-  return {.admission = {settings.key, options.protocol_id, settings.advertised, settings.has_key()},
-          .listener = {.tokens_open_rooms = !options.backend_rooms_only,
-                       .max_rooms = options.max_rooms,
-                       .max_connections = options.max_connections},
-          .workers = {.rooms = room_settings(options),
-                      .batch_window = options.batch_window,
-                      .workers_per_build = options.threads,
-                      .memory_limit = memory_limit_of(options)},
-          .default_options = options.match_options,
-          .handshakes_per_second = options.max_handshakes_per_second};
+  Supervisor::Config config{
+      .admission = {settings.key, options.protocol_id, settings.advertised, settings.has_key()},
+      .listener = {.tokens_open_rooms = !options.backend_rooms_only,
+                   .max_rooms = options.max_rooms,
+                   .max_connections = options.max_connections},
+      .workers = {.rooms = room_settings(options),
+                  .batch_window = options.batch_window,
+                  .workers_per_build = options.threads,
+                  .memory_limit = memory_limit_of(options)},
+      .default_options = options.match_options,
+      .handshakes_per_second = options.max_handshakes_per_second};
+  if (settings.store) {
+    config.fleet = {.store = *settings.store,
+                    .fleet = derive_fleet_id(settings.key, options.protocol_id),
+                    .addresses = settings.advertised,
+                    .orphan_time = std::max(options.seat_grace, least_orphan_time),
+                    .memory_limit = config.workers.memory_limit};
+  }
+  return config;
 }
 
 }  // namespace backstep

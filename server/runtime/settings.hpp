@@ -12,6 +12,7 @@ struct Settings {
   std::optional<Address> http;
   std::vector<Address> advertised;  ///< Empty if `listen` is to be, once it is bound.
   Key key = development_key;
+  std::optional<StoreUrl> store;
 
   static Expected<Settings> from(const ServerOptions& options);
 

@@ -32,6 +32,10 @@ class DataFolder {
   [[nodiscard]] Path log() const { return journal() / "log"; }
   [[nodiscard]] Path result_index() const { return journal() / "results"; }
   [[nodiscard]] Path replay(MatchId match) const { return replays() / (name(match) + ".replay"); }
+  /// What was recorded here of a match that has left, if the next server lacks some of it.
+  [[nodiscard]] Path replay_part(MatchId match, std::uint32_t term) const {
+    return replays() / (name(match) + "-" + std::to_string(term) + ".replay");
+  }
   [[nodiscard]] Path result(MatchId match) const { return results() / (name(match) + ".json"); }
   [[nodiscard]] Path report(MatchId match, Tick tick, PlayerId player) const {
     return reports() / (name(match) + "-" + std::to_string(tick.number) + "-" +

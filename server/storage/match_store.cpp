@@ -10,10 +10,6 @@ namespace {
 /// What the log keeps free for each unfinished match, for its record to become a result.
 constexpr std::size_t result_reserve = 16 << 10;
 
-bool was_set_aside(const MatchResult& result) {
-  return result.end.reason == EndReason::stopped && !result.failure.empty();
-}
-
 KeyValueLog::Key key_of(MatchId match) {
   return {KeyValueLog::Space::unfinished_matches, std::uint64_t(match)};
 }
@@ -28,13 +24,6 @@ void note_error(MatchStore::Flushed& flushed, const DiskResult<>& outcome) {
 
 Error cannot_store(const std::string& why) {
   return {ErrorCode::room_full, "the server cannot store another match: " + why};
-}
-
-std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants) {
-  std::vector<MatchResult::Player> players;
-  players.reserve(participants.size());
-  for (const auto& [player, seat, joined] : participants) players.push_back({player, seat, joined});
-  return players;
 }
 
 Expected<std::unique_ptr<MatchStore>> MatchStore::open(const DataFolder& folder, EventLog& log,
@@ -91,6 +80,29 @@ void MatchStore::discard(MatchId match) {
   unsettled_.erase(match);
 }
 
+void MatchStore::import(UnfinishedMatch match, Buffer replay) {
+  const MatchId id = match.room.setup.id;
+  if (const Expected<ReplayFile> file = ReplayFile::from_bytes(replay)) {
+    replays_.insert_or_assign(id, ReplayWriter::copy(*folder_, *file, std::move(replay)));
+    has_new_names_ = true;
+    imports_.insert(id);
+  }
+  put(std::move(match));
+}
+
+void MatchStore::release(MatchId match, bool keeps_replay) {
+  const auto replay = replays_.find(match);
+  if (keeps_replay && replay != replays_.end() && unfinished_.contains(match)) {
+    const Path part = folder_->replay_part(match, unfinished_.at(match).room.setup.term);
+    static_cast<void>(replay->second.write());  // What the disk has taken is still worth having.
+    if (folder_->disk().rename(folder_->replay(match), part)) {
+      events_->write_limited(Severity::warning, "replay_split",
+                             {{"match", DataFolder::name(match)}, {"part", part.string()}});
+    }
+  }
+  discard(match);
+}
+
 void MatchStore::update(RoomRecord room) {
   const auto found = unfinished_.find(room.setup.id);
   if (found == unfinished_.end()) return;
@@ -112,15 +124,13 @@ void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
   const auto found = unfinished_.find(match);
   if (found == unfinished_.end()) return;
   const RoomRecord& room = found->second.room;
-  MatchResult result{
-      .match = std::uint64_t(match), .room = room.name, .players = players_of(room.participants)};
+  MatchResult result = set_aside_result(room, tick, why);
   if (const auto replay = replays_.find(match);
       replay != replays_.end() && replay->second.earlier_end()) {
     result.end = *replay->second.earlier_end();
+    result.failure.clear();
     return store_result(result, {match});
   }
-  result.end = {.tick = tick, .reason = EndReason::stopped};
-  result.failure = "set aside: " + why;
   store_result(result, {.match = match,
                         .set_aside = {{"room", room.name},
                                       {"match", DataFolder::name(match)},
@@ -128,12 +138,25 @@ void MatchStore::set_aside(MatchId match, Tick tick, const std::string& why) {
                                       {"replay", folder_->replay(match).string()}}});
 }
 
+void MatchStore::end_as(std::string text) {
+  const MatchResult result = *parse_result(text);
+  Ending ending{MatchId{result.match}};
+  if (!was_set_aside(result)) ending.end = result.end;
+  store_text(std::move(text), std::move(ending));
+}
+
 void MatchStore::store_result(MatchResult result, Ending ending) {
+  const auto match = unfinished_.find(ending.match);
+  if (match == unfinished_.end()) return;
+  result.replay_url = folder_->url_of(folder_->replay(ending.match));
+  store_text(result_json(result, *match->second.game), std::move(ending));
+}
+
+void MatchStore::store_text(std::string text, Ending ending) {
   const auto match = unfinished_.extract(ending.match);
   if (!match) return;
   log_.erase(key_of(ending.match));
-  result.replay_url = folder_->url_of(folder_->replay(ending.match));
-  results_.add(ending.match, match.mapped().room.id, result_json(result, *match.mapped().game));
+  results_.add(ending.match, match.mapped().room.id, std::move(text));
   endings_.push_back(std::move(ending));
 }
 
@@ -147,7 +170,8 @@ void MatchStore::add(const RingEntry& entry) {
 MatchStore::Flushed MatchStore::flush(Scope scope) {
   Flushed flushed;
   // A replay's ticks go before its result, so that the two agree after a power cut.
-  std::set<MatchId> due = openings_;
+  std::set<MatchId> due = std::exchange(imports_, {});
+  due.insert(openings_.begin(), openings_.end());
   for (const Ending& ending : endings_) due.insert(ending.match);
   if (scope == Scope::all) {
     for (const auto& [match, replay] : replays_) due.insert(match);

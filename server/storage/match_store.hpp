@@ -18,9 +18,6 @@ namespace backstep {
 /// The refusal of a new match for want of a disk.
 Error cannot_store(const std::string& why);
 
-/// As a result lists them.
-std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants);
-
 /// The matches of a data folder. Each is either unfinished, with a record in the log, or has a
 /// result; and one commit takes it from the first to the second. That is why each has exactly one.
 ///
@@ -57,6 +54,13 @@ class MatchStore {
   /// Ends a match that cannot go on, as `stopped` unless its replay has an end, and leaves that as
   /// it is.
   void set_aside(MatchId match, Tick tick, const std::string& why);
+
+  /// Takes a match over from another server, with its replay so far unless that is empty.
+  void import(UnfinishedMatch match, Buffer replay);
+  /// Ends an unfinished match with the text of a result that the fleet has, and that parses.
+  void end_as(std::string text);
+  /// Forgets a match that has gone to another server. Its replay is deleted, or renamed.
+  void release(MatchId match, bool keeps_replay);
 
   void add(const RingEntry& entry);
   Flushed flush(Scope scope);
@@ -115,6 +119,7 @@ class MatchStore {
 
   MatchStore(const DataFolder& folder, EventLog& log, KeyValueLog rooms, bool posts_results);
   void store_result(MatchResult result, Ending ending);
+  void store_text(std::string text, Ending ending);
   void write_replays(const std::set<MatchId>& matches, Flushed& flushed);
   DiskResult<> commit_log();
   void give_up_on_lost_replays();
@@ -131,6 +136,7 @@ class MatchStore {
   std::map<MatchId, ReplayWriter> replays_;
 
   std::set<MatchId> openings_;            ///< Since the last flush.
+  std::set<MatchId> imports_;             ///< The same.
   std::vector<Ending> endings_;           ///< Since the last commit.
   std::set<MatchId> still_recording_;     ///< Of those that have ended.
   std::map<MatchId, DiskError> failing_;  ///< The replays that the disk refuses.

@@ -5,6 +5,7 @@
 #include <backstep/math/fnv.hpp>
 
 #include "base/byte_io.hpp"
+#include "server/storage/results/results.hpp"
 #include "sim/match/timeline.hpp"
 
 namespace backstep {

@@ -48,17 +48,28 @@ void begin_epochs(MatchStore& store, const DataFolder& folder, bool ring_is_comp
     const Expected<ReplayFile> file = open_replay(folder, id);
     ReplayWriter* const replay = store.reopen_replay(id);
     if (!file || replay == nullptr) continue;
-    std::uint32_t& epoch = match.room.setup.epoch;
-    epoch = std::max(epoch, file->header().setup.epoch);
-    if (!ring_is_complete || match.lost_ticks || file->damage() || replay->in_gap()) ++epoch;
-    if (epoch != file->header().setup.epoch) replay->begin_epoch(epoch);
+    MatchSetup& setup = match.room.setup;
+    setup.epoch = std::max(setup.epoch, file->header().setup.epoch);
+    if (!ring_is_complete || match.lost_ticks || file->damage() || replay->in_gap())
+      setup.begin_epoch();
+    if (setup.epoch != file->header().setup.epoch) replay->begin_epoch(setup.epoch);
     match.lost_ticks = false;
     store.put(std::move(match));
   }
 }
 
-/// The newest snapshot that leads, by ticks alone, through the last one and all that spectators
-/// have yet to see; and those ticks.
+/// Notes that a server whose workers were threads died in the match's game code. Fails if it did so
+/// a moment of play ago too.
+Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick) {
+  const std::int64_t probation_ticks = probation.count() * match.game->identity.tick_rate;
+  const std::optional<Tick> before = std::exchange(match.crashed_at, tick);
+  store.put(std::move(match));
+  if (!before || tick - *before >= probation_ticks) return {};
+  return Error{ErrorCode::game_failed, "it crashed the server again on resuming"};
+}
+
+}  // namespace
+
 Expected<Checkpoint> read_checkpoint(RoomRecord room, ReplayFile& file, std::int64_t hidden_ticks) {
   const Tick wanted = file.last_tick() - std::max<std::int64_t>(hidden_ticks, 1);
   std::size_t first = file.chapters().size() - 1;
@@ -78,18 +89,6 @@ Expected<Checkpoint> read_checkpoint(RoomRecord room, ReplayFile& file, std::int
   return checkpoint;
 }
 
-/// Notes that a server whose workers were threads died in the match's game code. Fails if it did so
-/// a moment of play ago too.
-Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick) {
-  const std::int64_t probation_ticks = probation.count() * match.game->identity.tick_rate;
-  const std::optional<Tick> before = std::exchange(match.crashed_at, tick);
-  store.put(std::move(match));
-  if (!before || tick - *before >= probation_ticks) return {};
-  return Error{ErrorCode::game_failed, "it crashed the server again on resuming"};
-}
-
-}  // namespace
-
 Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> hosted,
                             const StorageSettings& settings, EventLog& log) {
   auto opened = MatchStore::open(folder, log, settings.posts_results);
@@ -98,6 +97,7 @@ Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> h
   RingContents left = RingFile::salvage(folder.disk(), folder.ring(), folder.other_rings());
   migrate_from_version_1(folder, hosted, store, left);
   for (const auto& [id, match] : store.unfinished()) store.reopen_replay(id);
+  if (settings.in_fleet) store.results().leave_polling_to_the_fleet();
   prune(store, settings.retention, log);  // Before anything that needs space.
 
   left.complete &= absorb(store, left.buffers);
@@ -131,6 +131,8 @@ Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> h
         fit ? read_checkpoint(match.room, *file, hidden_ticks) : fit.error();
     if (checkpoint) {
       recovered.rooms.push_back({match.game, *std::move(checkpoint)});
+    } else if (settings.in_fleet && !(file && file->end())) {
+      recovered.stranded.push_back({match.game, match.room, {id, last, checkpoint.error()}});
     } else {
       store.set_aside(id, last, checkpoint.error().message);
     }

@@ -19,6 +19,14 @@ ReplayWriter ReplayWriter::reopen(const DataFolder& folder, const ReplayFile& fi
   return writer;
 }
 
+ReplayWriter ReplayWriter::copy(const DataFolder& folder, const ReplayFile& file, Buffer bytes) {
+  ReplayWriter writer = reopen(folder, file);
+  writer.synced_.size = 0;
+  writer.written_.reset();
+  writer.pending_ = std::move(bytes);
+  return writer;
+}
+
 void ReplayWriter::add(const RingEntry& entry) {
   if (ended_ || entry.kind == RingEntry::Kind::interim_snapshot) return;
   if (entry.kind == RingEntry::Kind::tick) {

@@ -18,6 +18,8 @@ class ReplayWriter {
   static ReplayWriter begin(const DataFolder& folder, const ReplayHeader& header, Bytes snapshot);
   /// Goes on with what an earlier run wrote.
   static ReplayWriter reopen(const DataFolder& folder, const ReplayFile& file);
+  /// Writes a replay anew, and goes on with it. `file` reads all of `bytes`.
+  static ReplayWriter copy(const DataFolder& folder, const ReplayFile& file, Buffer bytes);
 
   void add(const RingEntry& entry);
   void begin_epoch(std::uint32_t epoch);

@@ -40,7 +40,7 @@ Buffer encode(const UnfinishedMatch& match) {
                              std::uint64_t(setup.id), setup.epoch, setup.seed, options, roster,
                              setup.data_fingerprint, claims, room.last_login, bans, participants,
                              hold.tick.number, hold.left.count(), match.lost_ticks,
-                             match.crashed_at.value_or(Tick{-1}).number, build));
+                             match.crashed_at.value_or(Tick{-1}).number, build, setup.term));
 }
 
 std::optional<UnfinishedMatch> decode_unfinished_match(const Buffer& bytes) {
@@ -59,7 +59,8 @@ std::optional<UnfinishedMatch> decode_unfinished_match(const Buffer& bytes) {
                             .seed = stored->seed(),
                             .options = stored->options()->str(),
                             .roster = *std::move(roster),
-                            .data_fingerprint = stored->data_fingerprint()},
+                            .data_fingerprint = stored->data_fingerprint(),
+                            .term = stored->term()},
                   .last_login = stored->last_login(),
                   .build = flatbuffers::GetString(stored->build())};
   for (const fb::SeatClaim* const claim : *stored->claims()) {

@@ -114,6 +114,19 @@ void add_traffic(Page& page, const SupervisorMetrics& server) {
                             server.workers.host.drops.counts);
 }
 
+void add_fleet(Page& page, const FleetMetrics& fleet) {
+  page.gauge("store_up", "Whether the fleet's store answers.", fleet.is_store_up ? 1 : 0);
+  page.counter("store_sent_bytes_total", "Keys and values sent to the store.", fleet.sent_bytes);
+  page.counter("store_refusals_total", "Writes that the store had no memory for.", fleet.refusals);
+  page.gauge("fleet_servers", "Servers of the fleet, as this one last saw it.", fleet.servers);
+  page.gauge("results_waiting", "Results that wait for the store.", fleet.waiting_results);
+  page.counter("rooms_moved_total", "Rooms handed to another server.", fleet.moved);
+  page.counter("moves_failed_total", "Moves that came to nothing.", fleet.failed_moves);
+  page.counter("rooms_taken_over_total", "Rooms taken over from a server that had vanished.",
+               fleet.taken_over);
+  page.counter("rooms_fenced_total", "Rooms that turned out to be another server's.", fleet.fenced);
+}
+
 }  // namespace
 
 std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& journal,
@@ -122,6 +135,7 @@ std::string metrics_text(const SupervisorMetrics& server, const JournalMetrics& 
   add_play(page, server);
   add_workers(page, server);
   add_traffic(page, server);
+  if (server.fleet) add_fleet(page, *server.fleet);
   page.gauge("journal_lag_seconds", "Time since everything was last on the disk.",
              in_seconds(journal.lag));
   page.gauge("journal_backlog_bytes", "What waits in the rings for the disk.",

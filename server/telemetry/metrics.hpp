@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "server/telemetry/log.hpp"
@@ -17,6 +18,20 @@ struct RoomMetrics {
   std::uint64_t isolated = 0;
 };
 
+struct FleetMetrics {
+  bool is_store_up = false;
+  std::size_t servers = 0;  ///< With this one.
+  std::size_t moving = 0;
+  std::size_t waiting_results = 0;  ///< For the store.
+  std::size_t ended = 0;            ///< Matches whose copy in the store is yet to be deleted.
+  std::uint64_t moved = 0;
+  std::uint64_t failed_moves = 0;
+  std::uint64_t taken_over = 0;
+  std::uint64_t fenced = 0;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t refusals = 0;  ///< Of a store that is full.
+};
+
 struct SupervisorMetrics {
   WorkerMetrics workers;  ///< Summed over all that have run, and the listener.
   RoomMetrics events;
@@ -28,6 +43,7 @@ struct SupervisorMetrics {
   std::size_t connections = 0;
   std::size_t memory_reserved = 0;
   std::size_t memory_limit = 0;
+  std::optional<FleetMetrics> fleet;
 };
 
 struct JournalMetrics {

@@ -56,7 +56,6 @@ void InputSender::write_window(BitWriter& out) {
   out.write_flag(has_unacknowledged());
   if (!has_unacknowledged()) return;
 
-  sent_ = std::min(newest_, sent_ + max_window_);
   const Tick first =
       std::max({run_start_, sent_ - max_window_ + 1, acknowledged_.value_or(Tick{-1}) + 1});
   const bool based = acknowledged_ == first - 1 && inputs_.contains(first - 1);

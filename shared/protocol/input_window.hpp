@@ -29,6 +29,8 @@ class InputSender {
   [[nodiscard]] Tick newest() const { return newest_; }
 
   void acknowledge(std::uint32_t low_tick);
+  /// The next windows stand by themselves, for a second receiver.
+  void forget_acknowledgements() { acknowledged_.reset(); }
   /// Forgets all inputs, for a new receiver. The next will be for `first` or later.
   void restart(Tick first);
 
@@ -37,6 +39,8 @@ class InputSender {
     return acknowledged_.value_or(run_start_ - 1) < newest_;
   }
 
+  /// Moves the window on, over as many of the unsent inputs as fit. Do so before writing it.
+  void advance_window() { sent_ = std::min(newest_, sent_ + max_window_); }
   void write_window(BitWriter& out);
 
  private:

@@ -3,7 +3,7 @@
 #include <backstep/game.h>
 #include <backstep/math/fnv.hpp>
 
-#include "schemas/convert.hpp"
+#include "schemas/addresses.hpp"
 #include "schemas/messages_generated.h"
 #include "sim/match/timeline.hpp"
 #include "transport/handshake/ticket.hpp"
@@ -18,8 +18,10 @@ auto write(Builder& out, const Hello& hello) {
   const auto game = fb::write_identity(out, hello.game);
   const auto profile = fb::write_bytes(out, hello.profile);
   const Progress at = hello.progress.value_or(Progress{});
-  const fb::Progress progress(std::uint64_t(at.match), at.epoch, at.tick.number, at.digest);
-  return fb::CreateHello(out, hello.protocol, game, profile, hello.progress ? &progress : nullptr);
+  const fb::Progress progress(std::uint64_t(at.match), at.epoch, at.tick.number, at.digest,
+                              at.stream_offset);
+  return fb::CreateHello(out, hello.protocol, game, profile, hello.progress ? &progress : nullptr,
+                         hello.standby);
 }
 
 auto write(Builder& out, const Ready& ready) { return fb::CreateReady(out, ready.generation); }
@@ -59,11 +61,11 @@ auto write(Builder& out, const Welcome& welcome) {
   }
   const auto options = out.CreateString(welcome.options);
   const auto data_files = write_data_files(out, welcome.data_files);
-  return fb::CreateWelcome(out, welcome.generation, std::uint64_t(welcome.match), welcome.epoch,
-                           options, welcome.data_fingerprint, std::uint64_t(welcome.player),
-                           out.CreateVectorOfStructs(seats), welcome.seats_kept,
-                           welcome.stream_offset, welcome.snapshot_follows,
-                           std::uint64_t(welcome.room), welcome.login, data_files);
+  return fb::CreateWelcome(
+      out, welcome.generation, std::uint64_t(welcome.match), welcome.epoch, options,
+      welcome.data_fingerprint, std::uint64_t(welcome.player), out.CreateVectorOfStructs(seats),
+      welcome.seats_kept, welcome.stream_offset, welcome.snapshot_follows,
+      std::uint64_t(welcome.room), welcome.login, data_files, std::uint64_t(welcome.pass));
 }
 
 auto write(Builder& out, const Snapshot& snapshot) {
@@ -85,6 +87,24 @@ auto write(Builder& out, const Outcome& outcome) {
   return fb::CreateOutcome(out, std::uint64_t(outcome.match), fb::write_end(out, outcome.end));
 }
 
+auto write(Builder& out, const StandingBy& /*standing_by*/) { return fb::CreateStandingBy(out); }
+
+auto write(Builder& out, const Move& move) {
+  return fb::CreateMove(out, fb::write_server(out, move.server));
+}
+
+auto write(Builder& out, const Handover& handover) {
+  return fb::CreateHandover(out, write(out, handover.schedule), handover.stream_shift);
+}
+
+auto write(Builder& out, const Fallbacks& fallbacks) {
+  std::vector<flatbuffers::Offset<fb::ServerAddresses>> servers;
+  servers.reserve(fallbacks.servers.size());
+  for (const ServerAddresses& server : fallbacks.servers)
+    servers.push_back(fb::write_server(out, server));
+  return fb::CreateFallbacks(out, out.CreateVector(servers));
+}
+
 /// Whether sums and differences of such offsets or nanoseconds are safe from overflow.
 bool sane(std::int64_t number) {
   constexpr std::int64_t bound = std::int64_t{1} << 60;
@@ -94,10 +114,12 @@ bool sane(std::int64_t number) {
 std::optional<Message> read(const fb::Hello& stored) {
   Hello hello{.protocol = stored.protocol(),
               .game = fb::read_identity(*stored.game()),
-              .profile = fb::read_bytes(stored.profile())};
+              .profile = fb::read_bytes(stored.profile()),
+              .standby = stored.standby()};
   if (const fb::Progress* at = stored.progress()) {
-    if (!is_plausible(Tick{at->tick()})) return std::nullopt;
-    hello.progress = {MatchId{at->match()}, at->epoch(), Tick{at->tick()}, at->digest()};
+    if (!is_plausible(Tick{at->tick()}) || !sane(at->stream_offset())) return std::nullopt;
+    hello.progress = {MatchId{at->match()}, at->epoch(), Tick{at->tick()}, at->digest(),
+                      at->stream_offset()};
   }
   if (hello.profile.size() > BACKSTEP_MAX_PLAYER_DATA_SIZE) return std::nullopt;
   return hello;
@@ -148,7 +170,8 @@ std::optional<Message> read(const fb::Welcome& stored) {
                   .stream_offset = stored.stream_offset(),
                   .snapshot_follows = stored.snapshot_follows(),
                   .room = RoomId{stored.room()},
-                  .login = stored.login()};
+                  .login = stored.login(),
+                  .pass = RoomPass{stored.pass()}};
   for (const fb::SeatGrant* grant : *stored.seats()) {
     if (grant->seat() >= BACKSTEP_MAX_PLAYERS) return std::nullopt;
     welcome.seats.push_back({Seat{grant->seat()}, grant->commands_landed()});
@@ -187,6 +210,30 @@ std::optional<Message> read(const fb::Outcome& stored) {
   return Outcome{MatchId{stored.match()}, *std::move(end)};
 }
 
+std::optional<Message> read(const fb::StandingBy& /*stored*/) { return StandingBy{}; }
+
+std::optional<Message> read(const fb::Move& stored) {
+  std::optional<ServerAddresses> server = fb::read_server(*stored.server());
+  if (!server) return std::nullopt;
+  return Move{*std::move(server)};
+}
+
+std::optional<Message> read(const fb::Handover& stored) {
+  const std::optional<Message> schedule = read(*stored.schedule());
+  if (!schedule || !sane(stored.stream_shift())) return std::nullopt;
+  return Handover{std::get<Schedule>(*schedule), stored.stream_shift()};
+}
+
+std::optional<Message> read(const fb::Fallbacks& stored) {
+  Fallbacks fallbacks;
+  for (const fb::ServerAddresses* const one : *stored.servers()) {
+    std::optional<ServerAddresses> server = fb::read_server(*one);
+    if (!server || fallbacks.servers.size() == max_fallbacks) return std::nullopt;
+    fallbacks.servers.push_back(*std::move(server));
+  }
+  return fallbacks;
+}
+
 template <class Table, class... Others>
 std::optional<Message> read_any(const fb::Message& stored) {
   if (stored.body_type() == fb::BodyTraits<Table>::enum_value) {
@@ -219,7 +266,8 @@ std::optional<Message> decode_message(const Buffer& bytes) {
   if (!fb::VerifyMessageBuffer(verifier)) return std::nullopt;
   return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,
                   fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchEnd,
-                  fb::Outcome>(*fb::GetMessage(bytes.data()));
+                  fb::Outcome, fb::StandingBy, fb::Move, fb::Handover, fb::Fallbacks>(
+      *fb::GetMessage(bytes.data()));
 }
 
 }  // namespace backstep

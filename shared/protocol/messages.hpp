@@ -17,13 +17,16 @@
 namespace backstep {
 
 /// Rises with any change to these messages or to the tick packets.
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 /// A position in a match's stream of sealed ticks, in bytes.
 using StreamOffset = std::int64_t;
 
 /// What a seat's commands that have not landed may add up to, with `command_overhead` for each.
 inline constexpr std::size_t max_waiting_command_bytes = 64 << 10;
+
+/// Of the servers that a client is told to try when its own falls silent.
+inline constexpr std::size_t max_fallbacks = 3;
 
 /// What a client says of its game in its handshake.
 GameTag tag_of(const GameIdentity& game);
@@ -41,6 +44,7 @@ struct Progress {
   std::uint32_t epoch = 0;
   Tick tick;
   std::uint64_t digest = 0;
+  StreamOffset stream_offset = 0;  ///< Where that tick ends, in the stream as the client has it.
 };
 
 /// A client's first message on a connection.
@@ -49,6 +53,9 @@ struct Hello {
   GameIdentity game;
   Buffer profile;
   std::optional<Progress> progress;
+  /// The client still plays on the server that the room is leaving, and wants a Handover in place
+  /// of a Welcome.
+  bool standby = false;
 };
 
 /// The client has the data, a state and the time, and can play.
@@ -82,6 +89,9 @@ struct StateUpload {
 /// The client is done with a match that has ended, and wants the room's next.
 struct Rematch {};
 
+/// The answer to a Move, once the other server has the client's Hello.
+struct StandingBy {};
+
 struct SeatGrant {
   Seat seat;
   std::uint32_t commands_landed = 0;
@@ -102,6 +112,7 @@ struct Welcome {
   RoomId room{};  ///< With `match` and `login`, what the client's redials are to name.
   std::uint64_t login = 0;
   DataFiles data_files;  ///< What the match's data was made of, for naming a file that differs.
+  RoomPass pass{};
 };
 
 struct Snapshot {
@@ -130,12 +141,31 @@ struct Outcome {
   MatchEnd end;
 };
 
+/// The room is about to go there. The client connects to it too, and sends its inputs to both.
+struct Move {
+  ServerAddresses server;
+};
+
+/// The room goes on here. It stands for the connection's first Welcome and first Schedule, but the
+/// client's stream, inputs and predictions go on unbroken.
+struct Handover {
+  Schedule schedule;
+  /// The packets' offsets are the client's own. Add this to a Snapshot's, until the next Welcome.
+  StreamOffset stream_shift = 0;
+};
+
+/// The servers that can take the room over, should this one vanish.
+struct Fallbacks {
+  std::vector<ServerAddresses> servers;
+};
+
 }  // namespace message
 
 using Message =
     std::variant<message::Hello, message::Ready, message::Command, message::DesyncReport,
                  message::StateUpload, message::Rematch, message::Welcome, message::Snapshot,
-                 message::Schedule, message::StateRequest, MatchEnd, message::Outcome>;
+                 message::Schedule, message::StateRequest, MatchEnd, message::Outcome,
+                 message::StandingBy, message::Move, message::Handover, message::Fallbacks>;
 
 Buffer encode(const Message& message);
 

@@ -69,17 +69,18 @@ void StreamBuffer::write(StreamOffset offset, Bytes bytes) {
   copy_bytes(bytes, MutableBytes(bytes_).subspan(start));
 }
 
-StreamSender::StreamSender(StreamOffset start) : received_(start), sent_(start) {
+StreamSender::StreamSender(StreamOffset start, StreamOffset shift)
+    : shift_(shift), received_(start), sent_(start) {
   piece_starts_.fill(start);
 }
 
 void StreamSender::on_header(const ClientHeader& header) {
   if (header.status) {
-    received_ = std::clamp(widen(header.status->received, offset_bits, sent_), received_, sent_);
+    received_ = std::clamp(from_the_wire(header.status->received), received_, sent_);
     copies_ = std::max<std::uint32_t>(header.status->copies, 1);
   }
   for (const StreamRange& gap : std::span(header.gaps).first(header.gap_count)) {
-    const StreamOffset begin = widen(static_cast<std::uint32_t>(gap.begin), offset_bits, sent_);
+    const StreamOffset begin = from_the_wire(static_cast<std::uint32_t>(gap.begin));
     const StreamRange wanted{begin, std::min(begin + gap.end - gap.begin, sent_)};
     const auto waiting = std::span(requests_).first(request_count_);
     const bool repeated = std::ranges::any_of(waiting, [&](StreamRange earlier) {

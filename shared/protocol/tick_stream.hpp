@@ -57,7 +57,13 @@ class StreamBuffer {
 /// Chooses which bytes of the stream go into one client's packets.
 class StreamSender {
  public:
-  explicit StreamSender(StreamOffset start = 0);
+  /// The client counts each offset as `shift` more, if its stream began on another server.
+  explicit StreamSender(StreamOffset start = 0, StreamOffset shift = 0);
+
+  /// An offset as a packet carries it.
+  [[nodiscard]] std::uint32_t on_the_wire(StreamOffset offset) const {
+    return static_cast<std::uint32_t>(offset + shift_);
+  }
 
   /// The client is known to have everything before this.
   [[nodiscard]] StreamOffset received() const { return received_; }
@@ -74,8 +80,12 @@ class StreamSender {
   [[nodiscard]] StreamRange tail(StreamRange available) const;
 
  private:
+  [[nodiscard]] StreamOffset from_the_wire(std::uint32_t low) const {
+    return widen(low, offset_bits, sent_ + shift_) - shift_;
+  }
   [[nodiscard]] StreamRange with_repeats(StreamRange available, StreamOffset end) const;
 
+  StreamOffset shift_;
   StreamOffset received_;
   StreamOffset sent_;
   std::uint32_t copies_ = 3;

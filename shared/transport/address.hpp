@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace backstep {
 
@@ -35,6 +36,12 @@ struct Address {
 
   constexpr auto operator<=>(const Address&) const = default;
 };
+
+/// The addresses of one server, which may all be called at once.
+using ServerAddresses = std::vector<Address>;
+
+/// Of those that a client is told of, for another server of a fleet.
+inline constexpr std::size_t max_server_addresses = 4;
 
 /// The form that Address::parse reads.
 std::string to_string(const Address& address);

@@ -100,6 +100,7 @@ Script input_seed() {
     sender.add(tick, Buffer(window_input_size, std::uint8_t(tick.number / 2)));
     Buffer storage(max_unreliable_size);
     BitWriter out(storage);
+    sender.advance_window();
     sender.write_window(out);
     script.push_back(step(Kind::window, out.finish()));
     sender.acknowledge(static_cast<std::uint16_t>(tick.number - 2));

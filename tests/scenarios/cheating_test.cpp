@@ -43,6 +43,7 @@ class Rogue final : private DatagramSink {
     BitWriter out(packet);
     write_header(
         out, ClientHeader{.generation = generation(), .schedule = schedules_, .status = status});
+    sender.advance_window();
     sender.write_window(out);
     send_packet(out.finish());
   }

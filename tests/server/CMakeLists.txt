@@ -11,8 +11,8 @@ backstep_test(server THREADED allocation_test.cpp server_test.cpp several_server
   LINK backstep::heap_count backstep::test_hosting backstep::udp)
 
 add_subdirectory(app)
-add_subdirectory(fleet)
 add_subdirectory(http)
 add_subdirectory(platform)
 add_subdirectory(runtime)
 add_subdirectory(storage)
+add_subdirectory(fleet)

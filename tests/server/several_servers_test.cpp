@@ -67,9 +67,11 @@ TEST_F(SeveralServers, APlayerWaitsForTheOneThatAdmittedIt) {
 }
 
 TEST_F(SeveralServers, AServersOwnTokensSayThatTheirAddressesAreAllItsOwn) {
+  options.advertise = {"192.0.2.1:7777", "[2001:db8::1]:7777"};
   start_both();
-  EXPECT_TRUE(parse_token(*server->make_token({}))->is_one_server);
-  EXPECT_FALSE(parse_token(*make_token(options.key, {.servers = {options.listen}}))->is_one_server);
+  EXPECT_EQ(parse_token(*server->make_token({}))->first_server_addresses, 2);
+  const Buffer minted = *make_token(options.key, {.servers = options.advertise});
+  EXPECT_EQ(parse_token(minted)->first_server_addresses, 1);
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ struct Wire {
         link.push(server_address, datagram, wire.now);
     }
 
-    void receive(const Datagram& datagram) {
+    void receive(const Datagram& datagram, Instant arrival) {
+      last_arrival = arrival;
       const Received received = connection->receive(datagram.address, datagram.bytes, wire.now);
       if (!received.unreliable.empty() && on_unreliable) on_unreliable(received.unreliable);
     }
@@ -79,6 +80,7 @@ struct Wire {
     std::optional<Connection> connection;
     std::vector<Buffer> messages;
     std::function<void(Bytes)> on_unreliable;
+    Instant last_arrival;  ///< At its socket, where a client's datagram then waits for a frame.
     bool reads = true;
     std::size_t largest = 0;
   };
@@ -116,9 +118,10 @@ struct Wire {
 
   void run_client() {
     next_frame += frame;
-    while (const auto datagram = server.link.pop(now)) {
+    for (Instant arrival = server.link.deadline(); const auto datagram = server.link.pop(now);
+         arrival = server.link.deadline()) {
       if (client.connection) {
-        client.receive(*datagram);
+        client.receive(*datagram, arrival);
       } else {
         client.connection = dialer.receive(datagram->address, datagram->bytes, now);
       }
@@ -131,7 +134,7 @@ struct Wire {
   void run_server() {
     while (const auto datagram = client.link.pop(now)) {
       if (peek_connection_id(datagram->bytes)) {
-        server.receive(*datagram);
+        server.receive(*datagram, now);
       } else if (const auto admission =
                      acceptor.receive(datagram->address, datagram->bytes, today, server)) {
         ++admissions;

@@ -63,15 +63,22 @@ struct SharedSocket::Batch {
 
 class SharedSocket::ClientTransport final : public Transport {
  public:
-  ClientTransport(std::shared_ptr<SharedSocket> socket, std::size_t index)
-      : socket_(std::move(socket)), index_(index) {}
+  ClientTransport(std::shared_ptr<SharedSocket> socket, std::size_t index, const Address& server)
+      : socket_(std::move(socket)), index_(index), server_(server) {}
 
-  void send(Bytes datagram) override { socket_->send(index_, datagram); }
+  void send(Bytes datagram) override { socket_->send(index_, server_, datagram); }
   std::size_t receive(MutableBytes buffer) override { return socket_->receive(index_, buffer); }
+
+  std::shared_ptr<Transport> open(const std::string& server) override {
+    const std::optional<Address> address = Address::parse(server);
+    if (!address || !reaches(*address)) return nullptr;
+    return std::make_shared<ClientTransport>(socket_, index_, *address);
+  }
 
  private:
   std::shared_ptr<SharedSocket> socket_;
   std::size_t index_;
+  Address server_;
 };
 
 Expected<std::shared_ptr<SharedSocket>> SharedSocket::open(const Address& server) {
@@ -94,7 +101,7 @@ SharedSocket::~SharedSocket() { flush(); }
 
 std::shared_ptr<Transport> SharedSocket::add_client() {
   queues_.emplace_back();
-  return std::make_shared<ClientTransport>(shared_from_this(), queues_.size() - 1);
+  return std::make_shared<ClientTransport>(shared_from_this(), queues_.size() - 1, server_);
 }
 
 void SharedSocket::collect() {
@@ -107,8 +114,7 @@ void SharedSocket::collect() {
     const int got = ::recvmmsg(socket_.get(), batch_->headers.data(), batch_size, 0, nullptr);
     for (int i = 0; i < got; ++i) {
       const Batch::Slot& slot = batch_->slots[i];
-      if (slot.peer.sin_port != htons(server_.port) || slot.own.client() >= queues_.size())
-        continue;
+      if (slot.own.client() >= queues_.size()) continue;
       keep(slot.own.client(), Bytes(slot.bytes).first(batch_->headers[i].msg_len));
     }
     if (got < int{batch_size}) return;
@@ -133,9 +139,9 @@ std::size_t SharedSocket::receive(std::size_t client, MutableBytes buffer) {
   return arrival.size;
 }
 
-void SharedSocket::send(std::size_t client, Bytes datagram) {
+void SharedSocket::send(std::size_t client, const Address& server, Bytes datagram) {
   Batch::Slot& slot = batch_->prepare(unsent_, datagram.size());
-  slot.peer = name_of(server_);
+  slot.peer = name_of(server);
   slot.own.set_client(client);
   copy_bytes(datagram, slot.bytes);
   if (++unsent_ == batch_size) flush();

@@ -54,7 +54,7 @@ class SharedSocket : public std::enable_shared_from_this<SharedSocket> {
 
   void keep(std::size_t client, Bytes datagram);
   std::size_t receive(std::size_t client, MutableBytes buffer);
-  void send(std::size_t client, Bytes datagram);
+  void send(std::size_t client, const Address& server, Bytes datagram);
 
   Descriptor socket_;
   Address server_;

@@ -1,5 +1,6 @@
 #include "tools/simulator/simulated_client.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "client-sdk/core/wanted_data.hpp"
@@ -27,7 +28,8 @@ SimulatedClient::SimulatedClient(ClientSpec spec, const Address& address, const 
           period_of((spec_.frame_rate > 0 ? spec_.frame_rate : spec_.game->table().tick_rate) *
                     (1 + spec_.clock_drift))),
       next_frame_(now + Duration{entropy_.draw<std::uint32_t>()} % frame_period_) {
-  Expected<Destination> destination = make_destination(spec_.options, {server}, entropy_);
+  Expected<Destination> destination = make_destination(
+      spec_.options, spec_.follows_token ? ServerAddresses{} : ServerAddresses{server}, entropy_);
   if (!destination) throw std::invalid_argument(destination.error().message);
   PlayOptions play = spec_.options.play;
   play.on_confirmed = [this](const ConfirmedTick& tick) { audit(tick); };
@@ -51,10 +53,19 @@ void SimulatedClient::set_link(const Impairment& up, const Impairment& down) {
   down_.set(down);
 }
 
-void SimulatedClient::send(const Address& /*to*/, Bytes datagram) {
+void SimulatedClient::send(const Address& to, Bytes datagram) {
   wire_bytes_ += datagram.size() + ipv4_and_udp_headers;
   if (on_sent) on_sent(datagram);
-  if (now_ >= cut_until_) up_.push(address_, datagram, now_);
+  if (now_ < cut_until_) return;
+  auto route = std::ranges::find(routes_, Route{address_, to});
+  if (route == routes_.end()) route = routes_.insert(route, {address_, to});
+  up_.push({.port = static_cast<std::uint16_t>(route - routes_.begin())}, datagram, now_);
+}
+
+std::optional<SimulatedClient::Sent> SimulatedClient::pop_sent() {
+  const std::optional<Datagram> datagram = up_.pop(now_);
+  if (!datagram) return std::nullopt;
+  return Sent{routes_[datagram->address.port], datagram->bytes};
 }
 
 void SimulatedClient::deliver(const Address& from, Bytes datagram) {

@@ -17,10 +17,11 @@ struct ClientSpec {
   ClientOptions options;
   std::optional<Impairment> downlink;  ///< Makes the link asymmetric.
   InputStyle inputs = InputStyle::game;
-  double frame_rate = 0;   ///< 0 for the game's tick rate.
-  double clock_drift = 0;  ///< 0.001 makes its clock gain a millisecond each second.
-  Duration step_time{};    ///< What each step of the game costs it.
-  GameHandle game;         ///< If its build is not the server's.
+  double frame_rate = 0;       ///< 0 for the game's tick rate.
+  double clock_drift = 0;      ///< 0.001 makes its clock gain a millisecond each second.
+  Duration step_time{};        ///< What each step of the game costs it.
+  GameHandle game;             ///< If its build is not the server's.
+  bool follows_token = false;  ///< It dials the servers that its token lists, whichever they are.
 };
 
 /// The real client logic, with a frame loop, a clock and a link of its own, played by a bot. It
@@ -32,6 +33,17 @@ class SimulatedClient final : private DatagramSink {
     std::uint64_t agreed = 0;
     std::uint64_t knowingly_wrong = 0;  ///< While it waited for a repair.
     std::vector<Tick> silently_wrong;
+  };
+
+  struct Route {
+    Address from;
+    Address to;
+
+    bool operator==(const Route&) const = default;
+  };
+
+  struct Sent : Route {
+    MutableBytes bytes;
   };
 
   SimulatedClient(ClientSpec spec, const Address& address, const Address& server,
@@ -81,7 +93,7 @@ class SimulatedClient final : private DatagramSink {
   [[nodiscard]] const Address& address() const { return address_; }
   [[nodiscard]] Instant deadline() const { return std::min(next_frame_, up_.deadline()); }
   void set_time(Instant now) { now_ = now; }
-  std::optional<Datagram> pop_sent() { return up_.pop(now_); }
+  std::optional<Sent> pop_sent();
   void deliver(const Address& from, Bytes datagram);
   void run_frame_if_due();
 
@@ -95,6 +107,7 @@ class SimulatedClient final : private DatagramSink {
   Address address_;
   const ServerRecord* truth_;
   SeededEntropy entropy_;
+  std::vector<Route> routes_;  ///< The uplink carries an index of these in place of a port.
   ImpairedLink up_;
   ImpairedLink down_;
   Instant now_;

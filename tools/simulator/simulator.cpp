@@ -52,6 +52,7 @@ void Simulator::run_for(Duration duration) {
     if (!waiting_.empty()) next = now_;
     next = std::max(next, server_frozen_until_);
     for (const auto& client : clients_) next = std::min(next, client->deadline());
+    for (const auto& [address, machine] : machines_) next = std::min(next, machine->deadline());
     now_ = std::clamp(next, now_, end);
     for (const auto& client : clients_) client->set_time(now_);
     if (next > end) return;
@@ -78,16 +79,18 @@ void Simulator::run_instant() {
     SimulatedClient& client = *clients_[i];
     if (client.deadline() > now_) continue;
     client.run_frame_if_due();
-    while (const std::optional<Datagram> datagram = client.pop_sent()) {
-      if (frozen) {
-        waiting_.emplace_back(datagram->address,
-                              Buffer(datagram->bytes.begin(), datagram->bytes.end()));
+    while (const std::optional<SimulatedClient::Sent> sent = client.pop_sent()) {
+      if (const auto machine = machines_.find(sent->to); machine != machines_.end()) {
+        machine->second->receive(sent->from, sent->bytes);
+      } else if (frozen) {
+        waiting_.emplace_back(sent->from, Buffer(sent->bytes.begin(), sent->bytes.end()));
       } else {
-        receive(datagram->address, datagram->bytes);
+        receive(sent->from, sent->bytes);
       }
     }
   }
   if (!frozen && host_) host_->advance(now_);
+  for (const auto& [address, machine] : machines_) machine->advance();
 }
 
 void Simulator::inject(const Address& from, Bytes datagram) {
@@ -102,11 +105,11 @@ void Simulator::receive(const Address& from, MutableBytes datagram) {
   }
 }
 
-void Simulator::send(const Address& to, Bytes datagram) {
+void Simulator::deliver(const Address& from, const Address& to, Bytes datagram) {
   // A room sends to its members in much the same order as they were added.
   for (std::size_t tried = 0; tried < clients_.size(); ++tried) {
     SimulatedClient& client = *clients_[last_addressee_];
-    if (client.address() == to) return client.deliver(server_address, datagram);
+    if (client.address() == to) return client.deliver(from, datagram);
     last_addressee_ = (last_addressee_ + 1) % clients_.size();
   }
   if (on_stray) on_stray(to, datagram);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,6 +10,16 @@
 #include "tools/simulator/simulated_client.hpp"
 
 namespace backstep {
+
+/// A further server in a simulation, which its owner puts together.
+class SimulatedMachine {
+ public:
+  virtual ~SimulatedMachine() = default;
+  virtual void receive(const Address& from, MutableBytes datagram) = 0;
+  /// Is called whenever anything has happened, and at its deadline.
+  virtual void advance() = 0;
+  [[nodiscard]] virtual Instant deadline() const = 0;
+};
 
 /// A server and any number of clients, all running their real logic over modelled links, in virtual
 /// time. The same seed and calls give the same run, so any failure can be repeated.
@@ -41,6 +52,11 @@ class Simulator : private DatagramSink {
   Host& host() { return *host_; }
   ServerRecord& record() { return record_; }
 
+  /// It gets what is sent to that address from now on, and must outlive the last run.
+  void attach(const Address& address, SimulatedMachine& machine) { machines_[address] = &machine; }
+  /// For such a machine to send with.
+  void deliver(const Address& from, const Address& to, Bytes datagram);
+
   /// Hands the server a datagram as if it had just arrived.
   void inject(const Address& from, Bytes datagram);
   /// Takes what the server sends to an address that is no client's.
@@ -55,7 +71,7 @@ class Simulator : private DatagramSink {
   std::int64_t unix_seconds = 1'800'000'000;
 
  private:
-  void send(const Address& to, Bytes datagram) override;
+  void send(const Address& to, Bytes datagram) override { deliver(server_address, to, datagram); }
   void receive(const Address& from, MutableBytes datagram);
   void run_instant();
 
@@ -65,6 +81,7 @@ class Simulator : private DatagramSink {
   Instant now_{std::chrono::hours{1}};
   Instant server_frozen_until_;
   std::optional<Host> host_;
+  std::map<Address, SimulatedMachine*> machines_;
   std::vector<std::unique_ptr<SimulatedClient>> clients_;
   std::vector<std::pair<Address, Buffer>> waiting_;  ///< For a frozen server.
   std::uint32_t addresses_ = 0;

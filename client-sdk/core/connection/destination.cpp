@@ -39,11 +39,11 @@ Expected<Destination> make_destination(const ClientOptions& options, std::vector
   if (!bytes) return bytes.error();
   Expected<Token> token = parse_token(*bytes);
   if (!token) return token.error();
-  std::vector<Destination::Server> servers;
-  if (!resolved.empty() || token->is_one_server) {
-    servers.push_back(resolved.empty() ? token->servers : std::move(resolved));
-  } else {
-    for (const Address& address : token->servers) servers.push_back({address});
+  if (!resolved.empty()) return Destination{*std::move(token), {std::move(resolved)}};
+  std::vector<ServerAddresses> servers(1);
+  for (const Address& address : token->servers) {
+    if (servers.front().size() == token->first_server_addresses) servers.emplace_back();
+    servers.back().push_back(address);
   }
   return Destination{*std::move(token), std::move(servers)};
 }

@@ -13,11 +13,9 @@ inline constexpr Address transport_end = Address::v4({0, 0, 0, 0}, 0);
 
 /// How to reach a server.
 struct Destination {
-  /// The addresses of one server, which may all be called at once.
-  using Server = std::vector<Address>;
-
   Token token;
-  std::vector<Server> servers;  ///< In the order in which to try them. There is at least one.
+  std::vector<ServerAddresses>
+      servers;  ///< In the order in which to try them. There is at least one.
 };
 
 /// Where `options` lead: with their token, or else one made with the development key. `resolved`

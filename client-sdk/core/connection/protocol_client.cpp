@@ -1,6 +1,7 @@
 #include "client-sdk/core/connection/protocol_client.hpp"
 
 #include "base/overloaded.hpp"
+#include "client-sdk/core/connection/datagram_copy.hpp"
 
 namespace backstep {
 namespace {
@@ -25,12 +26,22 @@ ProtocolClient::ProtocolClient(Destination destination, Parts parts, Entropy& en
       connection_(std::move(destination), tag_of(parts.game.identity()), parts.options, entropy,
                   sink, now) {}
 
+void ProtocolClient::close(CloseReason reason, Instant now) {
+  // The room may be there by now, and would keep the seats waiting.
+  if (Connection* const second = standby_ ? standby_->connection() : nullptr)
+    second->close(CloseReason::orderly(reason.error.message), now, connection_.sink());
+  standby_.reset();
+  connection_.close(std::move(reason), now);
+}
+
 // Receiving
 
 void ProtocolClient::receive(const Address& from, MutableBytes datagram, Instant now) {
+  if (standby_ && receive_on_standby(from, datagram, now)) return receive_messages(now);
   const RedialingConnection::Arrival arrival = connection_.receive(from, datagram, now);
   if (arrival.connected) say_hello();
-  if (!arrival.packet.empty()) receive_packet(arrival.packet);
+  if (!arrival.packet.empty())
+    receive_packet(arrival.packet, link_, welcome_ ? welcome_->generation : 0);
   receive_messages(now);
 }
 
@@ -42,26 +53,31 @@ void ProtocolClient::say_hello() {
   parts_.clock.reset();
   parts_.reporter.forget(true);
   snapshot_.reset();
+  standby_.reset();
   rematch_sent_ = false;
+  post(make_hello());
+}
 
-  post(message::Hello{
-      .game = parts_.game.identity(), .profile = parts_.options.profile, .progress = progress_});
+message::Hello ProtocolClient::make_hello() const {
+  return {.game = parts_.game.identity(), .profile = parts_.options.profile, .progress = progress_};
 }
 
 bool ProtocolClient::post(const Message& message) {
   return connection_.current()->send(Lane::control, encode(message));
 }
 
-void ProtocolClient::receive_packet(Bytes packet) {
+void ProtocolClient::receive_packet(Bytes packet, LinkEstimate& link, std::uint32_t generation) {
   BitReader in(packet);
   const ServerHeader header = read_server_header(in);
   if (!in.ok()) return;
-  if (header.echo) link_.on_echo(*header.echo);
-  if (stage_ == Stage::awaiting_welcome ||
-      !same_generation(header.generation, welcome_->generation)) {
+  if (header.echo) link.on_echo(*header.echo);
+  if (stage_ == Stage::awaiting_welcome || !same_generation(header.generation, generation)) {
     return;
   }
-  if (InputSender* const inputs = current_inputs(); inputs != nullptr && header.input_received) {
+  // During a move, the windows must not build on what only the old server has.
+  const bool is_leaving = standby_ && &link == &link_;
+  if (InputSender* const inputs = current_inputs();
+      inputs != nullptr && header.input_received && !is_leaving) {
     inputs->acknowledge(*header.input_received);
   }
   stream_.receive(header.offset, in.read_rest());
@@ -71,19 +87,16 @@ void ProtocolClient::receive_messages(Instant now) {
   const auto dispatch =
       Overloaded{[&](message::Welcome& welcome) { handle(std::move(welcome)); },
                  [&](message::Snapshot& snapshot) { snapshot_ = std::move(snapshot); },
-                 [&](message::Schedule& schedule) {
-                   parts_.clock.set_schedule(schedule);
-                   ++schedules_;
-                   rescheduled_ = true;
-                   clock_has_run_ |= schedule.running;
-                 },
+                 [&](message::Schedule& schedule) { handle(schedule); },
+                 [&](message::Move& move) { stand_by(std::move(move.server), now); },
+                 [&](message::Fallbacks& it) { connection_.set_fallbacks(std::move(it.servers)); },
                  [&](message::StateRequest& request) { parts_.reporter.on_request(request); },
                  [&](MatchEnd& end) { end_ = std::move(end); },
                  [&](message::Outcome& outcome) {
                    outcome_ = std::move(outcome);
                    close(closing_after(outcome_->end), now);
                  },
-                 [](auto& /*only a client sends the others*/) {}};
+                 [](auto& /*the others are not for this connection*/) {}};
 
   while (connection_.current() != nullptr) {
     const std::optional<Buffer> bytes = connection_.current()->next_message();
@@ -102,12 +115,84 @@ void ProtocolClient::handle(message::Welcome welcome) {
   seats_continued_ &= same_match && welcome_->epoch == welcome.epoch && welcome.seats_kept;
   if (!same_match) wants_rematch_ = rematch_sent_ = clock_has_run_ = false;
   end_.reset();
+  standby_.reset();
+  snapshot_shift_ = 0;
   parts_.clock.set_schedule({});
   stream_.restart(welcome.stream_offset);
   parts_.reporter.forget(false);
-  connection_.note_welcome({welcome.room, std::uint64_t(welcome.match), welcome.login});
+  connection_.note_welcome(
+      {welcome.room, std::uint64_t(welcome.match), welcome.login, welcome.pass});
   welcome_ = std::move(welcome);
   stage_ = Stage::welcomed;
+}
+
+void ProtocolClient::handle(const message::Schedule& schedule) {
+  parts_.clock.set_schedule(schedule);
+  ++schedules_;
+  rescheduled_ = true;
+  clock_has_run_ |= schedule.running;
+}
+
+// Moving
+
+void ProtocolClient::stand_by(ServerAddresses server, Instant now) {
+  if (stage_ == Stage::awaiting_welcome) return;
+  Dialer dialer = connection_.make_dialer(server, now);
+  standby_ = std::make_unique<Standby>(std::move(server), std::move(dialer), now);
+  if (InputSender* const inputs = parts_.local.inputs()) inputs->forget_acknowledgements();
+}
+
+bool ProtocolClient::receive_on_standby(const Address& from, Bytes datagram, Instant now) {
+  DatagramCopy copy(datagram);
+  const std::optional<Bytes> packet = standby_->receive(from, copy.bytes(), now);
+  if (!packet) return false;
+  if (!packet->empty()) receive_packet(*packet, standby_->link(), Standby::generation);
+
+  Connection& connection = *standby_->connection();
+  while (const std::optional<Buffer> bytes = connection.next_message()) {
+    std::optional<Message> message = decode_message(*bytes);
+    if (!message) continue;
+    if (auto* const fallbacks = std::get_if<message::Fallbacks>(&*message))
+      connection_.set_fallbacks(std::move(fallbacks->servers));
+    if (const auto* const handover = std::get_if<message::Handover>(&*message)) {
+      hand_over(*handover);
+      return true;
+    }
+  }
+  if (connection.closed() && connection.closed()->referral) {
+    // The room is there, but the client has to begin afresh.
+    Referral referral = *connection.closed()->referral;
+    if (referral.server.empty()) referral.server = standby_->server();
+    connection_.follow(referral);
+    standby_.reset();
+  }
+  return true;
+}
+
+void ProtocolClient::flush_standby(Instant now) {
+  if (standby_->has_failed(now)) return standby_.reset();
+  if (stage_ == Stage::following && standby_->take_hello_due()) {
+    message::Hello hello = make_hello();
+    hello.standby = true;
+    standby_->connection()->send(Lane::control, encode(std::move(hello)));
+  }
+  if (connection_.current() != nullptr && standby_->take_readiness()) post(message::StandingBy{});
+  standby_->flush(now, connection_.sink());
+}
+
+void ProtocolClient::hand_over(const message::Handover& handover) {
+  connection_.move_to(standby_->server(), std::move(*standby_->connection()));
+  link_ = std::move(standby_->link());
+  standby_.reset();
+  if (!parts_.clock.carry_over(handover.schedule)) {
+    parts_.clock.reset();
+    handle(handover.schedule);
+  }
+  welcome_->generation = schedules_ = Standby::generation;
+  snapshot_.reset();
+  snapshot_shift_ = handover.stream_shift;
+  parts_.reporter.forget(true);
+  parts_.local.repost_commands();
 }
 
 // What the game side takes
@@ -128,9 +213,11 @@ std::optional<message::Snapshot> ProtocolClient::take_snapshot() {
   // The lanes do not wait for each other, so a snapshot may overtake its Welcome. It then lies in
   // another match, or past what has arrived of this one.
   if (!snapshot_ || stage_ < Stage::awaiting_snapshot || snapshot_->match != welcome_->match ||
-      snapshot_->epoch != welcome_->epoch || snapshot_->stream_offset > stream_.received()) {
+      snapshot_->epoch != welcome_->epoch ||
+      snapshot_->stream_offset + snapshot_shift_ > stream_.received()) {
     return std::nullopt;
   }
+  snapshot_->stream_offset += snapshot_shift_;
   if (snapshot_->stream_offset < stream_.begin()) snapshot_.reset();
   return std::exchange(snapshot_, std::nullopt);
 }
@@ -138,11 +225,13 @@ std::optional<message::Snapshot> ProtocolClient::take_snapshot() {
 // Sending
 
 void ProtocolClient::flush(Instant now) {
+  if (standby_) flush_standby(now);
   if (connection_.current() != nullptr) {
     send_messages(now);
     send_packet(now);
   }
   connection_.flush(now);
+  if (connection_.closed()) standby_.reset();
 }
 
 void ProtocolClient::send_messages(Instant now) {
@@ -177,34 +266,45 @@ void ProtocolClient::send_packet(Instant now) {
   const bool inputs_due =
       inputs != nullptr &&
       (inputs->has_unsent() || (inputs->has_unacknowledged() && !end_ && now >= resend_inputs_at_));
-  if (!inputs_due && !(streaming && stream_.wants_gaps(now)) && !link_.probe_due(now)) return;
+  Connection* const second = standby_ ? standby_->connection() : nullptr;
+  const bool probe_due =
+      link_.probe_due(now) || (second != nullptr && standby_->link().probe_due(now));
+  if (!inputs_due && !(streaming && stream_.wants_gaps(now)) && !probe_due) return;
 
   do {
     ClientHeader header{.generation = streaming ? welcome_->generation : 0, .schedule = schedules_};
-    if (link_.probe_due(now)) header.status = make_status(now);
     if (streaming) stream_.request_gaps(header, now, connection.round_trip());
-    std::array<std::uint8_t, max_unreliable_size> packet;
-    BitWriter out(packet);
-    write_header(out, header);
-    if (inputs != nullptr) {
-      inputs->write_window(out);
-    } else {
-      out.write_flag(false);
+    if (inputs != nullptr) inputs->advance_window();
+    send_on(connection, link_, header, now);
+    if (second != nullptr) {
+      header.generation = header.schedule = Standby::generation;
+      send_on(*second, standby_->link(), header, now);
     }
-    connection.send_unreliable(out.finish(), now, connection_.sink());
   } while (inputs != nullptr && inputs->has_unsent());
   resend_inputs_at_ = now + parts_.game.duration_of(3) / 2;
 }
 
-ClientHeader::Status ProtocolClient::make_status(Instant now) {
-  ClientHeader::Status status{.probe = link_.send_probe(now),
-                              .received = static_cast<std::uint32_t>(stream_.received()),
-                              .copies = copies_for(connection_.current()->loss())};
-  if (stage_ == Stage::following) {
-    status.digest = {static_cast<std::uint32_t>(progress_->tick.number),
-                     static_cast<std::uint32_t>(progress_->digest)};
+void ProtocolClient::send_on(Connection& connection, LinkEstimate& link, ClientHeader& header,
+                             Instant now) {
+  header.status.reset();
+  if (link.probe_due(now)) {
+    header.status = {.probe = link.send_probe(now),
+                     .received = static_cast<std::uint32_t>(stream_.received()),
+                     .copies = copies_for(connection.loss())};
+    if (stage_ == Stage::following) {
+      header.status->digest = {static_cast<std::uint32_t>(progress_->tick.number),
+                               static_cast<std::uint32_t>(progress_->digest)};
+    }
   }
-  return status;
+  std::array<std::uint8_t, max_unreliable_size> packet;
+  BitWriter out(packet);
+  write_header(out, header);
+  if (InputSender* const inputs = current_inputs()) {
+    inputs->write_window(out);
+  } else {
+    out.write_flag(false);
+  }
+  connection.send_unreliable(out.finish(), now, connection_.sink());
 }
 
 }  // namespace backstep

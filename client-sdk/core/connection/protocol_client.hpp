@@ -4,6 +4,7 @@
 
 #include "client-sdk/core/connection/desync_reporter.hpp"
 #include "client-sdk/core/connection/redialing_connection.hpp"
+#include "client-sdk/core/connection/standby.hpp"
 #include "client-sdk/core/prediction/local_seats.hpp"
 #include "client-sdk/core/timing/input_clock.hpp"
 #include "protocol/tick_stream.hpp"
@@ -36,7 +37,7 @@ class ProtocolClient {
   /// Sends what is due.
   void flush(Instant now);
   /// Stops for good, and gives up the seats.
-  void close(CloseReason reason, Instant now) { connection_.close(std::move(reason), now); }
+  void close(CloseReason reason, Instant now);
 
   // What the game side tells it.
 
@@ -82,19 +83,28 @@ class ProtocolClient {
 
  private:
   void say_hello();
-  void receive_packet(Bytes packet);
+  [[nodiscard]] message::Hello make_hello() const;
+  void receive_packet(Bytes packet, LinkEstimate& link, std::uint32_t generation);
   void receive_messages(Instant now);
   void handle(message::Welcome welcome);
+  void handle(const message::Schedule& schedule);
+
+  void stand_by(ServerAddresses server, Instant now);
+  /// False if the datagram is not the standby's.
+  bool receive_on_standby(const Address& from, Bytes datagram, Instant now);
+  void flush_standby(Instant now);
+  void hand_over(const message::Handover& handover);
 
   /// False if too much is waiting to be sent.
   bool post(const Message& message);
   void send_messages(Instant now);
   InputSender* current_inputs();
   void send_packet(Instant now);
-  [[nodiscard]] ClientHeader::Status make_status(Instant now);
+  void send_on(Connection& connection, LinkEstimate& link, ClientHeader& header, Instant now);
 
   Parts parts_;
   RedialingConnection connection_;
+  std::unique_ptr<Standby> standby_;  ///< While the room is moving.
   LinkEstimate link_;
   StreamReceiver stream_;
   Instant resend_inputs_at_;
@@ -110,6 +120,7 @@ class ProtocolClient {
   bool rematch_sent_ = false;  ///< On this connection.
   bool clock_has_run_ = false;
   std::optional<message::Snapshot> snapshot_;
+  StreamOffset snapshot_shift_ = 0;  ///< From a Handover.
   std::optional<MatchEnd> end_;
   std::optional<message::Outcome> outcome_;
   std::uint64_t reconnects_ = 0;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "base/copy_bytes.hpp"
+#include "client-sdk/core/connection/datagram_copy.hpp"
+#include "protocol/messages.hpp"
 
 namespace backstep {
 namespace {
@@ -12,11 +13,16 @@ constexpr Duration suspicious_silence = std::chrono::seconds{1};
 
 constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 
+/// How long a fallback has to answer, in the first round of them; and then to find the room.
+constexpr Duration detour_patience = std::chrono::milliseconds{500};
+constexpr Duration answered_detour_patience = std::chrono::seconds{3};
+
 /// Whether a server says no for a cause that another may not have: it is full, say, or draining.
 bool is_this_servers_own(const CloseReason& reason) {
   using enum ErrorCode;
   const ErrorCode code = reason.error.code;
-  return reason.kind != CloseReason::Kind::interrupted &&
+  return (reason.kind == CloseReason::Kind::orderly ||
+          reason.kind == CloseReason::Kind::rejected) &&
          (code == room_full || code == refused || code == timed_out || code == closed);
 }
 
@@ -39,6 +45,8 @@ void RedialingConnection::begin_attempt(Instant now) {
   const bool is_last = server_ + 1 == destination_->servers.size();
   give_up_at_ =
       now + (is_last ? connect_timeout_ : std::min(connect_timeout_, destination_->token.timeout));
+  home_ = destination_->servers[server_];
+  redial_ = {};
   dial(now);
 }
 
@@ -50,20 +58,22 @@ bool RedialingConnection::move_on(Instant now) {
   return true;
 }
 
+Dialer RedialingConnection::make_dialer(const ServerAddresses& server, Instant now) const {
+  return {destination_->token, server, *entropy_, now, redial_, game_};
+}
+
 void RedialingConnection::dial(Instant now) {
-  dialer_ = std::make_unique<Dialer>(destination_->token, destination_->servers[server_], *entropy_,
-                                     now, redial_, game_);
+  dialer_ = std::make_unique<Dialer>(make_dialer(home_, now));
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
                                                           MutableBytes datagram, Instant now) {
-  if (dialer_ && datagram.size() <= max_datagram_size) {
-    // It gets a copy, as a failed decryption spoils the bytes for the old connection.
-    std::array<std::uint8_t, max_datagram_size> copy;
-    copy_bytes(datagram, copy);
-    if (auto made = dialer_->receive(from, MutableBytes(copy).first(datagram.size()), now)) {
+  if (dialer_) {
+    if (auto made = dialer_->receive(from, DatagramCopy(datagram).bytes(), now))
       return take_up(*std::move(made));
-    }
+    if (auto made = detour_ ? detour_->dialer.receive(from, DatagramCopy(datagram).bytes(), now)
+                            : std::nullopt)
+      return end_detour(*std::move(made), now);
   }
   if (!connection_) return {};
   const Received received = connection_->receive(from, datagram, now);
@@ -73,7 +83,7 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
     ++dropped_;
     return {};
   }
-  dialer_.reset();
+  if (dialer_) stop_dialing();
   if (welcomed_) give_up_at_ = never;
   return {.packet = received.unreliable};
 }
@@ -81,8 +91,61 @@ RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
 RedialingConnection::Arrival RedialingConnection::take_up(Connection connection) {
   drop_connection();
   connection_ = std::move(connection);
-  dialer_.reset();
+  stop_dialing();
   return {.connected = true};
+}
+
+void RedialingConnection::stop_dialing() {
+  dialer_.reset();
+  detour_.reset();
+  detours_ = 0;
+}
+
+void RedialingConnection::set_home(ServerAddresses server) {
+  if (server.empty() || server == home_) return;
+  // Until the new one names its own, the old one is the last resort.
+  std::erase(fallbacks_, server);
+  std::erase(fallbacks_, home_);
+  fallbacks_.resize(std::min(fallbacks_.size(), max_fallbacks));
+  fallbacks_.push_back(std::exchange(home_, std::move(server)));
+}
+
+void RedialingConnection::move_to(ServerAddresses server, Connection connection) {
+  set_home(std::move(server));
+  take_up(std::move(connection));
+  note_welcome(redial_);
+}
+
+void RedialingConnection::take_detours(Instant now) {
+  if (detour_) {
+    const auto round =
+        static_cast<std::int64_t>(1 + (detours_ - 1) / std::max<std::size_t>(fallbacks_.size(), 1));
+    const Duration patience =
+        detour_->dialer.is_answered() ? answered_detour_patience : detour_patience * round;
+    if (now - detour_->began >= patience) detour_.reset();
+  }
+  if (!detour_ && !fallbacks_.empty() && now >= next_detour_at_) {
+    const ServerAddresses& server = fallbacks_[detours_++ % fallbacks_.size()];
+    detour_ = std::make_unique<Detour>(Detour{server, make_dialer(server, now), now});
+  }
+  if (detour_) detour_->dialer.flush(now, *sink_);
+}
+
+RedialingConnection::Arrival RedialingConnection::end_detour(Connection connection, Instant now) {
+  const std::optional<CloseReason>& closed = connection.closed();
+  if (!closed) {
+    set_home(std::move(detour_->server));
+    return take_up(std::move(connection));
+  }
+  // Only the room's own server can turn the client away for good.
+  const Referral* const referral = closed->referral.get();
+  if (referral != nullptr && !referral->server.empty() && referral->server != home_) {
+    *detour_ = {referral->server, make_dialer(referral->server, now), now};
+  } else {
+    detour_.reset();
+    next_detour_at_ = now + detour_patience;
+  }
+  return {};
 }
 
 void RedialingConnection::note_welcome(const Redial& redial) {
@@ -99,11 +162,7 @@ void RedialingConnection::flush(Instant now) {
   if (connection_) {
     connection_->flush(now, *sink_);
     if (const std::optional<CloseReason>& reason = connection_->closed()) {
-      const bool is_turned_away = !redial_ && is_this_servers_own(*reason);
-      if (is_turned_away) last_refusal_ = *reason;
-      if (is_turned_away && move_on(now)) return dialer_->flush(now, *sink_);
-      if (reason->kind != CloseReason::Kind::interrupted) return close(*reason, now);
-      drop_connection();
+      if (!recover_from(CloseReason(*reason), now)) return;
     } else if (now - connection_->last_heard() < suspicious_silence) {
       return;
     }
@@ -115,12 +174,36 @@ void RedialingConnection::flush(Instant now) {
                  now);
   }
   dialer_->flush(now, *sink_);
+  if (redial_) take_detours(now);
+}
+
+bool RedialingConnection::recover_from(const CloseReason& reason, Instant now) {
+  drop_connection();
+  if (const Referral* const referral = reason.referral.get()) {
+    follow(*referral);
+    return true;
+  }
+  if (reason.kind == CloseReason::Kind::interrupted) return true;
+  if (!redial_ && is_this_servers_own(reason)) {
+    last_refusal_ = reason;
+    if (move_on(now)) return true;
+  }
+  close(reason, now);
+  return false;
+}
+
+void RedialingConnection::follow(const Referral& referral) {
+  drop_connection();
+  stop_dialing();
+  set_home(referral.server);
+  redial_.room = referral.room;
+  redial_.pass = referral.pass;
 }
 
 Error RedialingConnection::give_up() const {
   std::string where;
-  const std::span servers = destination_->servers;
-  for (const Destination::Server& server : redial_ ? servers.subspan(server_, 1) : servers) {
+  for (const ServerAddresses& server :
+       redial_ ? std::vector<ServerAddresses>(1, home_) : destination_->servers) {
     for (const Address& address : server) {
       where += where.empty() ? "" : " or ";
       where += address == transport_end ? "the other end of the transport" : to_string(address);
@@ -141,7 +224,7 @@ void RedialingConnection::close(CloseReason reason, Instant now) {
     connection_->close(CloseReason::orderly(reason.error.message), now, *sink_);
   }
   drop_connection();
-  dialer_.reset();
+  stop_dialing();
   closed_ = std::move(reason);
 }
 

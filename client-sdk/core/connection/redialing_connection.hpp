@@ -16,7 +16,9 @@ namespace backstep {
 /// costs no handshake, and a server that has restarted is found without waiting for a timeout. It
 /// follows a recall at once.
 ///
-/// Of several servers, it tries each in turn until one welcomes it, and then stays with that one.
+/// Of several servers, it tries each in turn until one welcomes it, and then stays with that one:
+/// its home. In a fleet it follows the room to another, and while its home is silent it also dials
+/// the fallbacks, one after another.
 class RedialingConnection {
  public:
   struct Arrival {
@@ -41,6 +43,14 @@ class RedialingConnection {
   void note_welcome(const Redial& redial);
   [[nodiscard]] bool dialing() const { return dialer_ != nullptr; }
 
+  void set_fallbacks(std::vector<ServerAddresses> servers) { fallbacks_ = std::move(servers); }
+  /// For a second connection to the room.
+  [[nodiscard]] Dialer make_dialer(const ServerAddresses& server, Instant now) const;
+  /// Goes on with such a connection, which the room has let in.
+  void move_to(ServerAddresses server, Connection connection);
+  /// Drops the connection, and dials there. The referral names a server, unless it is from home.
+  void follow(const Referral& referral);
+
   /// Stops for good. Whatever the reason, the server is told that the player has left.
   void close(CloseReason reason, Instant now);
   [[nodiscard]] const std::optional<CloseReason>& closed() const { return closed_; }
@@ -50,7 +60,20 @@ class RedialingConnection {
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
 
  private:
+  /// A call to a server other than its home, which may take the room over or know where it is.
+  struct Detour {
+    ServerAddresses server;
+    Dialer dialer;
+    Instant began;
+  };
+
   void dial(Instant now);
+  void stop_dialing();
+  void take_detours(Instant now);
+  Arrival end_detour(Connection connection, Instant now);
+  void set_home(ServerAddresses server);
+  /// False if it has stopped for good.
+  bool recover_from(const CloseReason& reason, Instant now);
   Arrival take_up(Connection connection);
   void drop_connection();
   void begin_attempt(Instant now);
@@ -69,7 +92,12 @@ class RedialingConnection {
   bool welcomed_ = false;  ///< This connection.
   Redial redial_;
   GameTag game_;
-  std::size_t server_ = 0;
+  std::size_t server_ = 0;  ///< Of the destination's.
+  ServerAddresses home_;
+  std::vector<ServerAddresses> fallbacks_;
+  std::unique_ptr<Detour> detour_;
+  std::size_t detours_ = 0;  ///< Since its home was last heard.
+  Instant next_detour_at_ = Instant::min();
   std::optional<CloseReason> last_refusal_;
   Instant last_flush_;
   Instant give_up_at_;

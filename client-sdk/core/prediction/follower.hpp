@@ -44,6 +44,9 @@ class Follower {
   /// Confirms up to `most` of the ticks that have arrived, and none after `last`.
   Expected<> confirm(Tick last, std::int64_t most);
 
+  /// Where the confirmed tick ends in the stream.
+  StreamOffset confirmed_end() { return end_of(predictor_.confirmed()); }
+
   /// Whether the confirmed state is known to be wrong, until a snapshot comes.
   [[nodiscard]] bool diverged() const { return diverged_; }
 

@@ -15,11 +15,8 @@ constexpr Duration input_memory = std::chrono::seconds{3};
 void LocalSeats::take(PlayerId player, const std::vector<message::SeatGrant>& grants,
                       bool continued) {
   player_ = player;
-  if (continued && std::ranges::equal(grants, seats_, {}, &message::SeatGrant::seat)) {
-    for (Outbox& outbox : outboxes_) outbox.posted = 0;
-    has_unposted_ = true;
-    return;
-  }
+  if (continued && std::ranges::equal(grants, seats_, {}, &message::SeatGrant::seat))
+    return repost_commands();
   write_off_commands(Tick{});
   seats_.clear();
   outboxes_.clear();
@@ -31,6 +28,11 @@ void LocalSeats::take(PlayerId player, const std::vector<message::SeatGrant>& gr
   inputs_.reset();
   if (seats_.empty()) return;
   inputs_.emplace(sampled_.size(), static_cast<std::size_t>(game_->ticks_in(input_memory)));
+}
+
+void LocalSeats::repost_commands() {
+  for (Outbox& outbox : outboxes_) outbox.posted = 0;
+  has_unposted_ = true;
 }
 
 void LocalSeats::sample(Tick due, InputSource& source) {

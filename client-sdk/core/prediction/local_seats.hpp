@@ -33,6 +33,8 @@ class LocalSeats {
 
   /// Queues a command, for the caller to post.
   Expected<CommandId> queue(Seat seat, Bytes payload, Tick tick);
+  /// All that wait for a receipt are to be posted again.
+  void repost_commands();
   /// Offers the commands that have not been posted since the last Welcome, until one is refused.
   template <class Post>
   void post_commands(Post post) {

@@ -30,6 +30,14 @@ void InputClock::reset() {
   shift_.reset();
 }
 
+bool InputClock::carry_over(const message::Schedule& schedule) {
+  if (!running() || !schedule.running) return false;
+  const auto since = static_cast<double>(schedule.tick - schedule_.tick) / rate_;
+  const Duration time = schedule.time - Duration{std::llround(since * 1e9)};
+  *shift_ += time - std::exchange(schedule_.time, time);
+  return true;
+}
+
 double InputClock::wanted_lead(const LinkEstimate& link) const {
   // Inputs aim to arrive when their tick is due. Any earlier would only deepen this player's
   // rollbacks, since the server's tolerance is there to absorb jitter and the odd lost packet. A

@@ -26,6 +26,9 @@ class InputClock {
   void set_schedule(const message::Schedule& schedule) { schedule_ = schedule; }
   /// For a new connection, whose clock has another origin.
   void reset();
+  /// Takes the same schedule by another server's clock, and goes on from the same position. False,
+  /// with nothing changed, unless both are running.
+  [[nodiscard]] bool carry_over(const message::Schedule& schedule);
   /// Nothing lets the delay adapt.
   void fix_delay(std::optional<std::uint32_t> ticks) { fixed_delay_ = ticks; }
 

@@ -25,6 +25,7 @@ struct ServerStatus {
   std::string storage_problem;       ///< Why no room can open for want of a disk; empty if one can.
   std::size_t unposted_results = 0;  ///< Those that `result_url` has yet to acknowledge.
   std::size_t pending_uploads = 0;   ///< The files that `upload_url` has yet to take.
+  std::size_t waiting_results = 0;   ///< Those that the fleet's `store` has yet to take.
 };
 
 /// A dedicated server for one game, on threads of its own. Unlike `backstep-server`, it runs the
@@ -69,6 +70,12 @@ class Server {
   Expected<> kick(const std::string& room, PlayerId player);
   /// Ends the room's match for good, as `stopped`, and closes the room.
   Expected<> close_room(const std::string& room);
+  /// Hands a room's match to another server of the fleet: the one with the address `to`, or else
+  /// the emptiest. It returns that server's address once the match is there. After an error, the
+  /// room goes on where it was.
+  Expected<std::string> move_room(const std::string& room, const std::string& to = "");
+  /// Those of the fleet, with this one first.
+  [[nodiscard]] Expected<std::vector<ServerInfo>> servers() const;
   /// The result of a match that has ended, in this run or an earlier one; else `not_found`.
   [[nodiscard]] Expected<MatchResult> result(std::uint64_t match) const;
   /// The results that follow a cursor, which is empty for the first or else a page's `next`.
@@ -80,10 +87,10 @@ class Server {
   /// In Prometheus's text format.
   [[nodiscard]] Expected<std::string> metrics() const;
 
-  /// Takes no new player or match, and waits while anyone plays: for the drain time at most, or
-  /// until `hurry` says true. Then it leaves unfinished matches for the next start to resume,
-  /// writes everything out, waits likewise for the backend to get the last results, and releases
-  /// the port and the folder.
+  /// Takes no new player or match, moves its rooms to any fleet's other servers, and waits while
+  /// anyone plays: for the drain time at most, or until `hurry` says true. Then it leaves
+  /// unfinished matches for the next start to resume, writes everything out, waits likewise for the
+  /// backend to get the last results, and releases the port and the folder.
   void stop(const std::function<bool()>& hurry = {});
 
  private:

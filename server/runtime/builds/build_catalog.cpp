@@ -37,6 +37,15 @@ Error has_no_build() {
 
 }  // namespace
 
+void keep_candidates(std::vector<BuildRef>& builds, std::uint64_t fingerprint,
+                     const std::string& revision) {
+  std::erase_if(builds, [&](const BuildRef& build) {
+    return backstep::fingerprint(build->game->identity) != fingerprint;
+  });
+  std::ranges::partition(builds,
+                         [&](const BuildRef& build) { return build->revision == revision; });
+}
+
 GameSource Build::current_source() const {
   if (!spare_module) return source;
   const Expected<std::uint64_t> stamp = stamp_build(source.module);
@@ -267,11 +276,7 @@ std::vector<BuildRef> BuildCatalog::candidates_for(const GameIdentity& game,
     const std::scoped_lock lock(mutex_);
     retired_.push_back(kept);
   }
-  std::erase_if(builds, [&](const BuildRef& build) {
-    return fingerprint(build->game->identity) != fingerprint(game);
-  });
-  std::ranges::partition(builds,
-                         [&](const BuildRef& build) { return build->revision == revision; });
+  keep_candidates(builds, fingerprint(game), revision);
   return builds;
 }
 

@@ -16,6 +16,10 @@ struct Hosting {
   std::string games_folder;  ///< ...or else a build in each subfolder of this.
 };
 
+/// Leaves those builds that have the fingerprint, with any of that revision first.
+void keep_candidates(std::vector<BuildRef>& builds, std::uint64_t fingerprint,
+                     const std::string& revision);
+
 /// The builds that a server hosts. New rooms get the active ones. One that has been retired lives
 /// on for as long as a room holds it. Any thread may use it.
 class BuildCatalog {

@@ -20,7 +20,7 @@ class RequestQueue {
   void forget_worker() { sent_ = 0; }
 
   /// The action that the worker's next answer is about; null if it owes none.
-  [[nodiscard]] const order::Action* awaited() const {
+  [[nodiscard]] const RoomAction* awaited() const {
     return sent_ > 0 ? &requests_.front().act.action : nullptr;
   }
   /// There must be one.

@@ -46,7 +46,7 @@ void RoomReporter::report(const Subject& subject, RoomEvent event, Journal::Stor
         if constexpr (requires { this->log(subject, typed); }) log(subject, typed);
       },
       event);
-  journal_->record(subject.room, subject.build.game, std::move(event), std::move(stored));
+  recorder_->record(subject.room, subject.build.game, std::move(event), std::move(stored));
 }
 
 void RoomReporter::report_loss(const WorkerHandle& worker, const WorkerLoss& loss,
@@ -164,13 +164,15 @@ void RoomReporter::log(const Subject& subject, const room_event::RoomFailed& fai
 }
 
 void RoomReporter::log(const Subject& subject, const room_event::ConnectionEnded& ended) {
-  log_->write_limited(
-      ended.reason.kind == CloseReason::Kind::orderly ? Severity::info : Severity::warning,
-      "connection_ended",
-      {{"room", subject.room},
-       {"player", player_text(ended.player)},
-       {"address", to_string(ended.address)},
-       {"reason", ended.reason.error.message.substr(0, max_text_size)}});
+  using enum CloseReason::Kind;
+  log_->write_limited(ended.reason.kind == orderly || ended.reason.kind == moved
+                          ? Severity::info
+                          : Severity::warning,
+                      "connection_ended",
+                      {{"room", subject.room},
+                       {"player", player_text(ended.player)},
+                       {"address", to_string(ended.address)},
+                       {"reason", ended.reason.error.message.substr(0, max_text_size)}});
 }
 
 void RoomReporter::log(const Subject& subject, const room_event::DesyncsRepeated& repeated) {

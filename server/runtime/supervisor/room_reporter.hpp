@@ -6,7 +6,7 @@
 
 namespace backstep {
 
-/// Passes what happens in rooms on to the journal, the log and the metrics.
+/// Passes what happens in rooms on to the recorder, the log and the metrics.
 class RoomReporter {
  public:
   /// Which room something has happened in.
@@ -17,11 +17,11 @@ class RoomReporter {
   };
 
   /// The references must outlive it.
-  RoomReporter(const DataFolder& folder, Journal& journal, DesyncReportWriter& desyncs,
+  RoomReporter(const DataFolder& folder, RoomRecorder& recorder, DesyncReportWriter& desyncs,
                EventLog& log)
-      : folder_(&folder), journal_(&journal), desyncs_(&desyncs), log_(&log) {}
+      : folder_(&folder), recorder_(&recorder), desyncs_(&desyncs), log_(&log) {}
 
-  /// `stored` is as for Journal::record().
+  /// `stored` is as for the recorder.
   void report(const Subject& subject, RoomEvent event, Journal::Stored stored = {});
 
   /// `suspect` is the name of the first, if that is known.
@@ -48,7 +48,7 @@ class RoomReporter {
                                   Journal::Stored then);
 
   const DataFolder* folder_;
-  Journal* journal_;
+  RoomRecorder* recorder_;
   DesyncReportWriter* desyncs_;
   EventLog* log_;
   RoomMetrics metrics_;

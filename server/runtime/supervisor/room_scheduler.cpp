@@ -22,11 +22,11 @@ Expected<> RoomScheduler::place(SupervisedRoom& room) {
 }
 
 void RoomScheduler::place_if_possible(SupervisedRoom& room) {
-  if (!room.is_closed()) static_cast<void>(place(room));
+  if (!room.is_closed() && !room.awaits_handover()) static_cast<void>(place(room));
 }
 
 void RoomScheduler::place_if_due(SupervisedRoom& room, Instant now) {
-  if (now < room.place_at || workers_->is_finishing()) return;
+  if (now < room.place_at || room.awaits_handover() || workers_->is_finishing()) return;
   if (const Expected<> placed = place(room); !placed) on_failed_start(room, placed.error(), now);
 }
 
@@ -53,10 +53,12 @@ void RoomScheduler::note_slowness(SupervisedRoom& room) {
 }
 
 void RoomScheduler::on_left(SupervisedRoom& room, const report::Left& left) {
+  if (left.failure && room.presence() == LocalRooms::Presence::preparing)
+    reporter_->report(room.subject(), room_event::RoomFailed{*left.failure});
   room.unplace(left.lost_ticks, left.fatal_call);
   if (room.is_closed()) return;
   if (!left.failure) {
-    note_slowness(room);
+    if (!room.has_departed()) note_slowness(room);
   } else if (left.failure->code == ErrorCode::game_failed) {
     accuse(room, {Fault::Cause::threw, "", left.fatal_call, left.failure->message});
   } else {

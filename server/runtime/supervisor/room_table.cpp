@@ -40,6 +40,11 @@ Expected<> RoomTable::resume(const std::vector<BuildRef>& builds, const Checkpoi
   return {};
 }
 
+void RoomTable::stay(RoomId id, bool in_new_epoch) {
+  if (SupervisedRoom* const room = find(id)) room->stay(in_new_epoch);
+  has_waiting_rooms_ = true;
+}
+
 Expected<> RoomTable::open_for(const Admission& admission, const std::string& name, MatchPlan plan,
                                Instant /*now*/) {
   const Expected<BuildRef> build = builds_->find(admission.game);
@@ -57,6 +62,11 @@ void RoomTable::enter(const std::string& name, const Admission& admission, Insta
 SupervisedRoom* RoomTable::find(const std::string& name) {
   const std::optional<RoomId> id = id_of(name);
   return id ? &rooms_.at(*id) : nullptr;
+}
+
+SupervisedRoom* RoomTable::find(RoomId id) {
+  const auto found = rooms_.find(id);
+  return found != rooms_.end() && !found->second.is_closed() ? &found->second : nullptr;
 }
 
 std::optional<RoomId> RoomTable::id_of(const std::string& name) const {

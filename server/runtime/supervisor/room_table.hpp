@@ -14,12 +14,16 @@ class RoomTable final : public RoomDirectory, public WorkerPool::Owner {
 
   /// The listener has allowed it. Unless this fails, `opened` is called later.
   Expected<> open(const BuildRef& build, order::Open opening, RoomOpened opened);
-  /// Goes on with a room from an earlier run, whatever the limits. Refuses only a name that is
-  /// taken.
+  /// Goes on with a room from an earlier run or another server, whatever the limits. Refuses only a
+  /// name that is taken.
   Expected<> resume(const std::vector<BuildRef>& builds, const Checkpoint& checkpoint);
 
   /// Null if no room holds the name.
   SupervisedRoom* find(const std::string& name);
+  /// Null if there is none, or it has closed.
+  SupervisedRoom* find(RoomId id);
+  /// As LocalRooms'.
+  void stay(RoomId id, bool in_new_epoch);
   void on_stored(RoomId room, MatchId match, const Expected<>& outcome);
   /// In order of their names.
   [[nodiscard]] std::vector<RoomInfo> list() const;

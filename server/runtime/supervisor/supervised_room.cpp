@@ -20,13 +20,18 @@ SupervisedRoom::SupervisedRoom(Services& services, std::vector<BuildRef> builds,
                                const Checkpoint& checkpoint)
     : services_(&services),
       id_(checkpoint.room.id),
-      info_{.name = checkpoint.room.name, .build = builds.front()->name},
+      info_{.name = checkpoint.room.name,
+            .match = std::uint64_t(checkpoint.room.setup.id),
+            .build = builds.front()->name},
       is_by_backend_(checkpoint.room.by_backend),
       builds_(std::move(builds)),
       record_(checkpoint.room),
       data_copies_(services.data_copies.find(record_.setup.data_fingerprint)),
-      stage_(MatchStage::resuming),
-      ending_(checkpoint.ending) {}
+      stage_(checkpoint.is_provisional ? MatchStage::preparing : MatchStage::resuming),
+      commands_(checkpoint.commands),
+      ending_(checkpoint.ending),
+      provisional_(checkpoint.is_provisional ? std::make_unique<Checkpoint>(checkpoint) : nullptr) {
+}
 
 // From clients and the backend
 
@@ -35,13 +40,16 @@ void SupervisedRoom::admit(const Admission& admission) {
   if (worker_ != nullptr) worker_->send(order::Admit{id_, admission});
 }
 
-void SupervisedRoom::act(order::Action action, Instant expires, RequestQueue::Done done) {
+void SupervisedRoom::act(RoomAction action, Instant expires, RequestQueue::Done done) {
   requests_.add({id_, std::move(action), expires}, std::move(done));
   send_requests();
 }
 
 void SupervisedRoom::send_requests() {
-  if (worker_ != nullptr && stage_ != MatchStage::resuming) requests_.send_to(*worker_->running);
+  using enum MatchStage;
+  const bool is_loading = stage_ == preparing || stage_ == standing_by || stage_ == resuming;
+  if (worker_ != nullptr && !is_loading && course_ != Course::leaving)
+    requests_.send_to(*worker_->running);
 }
 
 // From its worker, and the journal
@@ -60,6 +68,8 @@ bool SupervisedRoom::expects(const RoomEvent& event) const {
                  [&](const MatchRecovered& it) { return is_about(it.setup.id, resuming); },
                  [&](const RoomChanged& it) { return is_about(it.room.setup.id, live); },
                  [&](const MatchEnded& it) { return is_about(it.match, live); },
+                 [&](const StandingBy& /*it*/) { return stage_ == preparing; },
+                 [&](const Departed& /*it*/) { return stage_ == live; },
                  [](const MatchSetAside& /*it*/) { return false; },
                  [](const auto& /*the others can do no harm*/) { return true; }},
       event);
@@ -89,13 +99,16 @@ void SupervisedRoom::open_match(room_event::MatchOpened opened) {
   stage_ = MatchStage::storing;
   has_started_ = false;
   commands_ = {};
-  // A room's later matches have the data of its first.
-  if (data_copies_.empty()) {
-    if (DataCopies::Hold copy = services_->data_copies.keep(
-            build()->source.data_folder, record_.setup.data_fingerprint, opened.data_files))
-      data_copies_.push_back(std::move(copy));
-  }
+  keep_data(opened.data_files);
   services_->reporter.report(subject(), std::move(opened), receipt());
+}
+
+void SupervisedRoom::keep_data(const DataFiles& files) {
+  // A room's later matches have the data of its first.
+  if (!data_copies_.empty()) return;
+  if (DataCopies::Hold copy = services_->data_copies.keep(build()->source.data_folder,
+                                                          record_.setup.data_fingerprint, files))
+    data_copies_.push_back(std::move(copy));
 }
 
 void SupervisedRoom::save_changes(RoomRecord changed) {
@@ -119,8 +132,11 @@ void SupervisedRoom::note(const RoomEvent& event) {
                           commands_ = {};  // The room is about to queue those that are left again.
                           failed_workers = 0;
                           reserve(std::min(recovered.memory, services_->memory_limit));
+                          keep_data(recovered.data_files);
                           send_requests();
                         },
+                        [&](const StandingBy& /*it*/) { stage_ = MatchStage::standing_by; },
+                        [&](const Departed& departed) { departed_ = departed; },
                         [&](const MatchStarted& /*started*/) {
                           has_started_ = true;
                           is_interrupted_ = false;
@@ -167,9 +183,9 @@ void SupervisedRoom::on_stored(MatchId match, const Expected<>& outcome) {
 }
 
 void SupervisedRoom::on_acted(const report::Acted& acted) {
-  const order::Action* const action = requests_.awaited();
+  const RoomAction* const action = requests_.awaited();
   if (action == nullptr) return;
-  if (!acted.error && std::holds_alternative<order::Stop>(*action)) {
+  if (!acted.error && std::holds_alternative<room_action::Stop>(*action)) {
     holds_its_name_ = false;
     opening_.reset();
   }
@@ -206,19 +222,27 @@ void SupervisedRoom::place(WorkerHandle& worker) {
   worker_ = &worker;
   worker.rooms.insert(id_);
   worker.reserved_memory += memory_;
-  if (stage_ == MatchStage::resuming) {
-    Checkpoint checkpoint = services_->journal.checkpoint_of(match()).value().checkpoint;
-    checkpoint.retry = retry_;
-    checkpoint.commands = commands_;
-    checkpoint.ending = ending_;
-    for (const DataCopies::Hold& copy : data_copies_) checkpoint.data_copies.push_back(*copy);
-    if (build()->data_copy) checkpoint.data_copies.push_back(*build()->data_copy);
-    worker.send(order::Resume{std::move(checkpoint)});
+  departed_.reset();
+  if (stage_ == MatchStage::resuming || stage_ == MatchStage::preparing) {
+    worker.send(order::Resume{checkpoint_to_resume()});
   } else {
     worker.send(*opening_);
   }
+  if (!fallbacks_.empty()) worker.send(order::SetFallbacks{id_, fallbacks_});
   for (const auto& [serial, admission] : clients_) worker.send(order::Admit{id_, admission});
   send_requests();
+}
+
+Checkpoint SupervisedRoom::checkpoint_to_resume() {
+  Checkpoint checkpoint = provisional_
+                              ? std::move(*std::exchange(provisional_, nullptr))
+                              : services_->journal.checkpoint_of(match()).value().checkpoint;
+  checkpoint.retry = retry_;
+  checkpoint.commands = commands_;
+  checkpoint.ending = ending_;
+  for (const DataCopies::Hold& copy : data_copies_) checkpoint.data_copies.push_back(*copy);
+  if (build()->data_copy) checkpoint.data_copies.push_back(*build()->data_copy);
+  return checkpoint;
 }
 
 void SupervisedRoom::leave_worker() {
@@ -232,6 +256,7 @@ void SupervisedRoom::leave_worker() {
 void SupervisedRoom::unplace(bool lost_ticks, std::optional<FatalCall> under_way) {
   leave_worker();
   for (auto& [serial, admission] : clients_) ++admission.recalls;
+  if (course_ == Course::leaving) return close();
   if (stage_ == MatchStage::storing) {
     services_->reporter.report(subject(),
                                room_event::MatchDiscarded{std::exchange(record_.setup.id, {})});
@@ -249,8 +274,12 @@ void SupervisedRoom::unplace(bool lost_ticks, std::optional<FatalCall> under_way
     return;
   }
   if (!lost_ticks) return;
-  ++record_.setup.epoch;
   retry_.reset();  // It follows a tick that is gone.
+  begin_epoch();
+}
+
+void SupervisedRoom::begin_epoch() {
+  record_.setup.begin_epoch();
   services_->reporter.report(subject(), room_event::RoomChanged{record_});
 }
 
@@ -262,6 +291,53 @@ Tick SupervisedRoom::last_tick() const {
 bool SupervisedRoom::try_next_build() {
   build_ = (build_ + 1) % builds_.size();
   return build_ != 0;
+}
+
+// In a fleet
+
+LocalRooms::Presence SupervisedRoom::presence() const {
+  using enum LocalRooms::Presence;
+  if (course_ == Course::leaving) return present;
+  if (stage_ == MatchStage::preparing) return preparing;
+  return stage_ == MatchStage::standing_by ? standing_by : present;
+}
+
+void SupervisedRoom::take_over(Checkpoint checkpoint) {
+  record_ = checkpoint.room;
+  commands_ = checkpoint.commands;
+  stage_ = MatchStage::resuming;
+  worker_->send(order::TakeOver{std::move(checkpoint)});
+}
+
+void SupervisedRoom::set_fallbacks(std::vector<ServerAddresses> servers) {
+  if (std::exchange(fallbacks_, std::move(servers)) != fallbacks_ && worker_ != nullptr)
+    worker_->send(order::SetFallbacks{id_, fallbacks_});
+}
+
+void SupervisedRoom::depart(const ServerAddresses& server) {
+  if (worker_ == nullptr || course_ == Course::leaving) return;
+  course_ = Course::moving;
+  worker_->send(order::Depart{id_, server});
+}
+
+std::optional<Baton> SupervisedRoom::baton() const {
+  if (!awaits_handover() || worker_ != nullptr) return std::nullopt;
+  return Baton{departed_->next_tick_in, commands_};
+}
+
+void SupervisedRoom::stay(bool in_new_epoch) {
+  if (course_ != Course::moving) return;
+  course_ = Course::staying;
+  if (in_new_epoch) begin_epoch();
+}
+
+void SupervisedRoom::let_go() {
+  // Its clients have been sent on, and a recall would bring them back.
+  if (has_departed()) services_->connections -= std::exchange(clients_, {}).size();
+  course_ = Course::leaving;
+  holds_its_name_ = false;
+  if (worker_ == nullptr) return close();
+  worker_->send(order::Evict{id_, true});
 }
 
 // Ending
@@ -289,7 +365,7 @@ void SupervisedRoom::end_for(Fault fault) {
 void SupervisedRoom::give_up(const Error& why) {
   if (has_live_match()) {
     services_->reporter.report(subject(), room_event::MatchSetAside{match(), last_tick(), why});
-  } else {
+  } else if (stage_ != MatchStage::preparing) {
     on_event(room_event::RoomFailed{why});
   }
   close();

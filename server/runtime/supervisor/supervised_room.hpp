@@ -1,6 +1,6 @@
 #pragma once
 
-#include "room/host/listener.hpp"
+#include "server/fleet/local_rooms.hpp"
 #include "server/runtime/builds/data_copies.hpp"
 #include "server/runtime/supervisor/request_queue.hpp"
 #include "server/runtime/supervisor/room_reporter.hpp"
@@ -10,8 +10,6 @@ namespace backstep {
 
 /// Told once whether a new room has its first match, and which.
 using RoomOpened = std::function<void(Expected<MatchId>)>;
-
-inline Error no_such_room() { return {ErrorCode::not_found, "there is no room of that name"}; }
 
 /// A room as its supervisor knows it: all that it takes to carry the room from one worker to the
 /// next, with its clients and what it has been asked. Which worker that is, it does not decide.
@@ -33,7 +31,8 @@ class SupervisedRoom {
 
   /// `services` must outlive it. `opened` may be empty.
   SupervisedRoom(Services& services, const BuildRef& build, order::Open opening, RoomOpened opened);
-  /// For a match that the journal has adopted. It tries the builds in turn.
+  /// For a match that the journal has adopted, or a provisional checkpoint. It tries the builds in
+  /// turn.
   SupervisedRoom(Services& services, std::vector<BuildRef> builds, const Checkpoint& checkpoint);
   SupervisedRoom(const SupervisedRoom&) = delete;
   SupervisedRoom& operator=(const SupervisedRoom&) = delete;
@@ -63,7 +62,7 @@ class SupervisedRoom {
 
   void admit(const Admission& admission);
   /// Calls `done` once. If that has not happened by `expires`, the action is never carried out.
-  void act(order::Action action, Instant expires, RequestQueue::Done done);
+  void act(RoomAction action, Instant expires, RequestQueue::Done done);
 
   // From its worker, and the journal.
 
@@ -94,6 +93,20 @@ class SupervisedRoom {
   /// and returns false.
   bool try_next_build();
 
+  // In a fleet. These are as LocalRooms'.
+
+  [[nodiscard]] LocalRooms::Presence presence() const;
+  void take_over(Checkpoint checkpoint);
+  void set_fallbacks(std::vector<ServerAddresses> servers);
+  void depart(const ServerAddresses& server);
+  [[nodiscard]] std::optional<Baton> baton() const;
+  void stay(bool in_new_epoch);
+  void let_go();
+  /// Whether it has left its last worker by departing.
+  [[nodiscard]] bool has_departed() const { return departed_.has_value(); }
+  /// Whether it is to get no worker until it is told to stay.
+  [[nodiscard]] bool awaits_handover() const { return has_departed() && course_ == Course::moving; }
+
   // Ending, while it is unplaced.
 
   /// Ends its match as `game_failed`.
@@ -121,16 +134,23 @@ class SupervisedRoom {
  private:
   enum class MatchStage : std::uint8_t {
     none,
-    storing,   ///< Nobody has been told of it.
+    storing,    ///< Nobody has been told of it.
+    preparing,  ///< Another server has it, and a worker is playing its provisional checkpoint.
+    standing_by,
     resuming,  ///< A worker is playing its checkpoint again, or will.
     live,
     over,
   };
 
+  enum class Course : std::uint8_t { staying, moving, leaving };
+
   [[nodiscard]] MatchId match() const { return record_.setup.id; }
   void save_changes(RoomRecord changed);
   void open_match(room_event::MatchOpened opened);
+  void keep_data(const DataFiles& files);
   void note(const RoomEvent& event);
+  [[nodiscard]] Checkpoint checkpoint_to_resume();
+  void begin_epoch();
   Journal::Stored receipt() const;
   void reserve(std::size_t memory);
   void answer(Expected<MatchId> outcome);
@@ -160,6 +180,11 @@ class SupervisedRoom {
   std::optional<FatalCall> retry_;
   WaitingCommands commands_;
   std::optional<EndReason> ending_;
+
+  std::unique_ptr<Checkpoint> provisional_;  ///< Until a worker has it.
+  std::vector<ServerAddresses> fallbacks_;
+  Course course_ = Course::staying;
+  std::optional<room_event::Departed> departed_;
 
   std::map<std::uint64_t, Admission> clients_;  ///< By serial.
   RequestQueue requests_;

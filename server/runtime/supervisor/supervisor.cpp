@@ -16,11 +16,13 @@ constexpr Duration drop_report_interval = 10s;
 
 Supervisor::Supervisor(const Config& config, const Parts& parts, SharedPort port, Descriptor socket)
     : log_(&parts.log),
+      journal_(&parts.journal),
       port_(std::move(port)),
       socket_(std::in_place, std::move(socket), port_->address()),
       finder_("backstep-find", max_lookups),
       handshakes_(config.handshakes_per_second, system_entropy().draw<std::uint64_t>()),
-      reporter_(parts.folder, parts.journal, parts.desyncs, parts.log),
+      fleet_(make_fleet(config, parts)),
+      reporter_(parts.folder, recorder(), parts.desyncs, parts.log),
       data_copies_(parts.folder, parts.log),
       workers_(config.workers, parts.builds, *port_, parts.journal),
       rooms_({.journal = parts.journal,
@@ -33,10 +35,18 @@ Supervisor::Supervisor(const Config& config, const Parts& parts, SharedPort port
                   },
               .memory_limit = config.workers.memory_limit},
              workers_, parts.builds, config.default_options),
-      listener_(config.admission, with_finder(config.listener), rooms_, system_entropy(),
+      listener_(config.admission, with_finders(config.listener), rooms_, system_entropy(),
                 *socket_) {}
 
-Listener::Config Supervisor::with_finder(Listener::Config config) {
+std::unique_ptr<FleetDriver> Supervisor::make_fleet(const Config& config, const Parts& parts) {
+  if (!config.fleet) return nullptr;
+  return std::make_unique<FleetDriver>(
+      *config.fleet, FleetDriver::Parts{parts.builds, parts.folder, parts.journal, parts.log, jobs_,
+                                        rooms_, listener_});
+}
+
+Listener::Config Supervisor::with_finders(Listener::Config config) {
+  if (fleet_) config.look_elsewhere = [this](const Admission& client) { fleet().refer(client); };
   config.finding = [this](const std::function<void()>& job) {
     if (!finder_.post(job)) job();
   };
@@ -57,6 +67,7 @@ void Supervisor::drain() {
   jobs_.post([this] {
     listener_.drain();
     workers_.drain();
+    if (fleet_) fleet().drain();
   });
 }
 
@@ -67,11 +78,19 @@ void Supervisor::end_workers() {
   have_workers_ended_.wait();
 }
 
+void Supervisor::leave_fleet() {
+  if (!fleet_) return;
+  // Otherwise its lease runs out a moment later.
+  static_cast<void>(
+      ask<void>([this](const auto& answer) { fleet().leave([answer] { answer({}); }); }));
+}
+
 void Supervisor::stop() {
   if (!thread_.joinable()) return;
   end_workers();
   jobs_.post([this] { is_stopping_ = true; });
   thread_.join();
+  if (fleet_) fleet_->finish();
   finder_.finish();
   socket_.reset();
   port_.reset();
@@ -94,8 +113,8 @@ void Supervisor::take_turn() {
   awaited_ = {jobs_.awaited(), socket_->awaited()};
   workers_.add_awaited(awaited_);
   const bool has_work = !workers_.empty() || rooms_.room_count() > 0;
-  wait_for_any(awaited_,
-               std::min({listener_.deadline(), has_work ? watch_at_ : never, log_drops_at_}));
+  wait_for_any(awaited_, std::min({listener_.deadline(), has_work ? watch_at_ : never,
+                                   log_drops_at_, fleet_ ? fleet().deadline() : never}));
 
   workers_.serve(std::span(awaited_).subspan(2), rooms_);
   const Instant now = steady_now();
@@ -108,6 +127,7 @@ void Supervisor::take_turn() {
     rooms_.place_waiting_rooms(now);
   }
   if (now >= log_drops_at_) log_drops(now);
+  if (fleet_) fleet_->advance();
   rooms_.settle(listener_, now);
   listener_.advance(now);
   socket_->flush();
@@ -141,6 +161,7 @@ SupervisorMetrics Supervisor::known_metrics() const {
       .memory_reserved = rooms_.reserved_memory()};
   metrics.workers.host.drops[DropReason::rate_limited] += rate_limited_;
   workers_.add_metrics(metrics);
+  if (fleet_) metrics.fleet = fleet_->fleet().metrics();
   return metrics;
 }
 

@@ -5,7 +5,7 @@
 
 #include "server/net/handshake_limiter.hpp"
 #include "server/platform/job_queue.hpp"
-#include "server/runtime/supervisor/room_table.hpp"
+#include "server/runtime/supervisor/fleet_driver.hpp"
 
 namespace backstep {
 
@@ -15,10 +15,11 @@ class Supervisor {
  public:
   struct Config {
     Acceptor::Config admission;
-    Listener::Config listener;  ///< But for `finding`.
+    Listener::Config listener;  ///< But for `finding` and `look_elsewhere`.
     WorkerPool::Config workers;
     std::string default_options;
     std::size_t handshakes_per_second = 0;
+    std::optional<FleetDriver::Config> fleet;
   };
 
   /// What it works with. All of it must outlive it.
@@ -48,7 +49,9 @@ class Supervisor {
   /// Ends the workers, which leave the matches under way for the next run. It goes on telling late
   /// clients their outcomes.
   void end_workers();
-  /// The same, and then ends the thread and closes the port.
+  /// Then tells its fleet, if it has one, that it has gone. It waits a moment for the store.
+  void leave_fleet();
+  /// Ends the workers, and then the thread, and closes the port.
   void stop();
 
   /// Has `question` called on the supervisor's thread with a function that takes the answer, and
@@ -83,8 +86,15 @@ class Supervisor {
     return survey<SupervisorMetrics>(false, [this] { return known_metrics(); });
   }
 
+  [[nodiscard]] bool is_in_fleet() const { return fleet_ != nullptr; }
+
   // For its own thread.
 
+  /// There must be one.
+  Fleet& fleet() { return fleet_->fleet(); }
+  RoomRecorder& recorder() {
+    return fleet_ ? static_cast<RoomRecorder&>(fleet().replicator()) : *journal_;
+  }
   Listener& listener() { return listener_; }
   RoomTable& rooms() { return rooms_; }
 
@@ -93,15 +103,18 @@ class Supervisor {
   void take_turn();
   void receive(Instant now);
   void log_drops(Instant now);
-  Listener::Config with_finder(Listener::Config config);
+  std::unique_ptr<FleetDriver> make_fleet(const Config& config, const Parts& parts);
+  Listener::Config with_finders(Listener::Config config);
   [[nodiscard]] SupervisorMetrics known_metrics() const;
 
   EventLog* log_;
+  Journal* journal_;
   std::optional<SharedPort> port_;
   std::optional<BatchSocket> socket_;
   JobQueue jobs_;
   JobThread finder_;  ///< Of the outcomes that late clients ask for.
   HandshakeLimiter handshakes_;
+  std::unique_ptr<FleetDriver> fleet_;
   RoomReporter reporter_;
   DataCopies data_copies_;
   WorkerPool workers_;

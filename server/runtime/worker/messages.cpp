@@ -28,10 +28,10 @@ ARCHIVE_MEMBERS(Error, code, message)
 ARCHIVE_MEMBERS(Address, ip, port)
 ARCHIVE_MEMBERS(KeyPair, to_server, to_client)
 ARCHIVE_MEMBERS(Ticket, room, seat, seat_count, role, options, room_id)
-ARCHIVE_MEMBERS(Redial, room, match, login)
+ARCHIVE_MEMBERS(Redial, room, match, login, pass)
 ARCHIVE_MEMBERS(GameTag, name, fingerprint)
 ARCHIVE_MEMBERS(Admission, serial, address, player, ticket, token_expired, timeout, keys,
-                path_secret, trusted, redial, game, recalls)
+                path_secret, trusted, redial, game, recalls, pass)
 
 ARCHIVE_MEMBERS(GameIdentity, name, version, tick_rate, max_players, input_size, schemas, build)
 ARCHIVE_MEMBERS(SchemaType, kind, size, count, name, children, fixed_size, is_player_id)
@@ -40,7 +40,7 @@ ARCHIVE_MEMBERS(GameSource, module, data_folder)
 ARCHIVE_MEMBERS(DataFile, name, fingerprint)
 ARCHIVE_MEMBERS(FatalCall, call, in_tick, argument)
 ARCHIVE_MEMBERS(RosterEntry, player, seat, trusted)
-ARCHIVE_MEMBERS(MatchSetup, id, epoch, seed, options, roster, data_fingerprint)
+ARCHIVE_MEMBERS(MatchSetup, id, epoch, seed, options, roster, data_fingerprint, term)
 ARCHIVE_MEMBERS(MatchEnd, tick, digest, reason, result)
 ARCHIVE_MEMBERS(Votes, with_server, with_client, with_neither)
 ARCHIVE_MEMBERS(Desync, match, player, seat, tick, cause, client_build, server_digest,
@@ -55,14 +55,17 @@ ARCHIVE_MEMBERS(RoomRecord, name, id, by_backend, rematch, setup, claims, last_l
                 participants, hold, build)
 ARCHIVE_MEMBERS(WaitingCommands, tick, payloads)
 ARCHIVE_MEMBERS(Checkpoint::SealedInputs, record, digest)
-ARCHIVE_MEMBERS(Checkpoint, room, snapshot, ticks, from_start, retry, commands, ending, data_copies)
+ARCHIVE_MEMBERS(Checkpoint, room, snapshot, ticks, from_start, retry, commands, ending, data_copies,
+                is_provisional, next_tick_in)
 ARCHIVE_MEMBERS(RoomInfo::Player, player, seat, connected)
 ARCHIVE_MEMBERS(RoomInfo, name, phase, match, tick, players, spectators, build)
 
 ARCHIVE_MEMBERS(room_event::MatchOpened, room, snapshot, memory, data_files)
 ARCHIVE_MEMBERS(room_event::MatchAnnounced, match)
 ARCHIVE_MEMBERS(room_event::MatchDiscarded, match)
-ARCHIVE_MEMBERS(room_event::MatchRecovered, setup, tick, digest, hash, memory, snapshot_tick)
+ARCHIVE_MEMBERS(room_event::MatchRecovered, setup, tick, digest, hash, memory, snapshot_tick,
+                data_files)
+ARCHIVE_MEMBERS(room_event::Departed, next_tick_in)
 ARCHIVE_MEMBERS(room_event::MatchSetAside, match, tick, why)
 ARCHIVE_MEMBERS(room_event::RoomChanged, room)
 ARCHIVE_MEMBERS(room_event::MatchStarted, setup, tick, snapshot, resumed)
@@ -83,10 +86,13 @@ ARCHIVE_MEMBERS(order::Open, name, plan, origin, saved_game)
 ARCHIVE_MEMBERS(order::Resume, checkpoint)
 ARCHIVE_MEMBERS(order::Admit, room, admission)
 ARCHIVE_MEMBERS(order::Stored, room, error)
-ARCHIVE_MEMBERS(order::Command, payload)
-ARCHIVE_MEMBERS(order::Kick, player)
+ARCHIVE_MEMBERS(room_action::Command, payload)
+ARCHIVE_MEMBERS(room_action::Kick, player)
 ARCHIVE_MEMBERS(order::Act, room, action, expires)
-ARCHIVE_MEMBERS(order::Evict, room)
+ARCHIVE_MEMBERS(order::Evict, room, in_any_phase)
+ARCHIVE_MEMBERS(order::SetFallbacks, room, servers)
+ARCHIVE_MEMBERS(order::Depart, room, server)
+ARCHIVE_MEMBERS(order::TakeOver, checkpoint)
 ARCHIVE_MEMBERS(order::Survey, lists_rooms)
 
 ARCHIVE_MEMBERS(report::Described, game)
@@ -108,7 +114,7 @@ void serialize(Archive& archive, MatchPlan& plan) {
 
 template <OwnArchive Archive>
 void serialize(Archive& archive, CloseReason& reason) {
-  archive(reason.kind, reason.error);  // A mismatch is for the client alone.
+  archive(reason.kind, reason.error);  // The rest is for the client alone.
 }
 
 template <OwnArchive Archive>

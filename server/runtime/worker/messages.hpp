@@ -61,25 +61,33 @@ struct Stored {
   std::optional<Error> error;
 };
 
-struct Command {
-  Buffer payload;
-};
-struct Kick {
-  PlayerId player{};
-};
-struct Stop {};
-using Action = std::variant<Command, Kick, Stop>;
-
 /// A backend's request. It is answered, but once it has expired it is not carried out.
 struct Act {
   RoomId room{};
-  Action action;
+  RoomAction action;
   Instant expires;
 };
 
 /// If the room's match is under way, the room is to leave for another worker.
 struct Evict {
   RoomId room{};
+  bool in_any_phase = false;
+};
+
+// These three are as Room's.
+
+struct SetFallbacks {
+  RoomId room{};
+  std::vector<ServerAddresses> servers;
+};
+
+struct Depart {
+  RoomId room{};
+  ServerAddresses server;
+};
+
+struct TakeOver {
+  Checkpoint checkpoint;
 };
 
 /// The worker is to bring the metrics in its vitals up to date, and answer.
@@ -94,9 +102,10 @@ struct Finish {};
 
 }  // namespace order
 
-using Order = std::variant<order::Probe, order::Setup, order::Open, order::Resume, order::Admit,
-                           order::Stored, order::Act, order::Evict, order::Survey, order::Drain,
-                           order::Finish>;
+using Order =
+    std::variant<order::Probe, order::Setup, order::Open, order::Resume, order::Admit,
+                 order::Stored, order::Act, order::Evict, order::SetFallbacks, order::Depart,
+                 order::TakeOver, order::Survey, order::Drain, order::Finish>;
 
 namespace report {
 
@@ -139,7 +148,7 @@ struct Acted {
 struct Left {
   RoomId room{};
   bool lost_ticks = false;       ///< Whether it has sent some that the ring lacks.
-  std::optional<Error> failure;  ///< Unless it was evicted.
+  std::optional<Error> failure;  ///< Unless it was evicted, or has departed.
   FatalCall fatal_call;
 };
 

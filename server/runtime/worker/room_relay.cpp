@@ -47,6 +47,7 @@ void RoomRelay::on_event(RoomEvent event) {
     return;
   if (auto* const started = std::get_if<MatchStarted>(&event))
     started->snapshot = {};  // The journal has it.
+  if (std::holds_alternative<Departed>(event)) evict();
   ticks_.on_event(event);
   send(report::Event{room_, std::move(event)});
 }

@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 
-#include "base/overloaded.hpp"
 #include "replay/saved_game.hpp"
 #include "server/runtime/worker/watched_game.hpp"
 
@@ -48,17 +47,6 @@ RoomInfo describe(const Room& room) {
   info.spectators =
       std::ranges::count(room.membership().members(), Audience::spectator, &Member::audience);
   return info;
-}
-
-Expected<> act_on(Room& room, const order::Action& action, Instant now) {
-  return std::visit(
-      Overloaded{[&](const order::Command& command) { return room.send_command(command.payload); },
-                 [&](const order::Kick& kick) { return room.kick(kick.player, now); },
-                 [&](const order::Stop& /*stop*/) {
-                   room.stop(now);
-                   return Expected<>{};
-                 }},
-      action);
 }
 
 }  // namespace
@@ -259,15 +247,29 @@ void Worker::carry_out(const order::Act& act, Instant now) {
   Room* const room = rooms_.find(act.room);
   if (room == nullptr) return;
   const Expected<> done =
-      steady_now() < act.expires ? act_on(*room, act.action, now) : worker_is_stuck();
+      steady_now() < act.expires ? room->act(act.action, now) : worker_is_stuck();
   send(report::Acted{act.room, done ? std::nullopt : std::optional(done.error())});
 }
 
 void Worker::carry_out(const order::Evict& evict, Instant now) {
   const Room* const room = rooms_.peek(evict.room);
-  if (room == nullptr || !has_live_match(room->phase())) return;
+  if (room == nullptr || !(evict.in_any_phase || has_live_match(room->phase()))) return;
   shared_.relays.at(evict.room)->evict();
   rooms_.remove(evict.room, now);
+}
+
+void Worker::carry_out(order::SetFallbacks& fallbacks, Instant now) {
+  if (Room* const room = rooms_.find(fallbacks.room))
+    room->set_fallbacks(std::move(fallbacks.servers), now);
+}
+
+void Worker::carry_out(order::Depart& depart, Instant now) {
+  if (Room* const room = rooms_.find(depart.room)) room->depart(std::move(depart.server), now);
+}
+
+void Worker::carry_out(order::TakeOver& take_over, Instant now) {
+  if (Room* const room = rooms_.find(take_over.checkpoint.room.id))
+    room->take_over(std::move(take_over.checkpoint), now);
 }
 
 void Worker::carry_out(const order::Survey& survey, Instant /*now*/) {

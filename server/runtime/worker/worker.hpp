@@ -51,6 +51,9 @@ class Worker {
   void carry_out(const order::Stored& stored, Instant now);
   void carry_out(const order::Act& act, Instant now);
   void carry_out(const order::Evict& evict, Instant now);
+  void carry_out(order::SetFallbacks& fallbacks, Instant now);
+  void carry_out(order::Depart& depart, Instant now);
+  void carry_out(order::TakeOver& take_over, Instant now);
   void carry_out(const order::Survey& survey, Instant now);
   void carry_out(const order::Drain& drain, Instant now);
   void carry_out(const order::Finish& finish, Instant now);

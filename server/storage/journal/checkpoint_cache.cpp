@@ -1,5 +1,7 @@
 #include "server/storage/journal/checkpoint_cache.hpp"
 
+#include <algorithm>
+
 #include <backstep/state_hash.hpp>
 
 #include "base/byte_io.hpp"
@@ -71,14 +73,27 @@ std::optional<CheckpointCache::Latest> CheckpointCache::find(MatchId match) cons
   Latest latest{{.room = cached.room, .snapshot = first.snapshot, .from_start = first.is_the_start},
                 cached.hashes};
   latest.checkpoint.ticks.reserve(static_cast<std::size_t>(cached.last - first.first));
-  for (const Chapter& chapter : cached.chapters) {
+  const auto add = [&latest](Tick /*tick*/, Bytes record, std::uint32_t digest) {
+    latest.checkpoint.ticks.push_back({{record.begin(), record.end()}, digest});
+  };
+  return read_ticks(match, first.first, add) ? std::optional(std::move(latest)) : std::nullopt;
+}
+
+bool CheckpointCache::read_ticks(MatchId match, Tick last, const VisitTick& visit) const {
+  const auto found = matches_.find(match);
+  if (found == matches_.end()) return false;
+  const std::deque<Chapter>& chapters = found->second.chapters;
+  const auto later = std::ranges::upper_bound(chapters, last, {}, &Chapter::first);
+  if (later == chapters.begin() || last > found->second.last) return false;
+  for (const Chapter& chapter : std::ranges::subrange(later - 1, chapters.end())) {
+    Tick tick = chapter.first;
     for (ByteReader in(chapter.ticks); !in.at_end();) {
       const auto digest = in.get<std::uint32_t>();
       const Bytes record = in.bytes(in.get<std::uint32_t>());
-      latest.checkpoint.ticks.push_back({{record.begin(), record.end()}, digest});
+      if (++tick > last) visit(tick, record, digest);
     }
   }
-  return latest;
+  return true;
 }
 
 }  // namespace backstep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 
 #include "room/host/checkpoint.hpp"
@@ -34,6 +35,11 @@ class CheckpointCache {
   void add(const RingEntry& entry);
 
   [[nodiscard]] std::optional<Latest> find(MatchId match) const;
+
+  /// The digest is the low half.
+  using VisitTick = std::function<void(Tick tick, Bytes record, std::uint32_t digest)>;
+  /// Visits the ticks after `last`. False, with none visited, unless it has them all.
+  [[nodiscard]] bool read_ticks(MatchId match, Tick last, const VisitTick& visit) const;
 
  private:
   /// A snapshot, and the ticks up to the next.

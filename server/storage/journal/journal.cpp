@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.hpp"
+#include "server/storage/results/results.hpp"
 
 namespace backstep {
 namespace {
@@ -76,7 +77,10 @@ void Journal::record(const std::string& room, const GameRef& game, RoomEvent eve
                         },
                         [&](MatchSetAside& it) {
                           forget(it.match);
-                          queue(it.match, [&](Changes& changes) { changes.aside = std::move(it); });
+                          queue(it.match, [&](Changes& changes) {
+                            changes.aside = std::move(it);
+                            changes.stored = std::move(stored);
+                          });
                         },
                         [&](MatchRecovered& it) {
                           const std::scoped_lock lock(rings_mutex_);
@@ -108,15 +112,31 @@ void Journal::opened(room_event::MatchOpened opened, const GameRef& game, Stored
 void Journal::ended(const std::string& room, room_event::MatchEnded ended, Stored stored) {
   forget(ended.match);
   queue(ended.match, [&](Changes& changes) {
-    changes.result = {.match = std::uint64_t(ended.match),
-                      .room = room,
-                      .end = std::move(ended.end),
-                      .hash = ended.hash,
-                      .players = players_of(ended.players),
-                      .failure = std::move(ended.failure)};
+    changes.result = result_of(room, ended);
     changes.fatal_call = std::move(ended.fatal_call);
     changes.stored = std::move(stored);
   });
+}
+
+void Journal::import(UnfinishedMatch match, Buffer replay) {
+  {
+    const std::scoped_lock lock(mutex_);
+    imports_.emplace_back(std::move(match), std::move(replay));
+  }
+  if (on_queued) on_queued();
+}
+
+void Journal::end_as(MatchId match, std::string result, Stored stored) {
+  forget(match);
+  queue(match, [&](Changes& changes) {
+    changes.result_text = std::move(result);
+    changes.stored = std::move(stored);
+  });
+}
+
+void Journal::release(MatchId match, bool keeps_replay) {
+  forget(match);
+  queue(match, [keeps_replay](Changes& changes) { changes.release_keeps_replay = keeps_replay; });
 }
 
 void Journal::adopt(Checkpoint checkpoint, std::uint32_t tick_rate) {
@@ -134,6 +154,12 @@ std::optional<CheckpointCache::Latest> Journal::checkpoint_of(MatchId match) {
   const std::scoped_lock lock(rings_mutex_);
   collect_ticks();
   return cache_.find(match);
+}
+
+bool Journal::read_ticks(MatchId match, Tick last, const CheckpointCache::VisitTick& visit) {
+  const std::scoped_lock lock(rings_mutex_);
+  collect_ticks();
+  return cache_.read_ticks(match, last, visit);
 }
 
 void Journal::collect_ticks() {
@@ -211,6 +237,11 @@ void Journal::take_ticks() {
   for (Ring& ring : rings_) ring.in_store = ring.collected;
   const std::vector<Buffer> collected = std::exchange(collected_, {});
   lock.unlock();
+  // These are taken after the rings, which then have no tick of a match that is yet to come.
+  std::unique_lock queue_lock(mutex_);
+  auto imports = std::exchange(imports_, {});
+  queue_lock.unlock();
+  for (auto& [match, replay] : imports) store_->import(std::move(match), std::move(replay));
   for (const Buffer& entries : collected) {
     read_entries(entries, [this](const RingEntry& entry) { store_->add(entry); });
   }
@@ -218,12 +249,14 @@ void Journal::take_ticks() {
 
 void Journal::apply(MatchId match, Changes changes) {
   if (changes.is_discarded) return store_->discard(match);
+  if (changes.release_keeps_replay) return store_->release(match, *changes.release_keeps_replay);
   if (changes.stored) callbacks_[match] = std::move(changes.stored);
   if (changes.first_snapshot)
     return store_->open_match(*std::move(changes.room), changes.game, *changes.first_snapshot);
   if (changes.room) store_->update(*std::move(changes.room));
   if (changes.result) store_->end(*std::move(changes.result), std::move(changes.fatal_call));
   if (changes.aside) store_->set_aside(match, changes.aside->tick, changes.aside->why.message);
+  if (changes.result_text) store_->end_as(*std::move(changes.result_text));
 }
 
 void Journal::release_ticks() {

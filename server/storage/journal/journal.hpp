@@ -6,6 +6,7 @@
 
 #include "server/storage/journal/checkpoint_cache.hpp"
 #include "server/storage/match_store.hpp"
+#include "server/storage/room_recorder.hpp"
 #include "server/telemetry/metrics.hpp"
 
 namespace backstep {
@@ -15,11 +16,8 @@ namespace backstep {
 /// Ticks come through the rings, which take no lock and outlive the process, so they may be sent
 /// to clients at once. Everything else is rare, and comes through a queue; whoever must not act on
 /// it before it is stored is called back. It has no thread: its owner calls flush().
-class Journal {
+class Journal final : public RoomRecorder {
  public:
-  /// Called from flush().
-  using Stored = std::function<void(Expected<>)>;
-
   /// How long to keep the files of matches that have ended. Nothing means for ever.
   struct Retention {
     std::optional<Duration> replays;
@@ -37,13 +35,22 @@ class Journal {
   /// trust the rings. For one thread at a time.
   Expected<std::shared_ptr<RingFile>> add_ring(bool on_disk = true);
 
-  /// Takes what a room of `game` reports, and ignores what is not stored. `stored` is for a match
-  /// that opens or ends. It is never called for one that is discarded meanwhile.
-  void record(const std::string& room, const GameRef& game, RoomEvent event, Stored stored = {});
-  /// Of a match from an earlier run.
+  /// `stored` is called from flush().
+  void record(const std::string& room, const GameRef& game, RoomEvent event,
+              Stored stored = {}) override;
+  /// Of a match from an earlier run, or another server.
   void adopt(Checkpoint checkpoint, std::uint32_t tick_rate);
   /// As of the last tick that any ring has. Nothing for a match that has ended.
   std::optional<CheckpointCache::Latest> checkpoint_of(MatchId match);
+
+  /// As the cache's, up to the last tick that any ring has.
+  [[nodiscard]] bool read_ticks(MatchId match, Tick last, const CheckpointCache::VisitTick& visit);
+
+  // These three are as the MatchStore's. A match that is released has no room any more, and is not
+  // imported again until that is stored.
+  void import(UnfinishedMatch match, Buffer replay);
+  void end_as(MatchId match, std::string result, Stored stored);
+  void release(MatchId match, bool keeps_replay);
 
   /// Calls back once all that was queued before has been stored, or has failed to be.
   void when_stored(Stored stored);
@@ -76,6 +83,8 @@ class Journal {
     std::optional<MatchResult> result;
     std::optional<FatalCall> fatal_call;
     std::optional<room_event::MatchSetAside> aside;
+    std::optional<std::string> result_text;
+    std::optional<bool> release_keeps_replay;
     Stored stored;
     std::uint64_t order = 0;
   };
@@ -116,6 +125,7 @@ class Journal {
 
   mutable std::mutex mutex_;
   std::map<MatchId, Changes> queue_;
+  std::vector<std::pair<UnfinishedMatch, Buffer>> imports_;
   std::uint64_t queued_ = 0;
   std::vector<Stored> barriers_;
   std::optional<std::string> refusal_;

@@ -14,8 +14,6 @@ using Space = KeyValueLog::Space;
 
 constexpr std::size_t max_result_size = 16 << 20;
 constexpr std::size_t max_recent = 16384;
-constexpr std::size_t max_page_results = 100;
-constexpr std::size_t max_page_bytes = 4 << 20;
 /// How much of the index is read at a time.
 constexpr std::size_t entries_at_once = 4096;
 /// A backend that has not asked for this long is not waiting.
@@ -165,7 +163,8 @@ std::size_t ResultStore::prune(Duration age) {
   const auto is_gone = [&](const std::pair<const Sequence, Entry>& old) {
     std::unique_lock lock(mutex_);
     const auto& [sequence, entry] = old;
-    if (entry.is_for_post ? unposted_.contains(sequence) : sequence >= polled_) return false;
+    const bool is_polled = is_polled_elsewhere_ || sequence < polled_;
+    if (entry.is_for_post ? unposted_.contains(sequence) : !is_polled) return false;
     lock.unlock();
     if (folder_->disk().remove(folder_->result(entry.match))) ++deleted;
     return true;
@@ -249,6 +248,11 @@ std::optional<RoomId> ResultStore::room_of(MatchId match) const {
   return found.base() != recent_.begin() ? std::optional(found->room) : std::nullopt;
 }
 
+std::vector<ResultStore::Entry> ResultStore::latest() const {
+  const std::scoped_lock lock(mutex_);
+  return {recent_.begin(), recent_.end()};
+}
+
 Expected<std::string> ResultStore::fetch(MatchId match) {
   Expected<std::string> text = json(match);
   const std::scoped_lock lock(mutex_);
@@ -269,9 +273,7 @@ Expected<ResultStore::Sequence> ResultStore::parse_cursor(std::string_view curso
   const std::size_t dash = std::min(cursor.find('-'), cursor.size() - 1);
   const std::optional<std::uint64_t> match = parse_number(cursor.substr(0, dash), 16);
   const std::optional<Sequence> sequence = parse_number(cursor.substr(dash + 1), 10);
-  if (!match || !sequence) {
-    return Error{ErrorCode::invalid_argument, "`after` must be the `next` of an earlier answer"};
-  }
+  if (!match || !sequence) return bad_cursor();
   const Expected<MatchId> before = match_before(*sequence);
   if (!before) return before.error();
   return *match != 0 && *before == MatchId{*match} ? *sequence : 0;
@@ -325,6 +327,12 @@ void ResultStore::acknowledge_post(Sequence sequence) {
 std::size_t ResultStore::unposted_count() const {
   const std::scoped_lock lock(mutex_);
   return unposted_.size();
+}
+
+std::set<MatchId> ResultStore::unposted_matches() const {
+  const std::scoped_lock lock(mutex_);
+  const auto matches = std::views::values(unposted_);
+  return {matches.begin(), matches.end()};
 }
 
 bool ResultStore::awaits_delivery() const {

@@ -15,6 +15,10 @@
 
 namespace backstep {
 
+inline Error bad_cursor() {
+  return {ErrorCode::invalid_argument, "`after` must be the `next` of an earlier answer"};
+}
+
 /// The results of a data folder, in the order in which their matches ended, and how far each has
 /// got on its way to the backend.
 ///
@@ -25,9 +29,19 @@ class ResultStore {
   /// A result's place in the order, from 0.
   using Sequence = std::uint64_t;
 
+  static constexpr std::size_t max_page_results = 100;
+  static constexpr std::size_t max_page_bytes = 4 << 20;
+
   struct Page {
     std::vector<std::string> results;  ///< Each is valid JSON.
     std::string next;
+  };
+
+  struct Entry {
+    MatchId match{};
+    RoomId room{};
+    std::int64_t unix_seconds = 0;
+    bool is_for_post = false;
   };
 
   /// A folder whose log knows of no results takes in those that lie in results/. `posts` says
@@ -44,6 +58,8 @@ class ResultStore {
   /// Those that are published and not filed.
   [[nodiscard]] std::vector<MatchId> unfiled() const;
   DiskResult<> file();
+  /// No backend polls this folder, so a result that is not to be posted counts as delivered.
+  void leave_polling_to_the_fleet() { is_polled_elsewhere_ = true; }
   /// Deletes the results that are older than `age` and have been delivered, and says how many.
   std::size_t prune(Duration age);
 
@@ -52,9 +68,10 @@ class ResultStore {
   /// The text of the result's file; `not_found` if there is none, or it is damaged.
   [[nodiscard]] Expected<std::string> json(MatchId match) const;
   [[nodiscard]] Expected<MatchResult> result(MatchId match) const;
-  /// These two know the latest several thousand matches.
+  /// These three know the latest several thousand matches.
   [[nodiscard]] std::optional<MatchId> last_match_of(RoomId room) const;
   [[nodiscard]] std::optional<RoomId> room_of(MatchId match) const;
+  [[nodiscard]] std::vector<Entry> latest() const;
 
   /// json(), for a backend that polls.
   Expected<std::string> fetch(MatchId match);
@@ -66,18 +83,12 @@ class ResultStore {
   [[nodiscard]] std::vector<std::pair<Sequence, MatchId>> unposted(Sequence first) const;
   void acknowledge_post(Sequence sequence);
   [[nodiscard]] std::size_t unposted_count() const;
+  [[nodiscard]] std::set<MatchId> unposted_matches() const;
 
   /// Whether a result has yet to be posted, or to be fetched by a backend that has been polling.
   [[nodiscard]] bool awaits_delivery() const;
 
  private:
-  struct Entry {
-    MatchId match{};
-    RoomId room{};
-    std::int64_t unix_seconds = 0;
-    bool is_for_post = false;
-  };
-
   struct Unfiled {
     Entry entry;
     std::string json;  ///< Empty for one that was found in results/.
@@ -98,6 +109,7 @@ class ResultStore {
   KeyValueLog* log_;
   EventLog* events_;
   bool posts_;
+  bool is_polled_elsewhere_ = false;
   std::vector<Unfiled> unpublished_;
   Buffer saved_counters_;
   Sequence aged_ = 0;                 ///< Those before it were old enough to be pruned,

@@ -47,6 +47,34 @@ void write_fields(JsonWriter& json, const MatchResult& result, const Schema& sch
 
 }  // namespace
 
+std::vector<MatchResult::Player> players_of(const std::vector<Participant>& participants) {
+  std::vector<MatchResult::Player> players;
+  players.reserve(participants.size());
+  for (const auto& [player, seat, joined] : participants) players.push_back({player, seat, joined});
+  return players;
+}
+
+MatchResult result_of(const std::string& room, const room_event::MatchEnded& ended) {
+  return {.match = std::uint64_t(ended.match),
+          .room = room,
+          .end = ended.end,
+          .hash = ended.hash,
+          .players = players_of(ended.players),
+          .failure = ended.failure};
+}
+
+MatchResult set_aside_result(const RoomRecord& room, Tick tick, const std::string& why) {
+  return {.match = std::uint64_t(room.setup.id),
+          .room = room.name,
+          .end = {.tick = tick, .reason = EndReason::stopped},
+          .players = players_of(room.participants),
+          .failure = "set aside: " + why};
+}
+
+bool was_set_aside(const MatchResult& result) {
+  return result.end.reason == EndReason::stopped && !result.failure.empty();
+}
+
 std::string result_json(const MatchResult& result, const GameDescription& game) {
   JsonWriter json;
   json.begin_object();

@@ -14,6 +14,6 @@ void enlist(std::vector<Participant>& participants, const Participant& participa
     participants.push_back(participant);
 }
 
-Tick Checkpoint::last_tick() const { return view_snapshot(snapshot)->tick + std::ssize(ticks); }
+Tick Checkpoint::first_tick() const { return view_snapshot(snapshot)->tick; }
 
 }  // namespace backstep

@@ -83,8 +83,14 @@ struct Checkpoint {
   std::optional<EndReason> ending;  ///< If the match is over, and only lacks its result.
   /// Folders that may have the match's data, if the game's own has been edited since.
   std::vector<std::string> data_copies;
+  /// The match is still being played on another server. The room only gets ready to take it over.
+  bool is_provisional = false;
+  /// If that server has just stopped a running clock: how soon the next tick was due.
+  std::optional<Duration> next_tick_in;
 
-  [[nodiscard]] Tick last_tick() const;
+  /// Of the snapshot.
+  [[nodiscard]] Tick first_tick() const;
+  [[nodiscard]] Tick last_tick() const { return first_tick() + std::ssize(ticks); }
 };
 
 }  // namespace backstep

@@ -45,6 +45,7 @@ class Host final : private RoomDirectory {
   /// Null if there is none. It may be changed until the next call to the host.
   Room* find_room(const std::string& name) { return rooms_.find(id_of(name).value_or(RoomId{})); }
   RoomSet& rooms() { return rooms_; }
+  Listener& listener() { return listener_; }
 
   /// From now on opens no room, seats no new player and starts no new match.
   void drain();

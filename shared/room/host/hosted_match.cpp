@@ -41,20 +41,21 @@ HostedMatch::HostedMatch(RoomServices& services, RoomObserver& observer, MatchSe
 }
 
 Expected<> HostedMatch::catch_up(Checkpoint& checkpoint, Instant now) {
-  resumed_ = true;
+  const bool is_first = !std::exchange(resumed_, true);
   const LoadedGame& game = *services_->game;
   const Timeline& timeline = match_.timeline();
   // No tick can have been sealed later than this has it, so spectators see none too soon.
   const auto public_at = [&, last = checkpoint.last_tick()](Tick tick) {
     return now + services_->settings.spectator_delay - game.duration_of(last - tick);
   };
-  if (!checkpoint.from_start) hidden_until_ = public_at(sealed_);
+  if (is_first && !checkpoint.from_start) hidden_until_ = public_at(sealed_);
   participants_ = checkpoint.room.participants;
   for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i)
     sitting_[i] = timeline.player(seat_at(i));
   // A clock that has run since has taken them all.
   if (checkpoint.commands.tick < sealed_) checkpoint.commands.payloads.clear();
-  for (const auto& [record, digest] : checkpoint.ticks) {
+  const auto unplayed = static_cast<std::size_t>(checkpoint.last_tick() - sealed_);
+  for (const auto& [record, digest] : std::span(checkpoint.ticks).last(unplayed)) {
     if (auto stepped = match_.advance(record); !stepped) return stepped;
     if (static_cast<std::uint32_t>(timeline.digest()) != digest) {
       return Error{
@@ -78,9 +79,15 @@ Expected<> HostedMatch::catch_up(Checkpoint& checkpoint, Instant now) {
 
   const StepRequests& asked = match_.instance().requests();
   const std::optional<RoomRecord::Hold>& hold = checkpoint.room.hold;
+  recovered_hold_.reset();
   if (asked.flags.held)
     recovered_hold_ = hold && hold->tick == sealed_ ? hold->left : asked.hold_timeout;
   return {};
+}
+
+bool HostedMatch::can_follow(const Checkpoint& checkpoint) const {
+  return checkpoint.room.setup.epoch == setup_.epoch && checkpoint.first_tick() <= sealed_ &&
+         sealed_ <= checkpoint.last_tick();
 }
 
 void HostedMatch::note_played(Bytes record, Checkpoint& checkpoint, Instant public_at,

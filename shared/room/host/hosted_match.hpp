@@ -47,8 +47,9 @@ class HostedMatch {
 
   /// Plays a checkpoint's ticks again, and so comes to where the match was, which may be its end.
   /// It adds to the checkpoint's record what the ticks say, as that may have been stored before
-  /// them.
+  /// them. It may be called again with a later checkpoint that it can_follow().
   Expected<> catch_up(Checkpoint& checkpoint, Instant now);
+  [[nodiscard]] bool can_follow(const Checkpoint& checkpoint) const;
   /// Then, on the room's thread: reports the tick and queues the commands that were under way.
   void go_on_from(Checkpoint& checkpoint);
 

@@ -13,7 +13,8 @@ CloseReason try_again() {
 
 }  // namespace
 
-Connection* LateArrivals::admit(const Admission& admission, OutcomeQuery query, ConnectionId id,
+Connection* LateArrivals::admit(const Admission& admission, OutcomeQuery query,
+                                const std::optional<message::Outcome>& known, ConnectionId id,
                                 Instant now) {
   Connection connection(admission, id, now);
   if (const auto older = arrivals_.find(admission.player); older != arrivals_.end()) {
@@ -33,8 +34,9 @@ Connection* LateArrivals::admit(const Admission& admission, OutcomeQuery query, 
   }
   Arrival& arrival = arrivals_
                          .emplace(admission.player, Arrival{std::move(connection), std::move(query),
-                                                            now + max_stay, now})
+                                                            now + max_stay, known ? never : now})
                          .first->second;
+  if (known) arrival.connection.send(Lane::control, encode(*known));
   deadline_ = now;
   return &arrival.connection;
 }

@@ -38,8 +38,9 @@ class LateArrivals {
         forget_(std::move(forget)) {}
 
   /// The result lasts until its id is forgotten. Null if there are too many, in which case the
-  /// client has been asked to dial again.
-  Connection* admit(const Admission& admission, OutcomeQuery query, ConnectionId id, Instant now);
+  /// client has been asked to dial again. An outcome that is `known` is not looked up.
+  Connection* admit(const Admission& admission, OutcomeQuery query,
+                    const std::optional<message::Outcome>& known, ConnectionId id, Instant now);
   void receive(Connection& connection, const Address& from, MutableBytes datagram, Instant now);
 
   void advance(Instant now);

@@ -5,10 +5,11 @@
 namespace backstep {
 namespace {
 
-/// A redial, or a token that was minted for one opening of a room, leads to no other.
+/// A redial, a referral, or a token that was minted for one opening of a room, leads to no other.
 std::optional<RoomId> only_room_for(const Admission& admission) {
   if (admission.ticket.room_id != RoomId{}) return admission.ticket.room_id;
-  return admission.redial ? std::optional(admission.redial.room) : std::nullopt;
+  const Redial& redial = admission.redial;
+  return redial || redial.pass != RoomPass{} ? std::optional(redial.room) : std::nullopt;
 }
 
 }  // namespace
@@ -48,35 +49,64 @@ std::optional<Admission> Listener::receive(const Address& from, MutableBytes dat
   return std::nullopt;
 }
 
+OutcomeQuery Listener::query_of(const Admission& admission) {
+  OutcomeQuery query{room_name(admission.ticket), only_room_for(admission).value_or(RoomId{})};
+  if (admission.redial) query.match = MatchId{admission.redial.match};
+  return query;
+}
+
+bool Listener::has_room_for(const Admission& admission) const {
+  const std::optional<RoomId> open = rooms_->id_of(room_name(admission.ticket));
+  return open && only_room_for(admission).value_or(*open) == *open;
+}
+
 void Listener::admit(const Admission& admission, Instant now) {
+  if (config_.look_elsewhere && !has_room_for(admission)) return config_.look_elsewhere(admission);
+  admit_here(admission, now);
+}
+
+void Listener::admit_here(const Admission& admission, Instant now) {
   if (connection_count() >= config_.max_connections) {
     return refuse(admission,
                   {ErrorCode::room_full, "the server has reached its limit of connections"}, now);
   }
-  const std::string name = room_name(admission.ticket);
-  const std::optional<RoomId> open = rooms_->id_of(name);
-  if (const std::optional<RoomId> wanted = only_room_for(admission); wanted && wanted != open) {
-    return admit_late(admission, now);
-  }
-  if (!open) {
+  if (!has_room_for(admission)) {
+    if (only_room_for(admission)) return tell_outcome(admission, now);
     if (auto opened = open_room_for(admission, now); !opened)
       return refuse(admission, opened.error(), now);
   }
-  rooms_->enter(name, admission, now);
+  const std::string name = room_name(admission.ticket);
+  Admission entering = admission;
+  entering.pass = acceptor_.pass_for(rooms_->id_of(name).value_or(RoomId{}), admission.player);
+  rooms_->enter(name, entering, now);
 }
 
 void Listener::admit_late(const Admission& admission, Instant now) {
-  OutcomeQuery query{room_name(admission.ticket), only_room_for(admission).value_or(RoomId{})};
-  if (admission.redial) query.match = MatchId{admission.redial.match};
+  // A room that has moved here may have played the client's match elsewhere.
+  if (config_.look_elsewhere && admission.redial) return config_.look_elsewhere(admission);
+  tell_outcome(admission, now);
+}
+
+void Listener::tell_outcome(const Admission& admission, Instant now,
+                            const std::optional<message::Outcome>& known) {
   const ConnectionId id = routes_.unused_id();
-  if (Connection* const connection = late_arrivals_.admit(admission, std::move(query), id, now)) {
+  if (Connection* const connection =
+          late_arrivals_.admit(admission, query_of(admission), known, id, now))
     routes_.add(id, connection);
-  }
+}
+
+void Listener::redirect(const Admission& admission, RoomId room, ServerAddresses server,
+                        Instant now) {
+  const RoomPass pass = acceptor_.pass_for(room, admission.player);
+  close(admission, CloseReason::moved({std::move(server), room, pass}), now);
 }
 
 void Listener::refuse(const Admission& admission, Error why, Instant now) {
-  Connection(admission, routes_.unused_id(), now)
-      .close(CloseReason::rejected(std::move(why)), now, *sink_);
+  close(admission, CloseReason::rejected(std::move(why)), now);
+}
+
+void Listener::close(const Admission& admission, CloseReason reason, Instant now) {
+  Connection(admission, routes_.unused_id(), now).close(std::move(reason), now, *sink_);
 }
 
 Expected<> Listener::open_room_for(const Admission& admission, Instant now) {
@@ -90,8 +120,11 @@ Expected<> Listener::open_room_for(const Admission& admission, Instant now) {
 }
 
 Expected<> Listener::check_new_room(const std::string& name) const {
+  return !draining_ && rooms_->id_of(name) ? name_is_taken() : check_space();
+}
+
+Expected<> Listener::check_space() const {
   if (draining_) return Error{ErrorCode::refused, "the server is shutting down"};
-  if (rooms_->id_of(name)) return name_is_taken();
   if (rooms_->room_count() >= config_.max_rooms) {
     return Error{ErrorCode::room_full, "the server has reached its limit of rooms"};
   }

@@ -35,6 +35,9 @@ class Listener {
     return ticket.room.empty() ? std::string(default_room) : ticket.room;
   }
 
+  /// What a client is looking for. A room id of zero stands for any room of that name.
+  static OutcomeQuery query_of(const Admission& admission);
+
   /// The number in the ids of its own connections.
   static constexpr std::uint32_t worker = 0;
 
@@ -46,6 +49,9 @@ class Listener {
     std::function<Expected<>()> check_storage;
     FindOutcome find_outcome;  ///< If it is empty, the server knows of no earlier match.
     Executor finding = run_at_once;
+    /// In a fleet, this gets each client whose room or match is not here. It may hand the client to
+    /// admit_here(), tell_outcome() or redirect(), at once or later.
+    std::function<void(const Admission&)> look_elsewhere;
   };
 
   /// The references must outlive it.
@@ -63,11 +69,22 @@ class Listener {
   void admit_late(const Admission& admission, Instant now);
   void refuse(const Admission& admission, Error why, Instant now);
 
+  /// Whether the room that the client may enter is open here.
+  [[nodiscard]] bool has_room_for(const Admission& admission) const;
+  /// As admit() and admit_late(), but without looking elsewhere.
+  void admit_here(const Admission& admission, Instant now);
+  void tell_outcome(const Admission& admission, Instant now,
+                    const std::optional<message::Outcome>& known = {});
+  /// Sends a client to the server that has its room.
+  void redirect(const Admission& admission, RoomId room, ServerAddresses server, Instant now);
+
   void advance(Instant now) { late_arrivals_.advance(now); }
   [[nodiscard]] Instant deadline() const { return late_arrivals_.deadline(); }
 
   /// Whether a room of that name may open now.
   [[nodiscard]] Expected<> check_new_room(const std::string& name) const;
+  /// Whether one of some name may.
+  [[nodiscard]] Expected<> check_space() const;
   /// From now on opens no room.
   void drain() { draining_ = true; }
 
@@ -78,6 +95,7 @@ class Listener {
   [[nodiscard]] DropCounts drops() const;
 
  private:
+  void close(const Admission& admission, CloseReason reason, Instant now);
   Expected<> open_room_for(const Admission& admission, Instant now);
 
   Config config_;
@@ -92,6 +110,7 @@ class Listener {
 };
 
 Error name_is_taken();
+inline Error no_such_room() { return {ErrorCode::not_found, "there is no room of that name"}; }
 
 /// Refuses a roster that a game with these numbers of players could not start with.
 Expected<> check_roster(const std::vector<RosterEntry>& roster, std::uint32_t min_players,

@@ -51,15 +51,20 @@ MadeMatch make_new_match(RoomServices& services, RoomObserver& observer, const G
 }
 
 MadeMatch make_recovered_match(RoomServices& services, RoomObserver& observer, const GameData& data,
-                               Checkpoint& checkpoint, Instant now) try {
+                               Checkpoint& checkpoint, std::shared_ptr<HostedMatch> earlier,
+                               Instant now) try {
   const MatchSetup& setup = checkpoint.room.setup;
   if (setup.data_fingerprint != data.fingerprint) {
     return Error{ErrorCode::incompatible, "the game's data has changed since the match began"};
   }
-  Expected<Match> match = create_match(services, data, setup.options);
-  if (!match) return match.error();
-  if (auto restored = match->restore(checkpoint.snapshot); !restored) return restored.error();
-  auto hosted = std::make_shared<HostedMatch>(services, observer, setup, *std::move(match));
+  std::shared_ptr<HostedMatch> hosted = std::move(earlier);
+  if (!hosted || !hosted->can_follow(checkpoint)) {
+    hosted.reset();  // A game in globals has only one instance.
+    Expected<Match> match = create_match(services, data, setup.options);
+    if (!match) return match.error();
+    if (auto restored = match->restore(checkpoint.snapshot); !restored) return restored.error();
+    hosted = std::make_shared<HostedMatch>(services, observer, setup, *std::move(match));
+  }
   if (auto caught_up = hosted->catch_up(checkpoint, now); !caught_up) return caught_up.error();
   return hosted;
 } catch (const std::bad_alloc&) {

@@ -15,9 +15,11 @@ using MadeMatch = Expected<std::shared_ptr<HostedMatch>>;
 MadeMatch make_new_match(RoomServices& services, RoomObserver& observer, const GameData& data,
                          MatchSetup setup, const std::function<Expected<Buffer>()>& load_save);
 
-/// Brings a match to its last sealed tick.
+/// Brings a match to its last sealed tick. `earlier` is the same from an earlier checkpoint, or
+/// null.
 MadeMatch make_recovered_match(RoomServices& services, RoomObserver& observer, const GameData& data,
-                               Checkpoint& checkpoint, Instant now);
+                               Checkpoint& checkpoint, std::shared_ptr<HostedMatch> earlier,
+                               Instant now);
 
 /// The most that a match takes: its history, its instance, the copies that are made of a snapshot
 /// for clients, the disk and its checkpoint, any keyframes, its ticks and its connections.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/overloaded.hpp"
 #include "sim/match/tick_record.hpp"
 
 namespace backstep {
@@ -31,6 +32,15 @@ constexpr Duration min_linger = 10s;
 
 /// The most by which a crash lengthens a hold.
 constexpr Duration hold_save_interval = 5s;
+
+/// How long a move waits for the clients. Each takes about five round trips.
+constexpr Duration move_patience = 3s;
+constexpr Duration move_check_interval = 100ms;
+
+DataFiles data_files_of(const Match& match) {
+  const auto& files = match.instance().data().files;
+  return files ? *files : DataFiles{};
+}
 
 CloseReason room_closed() { return CloseReason::orderly("the server has closed the room"); }
 
@@ -183,6 +193,7 @@ Instant Room::review(Instant now) {
   Instant next = membership_.review(policy(), now);
   if (phase_ == resuming || (phase_ == waiting && !services_->draining)) start_if_ready(now);
   close_if_deserted(now);
+  if (departure_) next = std::min(next, depart_if_ready(now));
   if (phase_ == loading || phase_ == opening || phase_ == ending) {
     next = std::min(next, now + job_poll_interval);
   }
@@ -213,10 +224,12 @@ void Room::finish_loading(Instant now) {
   const Expected<GameData>& data = *data_.result();
   if (!data) return resume_match(Error{ErrorCode::incompatible, data.error().message}, now);
   if (!making_) {
-    making_.emplace(
-        services_->executors.resuming,
-        [services = services_, observer = observer_.get(), data = *data, checkpoint = checkpoint_,
-         now] { return make_recovered_match(*services, *observer, data, *checkpoint, now); });
+    making_.emplace(services_->executors.resuming,
+                    [services = services_, observer = observer_.get(), data = *data,
+                     checkpoint = checkpoint_, earlier = std::move(provisional_), now]() mutable {
+                      return make_recovered_match(*services, *observer, data, *checkpoint,
+                                                  std::move(earlier), now);
+                    });
   }
   if (making_->result() != nullptr)
     resume_match(*std::exchange(making_, std::nullopt)->result(), now);
@@ -230,11 +243,16 @@ void Room::resume_match(const MadeMatch& made, Instant now) {
     membership_.forget_all();  // It may yet go on elsewhere.
     return enter(RoomPhase::closed);
   }
+  if (checkpoint->is_provisional) {
+    provisional_ = *made;
+    enter(RoomPhase::standing_by);
+    return observer_->on_event(room_event::StandingBy{});
+  }
   match_ = *made;
   const Match& match = match_->match();
   observer_->on_event(room_event::MatchRecovered{
       match_->setup(), match.tick(), match.timeline().digest(), match.hash(),
-      memory_needed(*services_, match), view_snapshot(checkpoint->snapshot)->tick});
+      memory_needed(*services_, match), checkpoint->first_tick(), data_files_of(match)});
   match_->go_on_from(*checkpoint);
   const bool has_players =
       std::ranges::any_of(match.timeline().inputs().all_flags(), std::identity{});
@@ -248,6 +266,10 @@ void Room::resume_match(const MadeMatch& made, Instant now) {
   if (checkpoint->ending) return finish(*checkpoint->ending);
   if (stop_requested_) return finish(EndReason::stopped);
   carry_out_kicks(now);
+  if (!checkpoint->next_tick_in || membership_.empty()) return;
+  // The clients that stand by have kept their clocks running.
+  match_->start(now + *checkpoint->next_tick_in);
+  enter(RoomPhase::playing);
 }
 
 void Room::make_match(Instant now) {
@@ -280,11 +302,10 @@ void Room::store_match(Instant now) {
   unannounced_ = *made;
   phase_deadline_ = now + max_opening_time;
   const Match& match = unannounced_->match();
-  const auto& files = match.instance().data().files;
   observer_->on_event(room_event::MatchOpened{record_of(*unannounced_, now),
                                               {match.snapshot().begin(), match.snapshot().end()},
                                               memory_needed(*services_, match),
-                                              files ? *files : DataFiles{}});
+                                              data_files_of(match)});
 }
 
 void Room::announce_match(Instant now) {
@@ -318,6 +339,27 @@ void Room::start_if_ready(Instant now) {
     // Nobody but those on the roster could come, and they have had their time.
     finish(EndReason::abandoned);
   }
+}
+
+Instant Room::depart_if_ready(Instant now) {
+  if (!has_live_match(phase_)) {
+    departure_.reset();
+    return never;
+  }
+  if (!membership_.prepare_move(departure_->server, now) && now < departure_->latest)
+    return now + move_check_interval;
+
+  room_event::Departed departed;
+  if (phase_ == RoomPhase::playing) {
+    const Sealer& sealer = match_->sealer();
+    departed.next_tick_in =
+        sealer.running() ? std::max(sealer.due(sealer.open_tick()), now) - now : Duration{};
+  }
+  save_changes(now);
+  membership_.finish_move(departure_->server, now);
+  enter(RoomPhase::closed);
+  observer_->on_event(departed);
+  return never;
 }
 
 void Room::close_if_deserted(Instant now) {
@@ -416,8 +458,21 @@ void Room::stop(Instant now) {
   if (phase_ == opening || (phase_ == loading && !checkpoint_)) close(room_closed(), now);
 }
 
+Expected<> Room::act(const RoomAction& action, Instant now) {
+  using namespace room_action;
+  return std::visit(
+      Overloaded{[&](const Command& command) { return send_command(command.payload); },
+                 [&](const Kick& it) { return kick(it.player, now); },
+                 [&](const Stop& /*it*/) {
+                   stop(now);
+                   return Expected<>{};
+                 }},
+      action);
+}
+
 void Room::suspend(Instant now) {
-  if (checkpoint_ || phase_ == RoomPhase::playing || phase_ == RoomPhase::resuming) {
+  if (checkpoint_ || provisional_ || phase_ == RoomPhase::playing ||
+      phase_ == RoomPhase::resuming) {
     save_changes(now);
     checkpoint_.reset();
     return close(CloseReason::interrupted("the server has stopped, and may come back"), now);
@@ -429,6 +484,24 @@ void Room::suspend(Instant now) {
 void Room::leave(Instant now) {
   save_changes(now);
   membership_.forget_all();
+}
+
+void Room::set_fallbacks(std::vector<ServerAddresses> servers, Instant now) {
+  membership_.set_fallbacks(std::move(servers));
+  review_at_ = now;
+}
+
+void Room::depart(ServerAddresses server, Instant now) {
+  departure_ = std::make_unique<Departure>(Departure{std::move(server), now + move_patience});
+  review_at_ = now;
+}
+
+void Room::take_over(Checkpoint checkpoint, Instant now) {
+  if (phase_ == RoomPhase::standing_by) enter(RoomPhase::loading);
+  making_.reset();
+  membership_.restore_logins(checkpoint.room);
+  checkpoint_ = std::make_shared<Checkpoint>(std::move(checkpoint));
+  review_at_ = now;
 }
 
 }  // namespace backstep

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "room/host/match_factory.hpp"
+#include "room/host/room_action.hpp"
 #include "room/host/room_phase.hpp"
 #include "room/membership/membership.hpp"
 
@@ -53,11 +54,21 @@ class Room {
   Expected<> kick(PlayerId player, Instant now);
   /// Ends the match for good. The room closes once the clients have had time to hear of it.
   void stop(Instant now);
+  /// Whichever of those three it is.
+  Expected<> act(const RoomAction& action, Instant now);
   /// Leaves a match under way for another run of the server, which the clients go on calling.
   void suspend(Instant now);
   /// Lets go of every connection without a word, for the room to go on elsewhere from its
   /// checkpoint.
   void leave(Instant now);
+
+  /// The servers that its clients are to try if this one falls silent.
+  void set_fallbacks(std::vector<ServerAddresses> servers, Instant now);
+  /// Has the clients connect to a server that stands by, and then reports that it has Departed. It
+  /// does nothing unless a match is under way until then.
+  void depart(ServerAddresses server, Instant now);
+  /// Gives a room that has a provisional checkpoint the final one.
+  void take_over(Checkpoint checkpoint, Instant now);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] RoomId id() const { return plan_.room_id; }
@@ -72,6 +83,11 @@ class Room {
   [[nodiscard]] const Membership& membership() const { return membership_; }
 
  private:
+  struct Departure {
+    ServerAddresses server;
+    Instant latest;
+  };
+
   /// `data_wanted` is the fingerprint of the data that a match has been played with, if one has.
   Room(Parts parts, std::string name, MatchPlan plan, Origin origin,
        const std::shared_ptr<Checkpoint>& checkpoint, Instant now);
@@ -95,6 +111,7 @@ class Room {
   void store_match(Instant now);
   void announce_match(Instant now);
   void start_if_ready(Instant now);
+  Instant depart_if_ready(Instant now);
   void close_if_deserted(Instant now);
   void finish(EndReason reason);
   void note_match_end(Instant now);
@@ -111,12 +128,14 @@ class Room {
   std::optional<Pending<MadeMatch>> making_;
   std::shared_ptr<Checkpoint> checkpoint_;    ///< While a recovered room is loading.
   std::shared_ptr<HostedMatch> unannounced_;  ///< While it is being stored.
+  std::shared_ptr<HostedMatch> provisional_;  ///< While it stands by.
   std::shared_ptr<HostedMatch> match_;
   Membership membership_;
 
   RoomPhase phase_ = RoomPhase::loading;
   Instant phase_deadline_;
   bool stop_requested_ = false;
+  std::unique_ptr<Departure> departure_;
   Instant review_at_ = Instant::min();
   Instant serve_at_ = never;
   Instant save_at_ = never;

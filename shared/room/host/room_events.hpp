@@ -44,6 +44,15 @@ struct MatchRecovered {
   std::uint64_t hash = 0;
   std::size_t memory = 0;
   Tick snapshot_tick;  ///< Of the checkpoint.
+  DataFiles data_files;
+};
+
+/// The room has played a provisional checkpoint, and takes clients.
+struct StandingBy {};
+
+/// The room has let go of its match and its clients, for another server to go on.
+struct Departed {
+  std::optional<Duration> next_tick_in;  ///< For the checkpoint.
 };
 
 /// A match cannot go on from its checkpoint. This stands for its MatchEnded.
@@ -137,7 +146,7 @@ using RoomEvent =
                  room_event::MatchStarted, room_event::CommandQueued, room_event::StateRestored,
                  room_event::ClientPlaced, room_event::PlayerJoined, room_event::PlayerLeft,
                  room_event::MatchEnded, room_event::RoomFailed, room_event::ConnectionEnded,
-                 room_event::DesyncsRepeated, Desync>;
+                 room_event::DesyncsRepeated, room_event::StandingBy, room_event::Departed, Desync>;
 
 /// A tick that has been stepped and hashed, and not yet sent. The bytes last for the call.
 struct SealedTick {

@@ -52,7 +52,7 @@ class Pending {
  public:
   template <class Job>
   Pending(const Executor& executor, Job job) : state_(std::make_shared<State>()) {
-    executor([wanted = std::weak_ptr(state_), job = std::move(job)] {
+    executor([wanted = std::weak_ptr(state_), job = std::move(job)]() mutable {
       const std::shared_ptr<State> state = wanted.lock();
       if (!state) return;
       state->result.emplace(job());

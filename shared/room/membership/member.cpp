@@ -9,6 +9,8 @@ namespace {
 
 constexpr Duration hello_patience = std::chrono::seconds{10};
 constexpr Duration loading_patience = std::chrono::minutes{2};
+/// A move does not wait for a client that has been silent for this long.
+constexpr Duration absent_after = std::chrono::seconds{1};
 
 Error violation(const std::string& what) {
   return {ErrorCode::damaged, "the client broke the protocol: " + what};
@@ -33,7 +35,8 @@ Member::Member(RoomServices& services, const Admission& admission, ConnectionId 
       token_expired_(admission.token_expired),
       redial_(admission.redial),
       room_(room),
-      login_(login) {}
+      login_(login),
+      pass_(admission.pass) {}
 
 void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
                     Instant now) {
@@ -43,9 +46,11 @@ void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats,
   seats_kept_ = seats_kept;
   welcome_due_ = true;
   wants_next_match_ = false;
+  move_ = MoveStage::none;
   // One who comes back to a seat with the state has nothing to load, and need not be waited for.
   ready_ = !seats_.empty() && match_->match().timeline().inputs().occupied(seats_.front()) &&
            tick_reached() != nullptr;
+  ready_ |= hello_->standby && tick_reached() != nullptr;
   first_generation_ = ticks_.generation() + 1;
   end_sent_ = false;
   snapshot_.reset();
@@ -74,6 +79,27 @@ bool Member::has_received_the_end() const {
 
 void Member::close(CloseReason reason, Instant now) {
   connection_.close(std::move(reason), now, *services_->sink);
+}
+
+// In a fleet
+
+void Member::set_fallbacks(const std::vector<ServerAddresses>& servers, Instant now) {
+  if (servers == fallbacks_) return;
+  fallbacks_ = servers;
+  post(message::Fallbacks{servers}, now);
+}
+
+bool Member::prepare_move(const ServerAddresses& server, Instant now) {
+  if (!ready_ || !is_live() || now - connection_.last_heard() >= absent_after) return true;
+  if (move_ == MoveStage::none && !welcome_due_) {
+    move_ = MoveStage::announced;
+    post(message::Move{server}, now);
+  }
+  return move_ == MoveStage::standing_by;
+}
+
+void Member::finish_move(const ServerAddresses& server, Instant now) {
+  if (move_ != MoveStage::standing_by) close(CloseReason::moved({server, room_, pass_}), now);
 }
 
 // Receiving
@@ -205,6 +231,11 @@ Expected<> Member::handle(message::Rematch /*rematch*/, Instant /*now*/) {
   return {};
 }
 
+Expected<> Member::handle(message::StandingBy /*standing_by*/, Instant /*now*/) {
+  if (move_ == MoveStage::announced) move_ = MoveStage::standing_by;
+  return {};
+}
+
 // Sending
 
 void Member::post(const Message& message, Instant now) {
@@ -233,7 +264,11 @@ Instant Member::send_messages(Tick newest, Instant now) {
   // Waiting for a probe means that a client which has gone silent is sent no snapshot.
   if (ticks_.owes_echo() && ticks_.stream().received() < match_->log().through(newest).begin)
     welcome_due_ = true;
-  if (welcome_due_ && !sending_snapshot()) welcome(now);
+  if (welcome_due_ && hello_->standby) {
+    hand_over(now);
+  } else if (welcome_due_ && !sending_snapshot()) {
+    welcome(now);
+  }
   if (const std::optional<Tick> earliest = desyncs_.repair_due(now);
       earliest && !welcome_due_ && !sending_snapshot()) {
     snapshot_ = match_->snapshot(audience(), *earliest, now);
@@ -247,20 +282,23 @@ Instant Member::send_messages(Tick newest, Instant now) {
   if (welcome_due_) return now + job_poll_interval;
   desyncs_.check_unreported(*match_, now);
 
-  const Sealer& sealer = match_->sealer();
-  if (!seats_.empty() && clock_version_sent_ != sealer.clock_version()) {
-    clock_version_sent_ = sealer.clock_version();
-    const Tick tick = sealer.open_tick();
-    const Duration time = sealer.running() ? sealer.due(tick) - connected_at() : Duration{};
-    post(message::Schedule{sealer.running(), tick, time}, now);
-    ticks_.restart_inputs(seats_.size());
-  }
+  if (!seats_.empty() && clock_version_sent_ != match_->sealer().clock_version())
+    post(restart_inputs(), now);
   if (!end_sent_ && match_->end_is_announced() && newest == match_->end()->tick) {
     end_sent_ = true;
     post(*match_->end(), now);
   }
   return snapshot_ ? now + job_poll_interval
                    : std::max(desyncs_.deadline(), now + job_poll_interval);
+}
+
+message::Schedule Member::restart_inputs() {
+  const Sealer& sealer = match_->sealer();
+  const Tick tick = sealer.open_tick();
+  clock_version_sent_ = sealer.clock_version();
+  ticks_.restart_inputs(seats_.size(), tick);
+  return {sealer.running(), tick,
+          sealer.running() ? sealer.due(tick) - connected_at() : Duration{}};
 }
 
 const TickLog::Entry* Member::tick_reached() const {
@@ -294,7 +332,8 @@ void Member::welcome(Instant now) {
                            .stream_offset = offset,
                            .snapshot_follows = !goes_on,
                            .room = room_,
-                           .login = login_};
+                           .login = login_,
+                           .pass = pass_};
   if (const auto& files = match_->match().instance().data().files) welcome.data_files = *files;
   for (const Seat seat : seats_) {
     welcome.seats.push_back({seat, match_->match().timeline().commands_landed(seat)});
@@ -304,6 +343,19 @@ void Member::welcome(Instant now) {
   clock_version_sent_.reset();
   end_sent_ = welcome_due_ = false;
   post(std::move(welcome), now);
+}
+
+void Member::hand_over(Instant now) {
+  const TickLog::Entry* const reached = tick_reached();
+  if (reached == nullptr || !(seats_kept_ || seats_.empty()))
+    return close(CloseReason::moved({{}, room_, pass_}), now);
+
+  const message::Progress progress = *std::exchange(hello_->progress, std::nullopt);
+  const StreamOffset shift = progress.stream_offset - reached->end;
+  hello_->standby = welcome_due_ = false;
+  ticks_.restart_stream(reached->end, shift);
+  desyncs_.restart(progress.tick);
+  post(message::Handover{seats_.empty() ? message::Schedule{} : restart_inputs(), shift}, now);
 }
 
 }  // namespace backstep

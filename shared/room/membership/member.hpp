@@ -70,6 +70,14 @@ class Member {
   /// holds seats. Returns when to ask again.
   Instant check_progress(Instant now);
 
+  /// Tells the client of these, unless it has been told.
+  void set_fallbacks(const std::vector<ServerAddresses>& servers, Instant now);
+  /// Asks a client that is playing to connect to the server that the room is going to. False while
+  /// the room should wait for it to have done so.
+  bool prepare_move(const ServerAddresses& server, Instant now);
+  /// The room has gone there. A client that stands by is told by that server instead.
+  void finish_move(const ServerAddresses& server, Instant now);
+
   /// Sends what is due, and returns when something next will be.
   Instant serve(Instant now);
 
@@ -77,6 +85,8 @@ class Member {
   void close(CloseReason reason, Instant now);
 
  private:
+  enum class MoveStage : std::uint8_t { none, announced, standing_by };
+
   FollowUp receive_packet(Bytes packet, Instant now);
   void compare_digest(ClientHeader::Digest digest, Instant now);
   FollowUp receive_messages(Instant now);
@@ -86,6 +96,7 @@ class Member {
   Expected<> handle(const message::DesyncReport& report, Instant now);
   Expected<> handle(message::StateUpload upload, Instant now);
   Expected<> handle(message::Rematch rematch, Instant now);
+  Expected<> handle(message::StandingBy standing_by, Instant now);
 
   [[nodiscard]] bool is_live() const { return match_ && !match_->end() && !closed(); }
   [[nodiscard]] bool sending_snapshot() const;
@@ -93,6 +104,8 @@ class Member {
   [[nodiscard]] const TickLog::Entry* tick_reached() const;
   Instant send_messages(Tick newest, Instant now);
   void welcome(Instant now);
+  void hand_over(Instant now);
+  [[nodiscard]] message::Schedule restart_inputs();
   void post(const Message& message, Instant now);
 
   // What every tick reads lies together, for prefetch().
@@ -119,6 +132,9 @@ class Member {
   Redial redial_;
   RoomId room_;
   std::uint64_t login_;
+  RoomPass pass_;
+  std::vector<ServerAddresses> fallbacks_;
+  MoveStage move_ = MoveStage::none;
   std::optional<message::Hello> hello_;
   bool seats_kept_ = false;
   bool ready_ = false;

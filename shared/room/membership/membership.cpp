@@ -111,7 +111,7 @@ void Membership::restore(const RoomRecord& record, Instant forfeit_at) {
 }
 
 void Membership::restore_logins(const RoomRecord& record) {
-  last_login_ = record.last_login + most_unrecorded_logins;
+  last_login_ = std::max(last_login_, record.last_login + most_unrecorded_logins);
 }
 
 void Membership::save(RoomRecord& record) const {
@@ -147,6 +147,7 @@ Instant Membership::review(const Policy& policy, Instant now) {
     if (const Expected<> placed = place(*member, policy, now); !placed) {
       member->close(CloseReason::rejected(placed.error()), now);
     }
+    if (member->match() != nullptr) member->set_fallbacks(fallbacks_, now);
     next = std::min(next, member->check_progress(now));
   }
   for (std::size_t i = seating_.holders().size(); i-- > 0;) {
@@ -178,7 +179,9 @@ Expected<> Membership::place(Member& member, const Policy& policy, Instant now) 
   }
 
   if (member.audience() == Audience::spectator) return place_spectator(member, now);
-  if (is_new || member.wants_next_match()) return place_player(member, policy, now);
+  if (is_new || member.wants_next_match()) {
+    if (auto placed = place_player(member, policy, now); !placed) return placed;
+  }
   if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
   for (const Seat seat : member.seats()) {
     Buffer trusted = seating_.trusted(seat);
@@ -345,6 +348,17 @@ void Membership::close_all(const CloseReason& reason, Instant now) {
         match_ && reason.error.code != ErrorCode::game_failed && is_owed_an_outcome(*member);
     member->close(calls_back ? CloseReason::interrupted(reason.error.message) : reason, now);
   }
+}
+
+bool Membership::prepare_move(const ServerAddresses& server, Instant now) {
+  bool are_prepared = true;
+  for (const auto& member : members_) are_prepared &= member->prepare_move(server, now);
+  return are_prepared;
+}
+
+void Membership::finish_move(const ServerAddresses& server, Instant now) {
+  for (const auto& member : members_) member->finish_move(server, now);
+  forget_all();
 }
 
 void Membership::forget_all() {

@@ -69,6 +69,11 @@ class Membership {
   void turn_away_latecomers(Instant now);
   /// Whoever has yet to learn how their match ended is asked to dial again, and will be told then.
   void close_all(const CloseReason& reason, Instant now);
+  /// Every client is told of these, at the next review().
+  void set_fallbacks(std::vector<ServerAddresses> servers) { fallbacks_ = std::move(servers); }
+  /// As Member's, for all of them.
+  bool prepare_move(const ServerAddresses& server, Instant now);
+  void finish_move(const ServerAddresses& server, Instant now);
   /// Drops every connection, and tells nobody.
   void forget_all();
 
@@ -102,6 +107,7 @@ class Membership {
   bool changed_ = false;
   std::shared_ptr<HostedMatch> match_;  ///< The newest; null until there is one.
   Seating seating_;
+  std::vector<ServerAddresses> fallbacks_;
   std::vector<std::unique_ptr<Member>> members_;
 };
 

@@ -2,13 +2,14 @@
 
 namespace backstep {
 
-void TickExchange::restart_stream(StreamOffset offset) {
+void TickExchange::restart_stream(StreamOffset offset, StreamOffset shift) {
   ++generation_;
-  stream_ = StreamSender(offset);
+  stream_ = StreamSender(offset, shift);
 }
 
-void TickExchange::restart_inputs(std::size_t seat_count) {
+void TickExchange::restart_inputs(std::size_t seat_count, Tick first) {
   ++schedules_;
+  first_input_ = first;
   inputs_.emplace(seat_count * services_->game->table().input_size);
 }
 
@@ -30,6 +31,7 @@ bool TickExchange::read_inputs(const ClientHeader& header, BitReader& in, Hosted
   if (!fresh) return false;
   for (std::uint64_t mask = fresh->mask; mask != 0; mask &= mask - 1) {
     const Tick tick = fresh->first + std::countr_zero(mask);
+    if (tick < first_input_) continue;
     Bytes inputs = inputs_->input(tick);
     for (const Seat seat : seats) {
       match.offer_input(seat, tick, inputs.first(game.input_size), now);
@@ -61,7 +63,7 @@ Instant TickExchange::send(Connection& connection, const HostedMatch* match, Str
 void TickExchange::send_packet(Connection& connection, const HostedMatch* match, StreamRange piece,
                                Instant now) {
   using Echo = ServerHeader::Echo;
-  ServerHeader header{.generation = generation_, .offset = static_cast<std::uint32_t>(piece.begin)};
+  ServerHeader header{.generation = generation_, .offset = stream_.on_the_wire(piece.begin)};
   if (const std::optional<Probe> probe = std::exchange(probe_, std::nullopt)) {
     header.echo = {
         .probe = probe->number,

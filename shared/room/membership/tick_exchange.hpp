@@ -16,10 +16,11 @@ class TickExchange {
   /// Times are told to the client as counted from `origin`. `services` must outlive it.
   TickExchange(RoomServices& services, Instant origin) : services_(&services), origin_(origin) {}
 
-  /// Begins the stream anew at `offset`, in the next generation.
-  void restart_stream(StreamOffset offset);
-  /// Expects the inputs of `seat_count` seats afresh. Call it for each Schedule that is sent.
-  void restart_inputs(std::size_t seat_count);
+  /// Begins the stream anew at `offset`, in the next generation. `shift` is a StreamSender's.
+  void restart_stream(StreamOffset offset, StreamOffset shift = 0);
+  /// Expects the inputs of `seat_count` seats afresh, from `first` on. Call it for each Schedule
+  /// that is sent.
+  void restart_inputs(std::size_t seat_count, Tick first);
 
   [[nodiscard]] Instant origin() const { return origin_; }
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
@@ -57,6 +58,7 @@ class TickExchange {
   std::uint32_t schedules_ = 0;
   TokenBucket packets_{std::chrono::microseconds{500}, 32};
   std::optional<InputReceiver> inputs_;  ///< Since the last Schedule.
+  Tick first_input_;                     ///< Another server has had the presses of earlier ones.
   std::optional<Probe> probe_;
   StreamSender stream_;
 };

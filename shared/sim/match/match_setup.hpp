@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -26,6 +27,14 @@ struct MatchSetup {
   std::string options;
   std::vector<RosterEntry> roster;
   std::uint64_t data_fingerprint = 0;
+  std::uint32_t term = 0;  ///< Rises each time that the match changes servers in a fleet.
+
+  /// Each term has epochs of its own, so a server that has lost the match without knowing it never
+  /// begins the same one as its successor.
+  void begin_epoch() {
+    constexpr std::uint32_t epochs_per_term = 1000;
+    epoch = std::max(epoch + 1, term * epochs_per_term);
+  }
 };
 
 }  // namespace backstep

@@ -36,6 +36,20 @@ std::shared_ptr<const Mismatch> read_mismatch(ByteReader& reader) {
   return is_known ? std::make_shared<const Mismatch>(mismatch) : nullptr;
 }
 
+void write_referral(ByteWriter& writer, const Referral& referral) {
+  writer.put(referral.room);
+  writer.put(referral.pass);
+  const std::size_t count = std::min(referral.server.size(), max_server_addresses);
+  for (const Address& address : std::span(referral.server).first(count)) writer.put(address);
+}
+
+std::shared_ptr<const Referral> read_referral(ByteReader& reader) {
+  Referral referral{.room = reader.get<RoomId>(), .pass = reader.get<RoomPass>()};
+  while (!reader.at_end() && referral.server.size() < max_server_addresses)
+    referral.server.push_back(reader.get<Address>());
+  return std::make_shared<const Referral>(std::move(referral));
+}
+
 }  // namespace
 
 Connection::Connection(Side side, const Address& peer, const KeyPair& keys, Duration timeout,
@@ -196,10 +210,14 @@ void Connection::read_path_proof(ByteReader& reader) {
 void Connection::read_close(ByteReader& reader) {
   const auto code = reader.get<ErrorCode>();
   const std::string_view message = text_of(reader.bytes(reader.varint()));
-  const auto kind = reader.get<CloseReason::Kind>();
-  if (kind > CloseReason::Kind::rejected) reader.fail();
-  std::shared_ptr<const Mismatch> mismatch = reader.at_end() ? nullptr : read_mismatch(reader);
-  if (reader.ok()) end({kind, {code, std::string{utf8_prefix(message)}}, std::move(mismatch)});
+  CloseReason reason{reader.get<CloseReason::Kind>(), {code, std::string{utf8_prefix(message)}}};
+  if (reason.kind > CloseReason::Kind::moved) reader.fail();
+  if (reason.kind == CloseReason::Kind::moved) {
+    reason.referral = read_referral(reader);
+  } else if (!reader.at_end()) {
+    reason.mismatch = read_mismatch(reader);
+  }
+  if (reader.ok()) end(std::move(reason));
 }
 
 // Sending
@@ -327,6 +345,7 @@ void Connection::send_close_frames(Instant now, DatagramSink& sink) {
     writer.bytes(bytes_of(message));
     writer.put(closed_->kind);
     if (closed_->mismatch) write_mismatch(writer, *closed_->mismatch);
+    if (closed_->referral) write_referral(writer, *closed_->referral);
     transmit(address_, protection_.protect(draft, writer.size(), DatagramKind::frames, id_), now,
              sink);
   }

@@ -54,16 +54,29 @@ void Acceptor::begin_batch() {
   current_.answered.assign(batch_size, false);
 }
 
+RoomPass Acceptor::pass_for(RoomId room, PlayerId player) const {
+  std::array<std::uint8_t, 32> context{};
+  ByteWriter writer{context};
+  writer.bytes(bytes_of("backstep pass"));
+  writer.put(room);
+  writer.put(player);
+  const Key proof = derive_key(config_.key, writer.written());
+  return ByteReader{proof}.get<RoomPass>();
+}
+
+bool Acceptor::is_for_this_server(const DecryptedToken& token, const Redial& redial) const {
+  return !config_.check_servers ||
+         std::ranges::find_first_of(token.servers, config_.advertised) != token.servers.end() ||
+         redial.pass == pass_for(redial.room, token.player);
+}
+
 std::optional<DropReason> Acceptor::challenge(const Address& from, Bytes request,
                                               DatagramSink& sink) {
   const auto asked = handshake::read_request(request);
   if (!asked || asked->token.protocol_id != config_.protocol_id) return DropReason::wrong_protocol;
   const auto token = decrypt_token(asked->token, config_.key);
   if (!token) return DropReason::bad_token;
-  if (config_.check_servers &&
-      std::ranges::find_first_of(token->servers, config_.advertised) == token->servers.end()) {
-    return DropReason::wrong_server;
-  }
+  if (!is_for_this_server(*token, asked->client.redial)) return DropReason::wrong_server;
   if (!decode_ticket(token->user_data)) return DropReason::bad_ticket;
 
   handshake::Challenge answer{entropy_->draw<handshake::ServerRandom>(), asked->route};

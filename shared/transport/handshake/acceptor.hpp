@@ -18,7 +18,7 @@ class Acceptor {
   struct Config {
     Key key = development_key;
     std::uint64_t protocol_id = 0;
-    std::vector<Address> advertised;  ///< A token must list one of these...
+    std::vector<Address> advertised;  ///< A token must list one of these, or come with a pass...
     bool check_servers = true;        ///< ...unless this is off.
   };
 
@@ -30,6 +30,7 @@ class Acceptor {
   std::optional<Admission> receive(const Address& from, MutableBytes datagram,
                                    std::int64_t unix_seconds, DatagramSink& sink);
 
+  [[nodiscard]] RoomPass pass_for(RoomId room, PlayerId player) const;
   [[nodiscard]] const DropCounts& drops() const { return drops_; }
 
  private:
@@ -44,6 +45,7 @@ class Acceptor {
 
   void retire_old_batches(std::int64_t unix_seconds);
   void begin_batch();
+  [[nodiscard]] bool is_for_this_server(const DecryptedToken& token, const Redial& redial) const;
   std::optional<DropReason> challenge(const Address& from, Bytes request, DatagramSink& sink);
   std::optional<Admission> admit(const Address& from, MutableBytes response,
                                  std::int64_t unix_seconds);

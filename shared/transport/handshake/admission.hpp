@@ -8,12 +8,17 @@
 
 namespace backstep {
 
-/// Where a client was, when it dials again by itself. It is all zeros until a room has welcomed it.
+/// Makes a player's token good for one room on any server that has the key, listed or not.
+enum class RoomPass : std::uint64_t {};
+
+/// Where a client was, when it dials again by itself. Until a room has welcomed it, it has only the
+/// room and the pass that it has been referred to, if any.
 struct Redial {
   RoomId room{};
   std::uint64_t match = 0;
   /// Rises each time that a client enters the room other than by a redial.
   std::uint64_t login = 0;
+  RoomPass pass{};
 
   explicit operator bool() const { return login != 0; }
 };
@@ -43,6 +48,7 @@ struct Admission {
   /// How often the server has lost its end of the connection. A later one has keys of its own, and
   /// the client takes it up without a handshake.
   std::uint64_t recalls = 0;
+  RoomPass pass{};  ///< For the room that it is admitted to.
 };
 
 }  // namespace backstep

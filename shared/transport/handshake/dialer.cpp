@@ -80,6 +80,7 @@ void Dialer::take_challenge(MutableBytes datagram, Instant now) {
       std::move(response),
       Connection{transport::Side::client, servers_[challenge->route], keys, token_.timeout, now},
       now + patience_};
+  is_answered_ = true;
   next_send_ = now;
 }
 

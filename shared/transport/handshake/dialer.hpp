@@ -23,6 +23,9 @@ class Dialer {
   /// When flush next has something to do.
   [[nodiscard]] Instant deadline() const { return next_send_; }
 
+  /// Whether a server has answered, though it may not have let the client in.
+  [[nodiscard]] bool is_answered() const { return is_answered_; }
+
   /// Takes any datagram, and may overwrite it. Once it has given a Connection, the Dialer is spent.
   /// If the server refused the client, that Connection is already closed, with the reason.
   std::optional<Connection> receive(const Address& from, MutableBytes datagram, Instant now);
@@ -43,6 +46,7 @@ class Dialer {
   Entropy* entropy_;
   handshake::ClientPart part_;
   std::optional<Attempt> attempt_;
+  bool is_answered_ = false;
   std::size_t next_server_ = 0;
   Duration patience_;
   Instant next_send_;

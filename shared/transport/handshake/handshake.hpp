@@ -56,7 +56,7 @@ struct Challenge {
   ChallengeToken token{};
 };
 
-inline constexpr std::size_t request_size = 1135;
+inline constexpr std::size_t request_size = 1143;
 inline constexpr std::size_t challenge_size = 1 + sizeof(Challenge) + tag_size;
 inline constexpr std::size_t response_size = 1 + sizeof(ChallengeToken);
 static_assert(challenge_size < request_size, "An unproved address gets less than it sent");

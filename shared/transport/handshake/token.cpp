@@ -140,7 +140,7 @@ Expected<Buffer> mint_token(const Grant& grant, const Key& key, Entropy& entropy
   writer.put(encrypted.nonce);
   writer.put(encrypted.secret);
   write_terms(writer, terms);
-  writer.put(std::uint8_t{grant.is_one_server});
+  writer.put(static_cast<std::uint8_t>(grant.first_server_addresses - 1));
   return token;
 }
 
@@ -161,7 +161,8 @@ Expected<Token> parse_token(Bytes bytes) {
   token.encrypted.nonce = reader.get<LongNonce>();
   token.encrypted.secret = reader.get<decltype(EncryptedToken::secret)>();
   read_terms(reader, token);
-  token.is_one_server = reader.get<std::uint8_t>() == 1;
+  token.first_server_addresses =
+      std::min<std::size_t>(reader.get<std::uint8_t>() + 1U, token.servers.size());
   if (!reader.ok()) return Error{ErrorCode::damaged, "The connect token's server list is damaged."};
   return token;
 }

@@ -44,7 +44,7 @@ struct Grant {
   std::chrono::seconds timeout{10};  ///< The silence that ends a connection.
   /// What the backend vouches for about the player. It lies where the standard has padding.
   Buffer trusted;
-  bool is_one_server = false;  ///< As in a Token.
+  std::uint8_t first_server_addresses = 1;  ///< As in a Token.
 };
 
 /// The token_size bytes of a new token. They hold secrets: only their player may see them.
@@ -68,9 +68,9 @@ struct TokenTerms {
 /// A token, as its client sees it.
 struct Token : TokenTerms {
   EncryptedToken encrypted;
-  /// Whether its addresses all lead to one server. Otherwise each is a server of its own, as the
-  /// standard has it. This too lies in the standard's padding.
-  bool is_one_server = false;
+  /// How many of its first addresses lead to one server. Each of the others is a server of its own,
+  /// as the standard has it. This too lies in the standard's padding.
+  std::size_t first_server_addresses = 1;
 };
 
 Expected<Token> parse_token(Bytes bytes);

@@ -1,9 +1,9 @@
-#include "server/fleet/agones.hpp"
+#include "server/fleet/agones/agones.hpp"
 
 #include <atomic>
 #include <csignal>
 
-#include "server/fleet/agones_policy.hpp"
+#include "server/fleet/agones/agones_policy.hpp"
 #include "tests/server/hosting.hpp"
 #include "tools/harness/http/mock_http_server.hpp"
 #include "transport/handshake/token.hpp"

@@ -5,6 +5,7 @@
 #include "tests/server/hosting.hpp"
 #include "tests/server/http/openapi_document.hpp"
 #include "tools/harness/http/test_http_client.hpp"
+#include "tools/harness/redis_server.hpp"
 
 namespace backstep::testing {
 namespace {
@@ -76,6 +77,7 @@ TEST_F(OpenApi, ListsExactlyTheMembersThatTheServerKnows) {
   EXPECT_EQ(members_of(document.schema("RosterPlace")), names(roster_place_members));
   EXPECT_EQ(members_of(document.schema("TokenRequest")), names(token_request_members));
   EXPECT_EQ(members_of(document.schema("KickRequest")), names(kick_request_members));
+  EXPECT_EQ(members_of(document.schema("MoveRequest")), names(move_request_members));
 }
 
 TEST_F(OpenApi, SaysWhichOperationsNeedTheSecret) {
@@ -107,7 +109,7 @@ TEST_F(OpenApi, EachMembersExampleIsAcceptedAndAnyOtherMemberIsRefused) {
     return schema.at("properties").at(member).at("examples").at(0);
   };
   const auto least_of = [&](const Json& schema) {
-    Json object;
+    Json object = Json::object();
     for (const std::string member : schema.at("required")) object[member] = example(schema, member);
     return object;
   };
@@ -185,6 +187,22 @@ TEST_F(OpenApi, DescribesEveryResponseInARoomsLife) {
   expect(400, "GET /results", {.query = "?after=yesterday"});
   EXPECT_EQ(expect(200, "GET /builds", {}).at("builds").at(0).at("name"), Trial::info.name);
   EXPECT_EQ(expect(200, "POST /builds/reload", {}).at("builds").size(), 1);
+
+  expect(200, "POST /rooms", {.body = R"({"name":"moving"})"});
+  expect(409, "POST /rooms/{name}/move", {.argument = "moving"});
+  expect(409, "GET /servers", {});
+  server.reset();
+  const RedisServer redis;
+  const ScratchFolder other_folder;
+  options.store = redis.url();
+  serve();
+  options.listen = "127.0.0.1:0";
+  options.data_dir = other_folder.path();
+  const Server other = *Server::start(game_table<Trial>(), options);
+  until([&] { return expect(200, "GET /servers", {}).at("servers").size() == 2; });
+  expect(200, "POST /rooms", {.body = R"({"name":"moving"})"});
+  EXPECT_EQ(expect(200, "POST /rooms/{name}/move", {.argument = "moving"}).at("to"),
+            other.address());
   EXPECT_EQ(succeeded, document.operations());
 }
 

@@ -3,52 +3,13 @@
 #include <algorithm>
 
 #include "replay/replay_player.hpp"
-#include "server/storage/journal/tick_writer.hpp"
+#include "tests/server/storage/room_journal.hpp"
 
 namespace backstep::testing {
 namespace {
 
 constexpr Duration step = 20ms;
 constexpr Duration flush_interval = 500ms;
-
-/// Does for one room what its worker and the supervisor do between them.
-class RoomJournal final : public RoomObserver {
- public:
-  RoomJournal(Journal& journal, const RingFile& ring, std::string room, GameRef game)
-      : journal_(&journal),
-        ticks_(ring.buffer(), game->identity.tick_rate),
-        room_(std::move(room)),
-        game_(std::move(game)) {}
-
-  void on_event(RoomEvent event) override {
-    ticks_.on_event(event);
-    const bool is_opening = std::holds_alternative<room_event::MatchOpened>(event);
-    if (!is_opening && !std::holds_alternative<room_event::MatchEnded>(event)) {
-      return journal_->record(room_, game_, std::move(event));
-    }
-    receipt_ = std::make_shared<std::optional<Expected<>>>();
-    if (const Expected<> storable = journal_->check_storage(); is_opening && !storable) {
-      *receipt_ = storable;
-      return;
-    }
-    journal_->record(room_, game_, std::move(event),
-                     [receipt = receipt_](Expected<> outcome) { *receipt = std::move(outcome); });
-  }
-
-  void on_sealed(const SealedTick& tick) override { ticks_.on_sealed(tick); }
-
-  [[nodiscard]] std::optional<Expected<>> stored() const override {
-    if (*receipt_) ticks_.close_gap();
-    return *receipt_;
-  }
-
- private:
-  Journal* journal_;
-  mutable TickWriter ticks_;
-  std::string room_;
-  GameRef game_;
-  std::shared_ptr<std::optional<Expected<>>> receipt_;
-};
 
 }  // namespace
 
@@ -65,7 +26,7 @@ HostConfig StoredScene::with_storage(HostConfig config) {
   settings.spectator_delay = config.rooms.spectator_delay;
   config.game = game_;
   config.observe = [this](const std::string& room) {
-    return std::make_unique<RoomJournal>(*journal_, *ring_, room, description_);
+    return std::make_unique<RoomJournal>(*journal_, *journal_, *ring_, room, description_);
   };
   config.listener.check_storage = [this] { return journal_->check_storage(); };
   config.listener.find_outcome = [this](const OutcomeQuery& query) {
@@ -169,11 +130,12 @@ SimulatedClient& StoredScene::add(PlayerId player, Ticket ticket, const Impairme
                                       .play = {.connect_timeout = 1h, .reconnect_timeout = 1h}}});
 }
 
-Expected<ReplayFile> StoredScene::verified_replay(MatchId match) const {
-  Expected<ReplayFile> file = open_replay(*folder_, match);
+Expected<ReplayFile> verified_replay(const DataFolder& folder, const GameHandle& game,
+                                     MatchId match) {
+  Expected<ReplayFile> file = open_replay(folder, match);
   if (!file) return file;
   if (file->damage()) return *file->damage();
-  Expected<ReplayPlayer> player = ReplayPlayer::create(game_, *std::move(file));
+  Expected<ReplayPlayer> player = ReplayPlayer::create(game, *std::move(file));
   if (const Expected<> sound = player ? verify(*player) : player.error(); !sound) {
     return sound.error();
   }

@@ -7,6 +7,10 @@
 
 namespace backstep::testing {
 
+/// The replay, if all of it plays to its own digests.
+Expected<ReplayFile> verified_replay(const DataFolder& folder, const GameHandle& game,
+                                     MatchId match);
+
 /// A simulated server with its real storage, on a simulated disk. The caller stands in for the
 /// journal's thread and for whoever restarts the process. A Death that the disk throws kills it.
 class StoredScene {
@@ -35,8 +39,9 @@ class StoredScene {
   ResultStore& results() { return journal_->store().results(); }
   PostQueue& posts() { return *posts_; }
   [[nodiscard]] const DataFolder& folder() const { return *folder_; }
-  /// The replay, if all of it plays to its own digests.
-  [[nodiscard]] Expected<ReplayFile> verified_replay(MatchId match) const;
+  [[nodiscard]] Expected<ReplayFile> verified_replay(MatchId match) const {
+    return testing::verified_replay(*folder_, game_, match);
+  }
 
   SimulatedDisk disk;
   /// What the next start uses.

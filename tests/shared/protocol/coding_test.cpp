@@ -32,6 +32,7 @@ TEST(InputWindows, DeliverEachInputOnceAndRightOverAnyLink) {
       sender.add(tick, truth.emplace_back(input));
       std::array<std::uint8_t, max_unreliable_size> packet{};
       BitWriter out(packet);
+      sender.advance_window();
       sender.write_window(out);
       up.push({}, out.finish(), now);
       while (const std::optional<Datagram> arrived = up.pop(now)) {

@@ -386,11 +386,11 @@ TEST(Bulk, TheLargestStateCrossesTheAwfulLink) {
 }
 
 /// Moves 1 MiB through 1 Mbit/s beside a stream of ticks, with far more queue than is good.
-void expect_a_full_link_with_a_short_queue(bool uploads) {
+void expect_a_full_link_with_a_short_queue(bool uploads, std::uint64_t seed) {
   Impairment narrow = links::typical;
   narrow.bits_per_second = 1'000'000;
   narrow.queue_bytes = 256 * kib;
-  Wire wire{narrow};
+  Wire wire{narrow, seed};
   ASSERT_TRUE(wire.connect());
   Wire::End& from = uploads ? wire.client : wire.server;
   Wire::End& to = uploads ? wire.server : wire.client;
@@ -400,7 +400,7 @@ void expect_a_full_link_with_a_short_queue(bool uploads) {
   };
   to.on_unreliable = [&](Bytes payload) {
     const Instant sent{Duration{ByteReader{payload}.get<std::int64_t>()}};
-    added.push_back(milliseconds(wire.now - sent - narrow.delay));
+    added.push_back(milliseconds(to.last_arrival - sent - narrow.delay));
   };
 
   const double used = 8 * kib * kib / transfer(wire, from, to, kib * kib).milliseconds / 1000;
@@ -415,10 +415,13 @@ void expect_a_full_link_with_a_short_queue(bool uploads) {
 }
 
 TEST(Bulk, FillsANarrowDownlinkAndKeepsItsQueueShort) {
-  expect_a_full_link_with_a_short_queue(false);
+  for (std::uint64_t seed = 0; seed < 30; ++seed)
+    expect_a_full_link_with_a_short_queue(false, seed);
 }
 
-TEST(Bulk, FillsANarrowUplinkAndKeepsItsQueueShort) { expect_a_full_link_with_a_short_queue(true); }
+TEST(Bulk, FillsANarrowUplinkAndKeepsItsQueueShort) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) expect_a_full_link_with_a_short_queue(true, seed);
+}
 
 TEST(Bulk, LosesLittleMoreThanAnOutageLasts) {
   for (std::uint64_t seed = 0; seed < 4; ++seed) {

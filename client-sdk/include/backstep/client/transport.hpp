@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <string>
 
 #include <backstep/types.hpp>
 
@@ -24,6 +26,10 @@ class Transport {
   /// Copies the next datagram from the server into `buffer`, which has `max_datagram_size` bytes,
   /// and returns its size; or 0 if none is waiting.
   virtual std::size_t receive(MutableBytes buffer) = 0;
+
+  /// A way to another server of a fleet, at "IP:PORT", for when the room moves or fails over. The
+  /// client keeps it for as long as it likes. Without one, the client cannot follow its room.
+  virtual std::shared_ptr<Transport> open(const std::string& /*server*/) { return nullptr; }
 };
 
 }  // namespace backstep

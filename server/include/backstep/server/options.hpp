@@ -89,6 +89,10 @@ struct ServerOptions {
   /// Replays and desync reports are copied to this folder of an S3-compatible bucket. The
   /// credentials are in the URL, or in AWS's usual environment variables.
   std::string upload_url;
+
+  /// "redis://HOST:PORT": joins the fleet of the servers that have this store, key and protocol id.
+  /// See docs/fleet.md.
+  std::string store;
 };
 
 }  // namespace backstep

@@ -67,6 +67,13 @@ struct RoomInfo {
   std::string build;
 };
 
+/// One server of a fleet.
+struct ServerInfo {
+  std::vector<std::string> addresses;  ///< Where clients reach it.
+  std::size_t rooms = 0;
+  bool is_open = false;  ///< Whether it would take another room.
+};
+
 struct MatchResult {
   struct Player {
     PlayerId player{};

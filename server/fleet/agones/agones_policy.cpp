@@ -1,4 +1,4 @@
-#include "server/fleet/agones_policy.hpp"
+#include "server/fleet/agones/agones_policy.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "server/fleet/agones.hpp"
+#include "server/fleet/agones/agones.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "server/fleet/agones_policy.hpp"
+#include "server/fleet/agones/agones_policy.hpp"
 #include "server/http/client/http_client.hpp"
 #include "server/platform/clock.hpp"
 #include "server/platform/job_thread.hpp"
@@ -128,7 +128,8 @@ class Reporter {
   void reconcile(const ServerStatus& server) {
     const AgonesPolicy::Load load{
         .rooms = static_cast<std::int64_t>(server.rooms),
-        .owes_files = server.unposted_results > 0 || server.pending_uploads > 0,
+        .owes_files =
+            server.unposted_results > 0 || server.pending_uploads > 0 || server.waiting_results > 0,
         .refuses_rooms = server.draining || !server.storage_problem.empty()};
     const AgonesPolicy::Advice advice = policy_.advise(sidecar_.listing(), load, steady_now());
     if (advice.capacity) sidecar_.change_counter("capacity", *advice.capacity);
