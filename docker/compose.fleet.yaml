@@ -21,7 +21,7 @@ x-settings: &settings
 
 services:
   store:
-    image: valkey/valkey:8
+    image: valkey/valkey:9
     command: [valkey-server, --appendonly, "yes", --maxmemory, 512mb, --maxmemory-policy, noeviction]
     volumes:
       - store:/data

@@ -1,4 +1,4 @@
-# Keeps space for 50 more rooms, on 2 to 100 servers.
+# Keeps space for 50 more rooms, on 2 to 20 servers. More need a larger store than store.yaml's.
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler
 metadata:
@@ -15,4 +15,4 @@ spec:
       key: rooms
       bufferSize: 50
       minCapacity: 100
-      maxCapacity: 5000
+      maxCapacity: 1000

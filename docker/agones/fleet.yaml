@@ -5,7 +5,7 @@ metadata:
   name: backstep
 spec:
   replicas: 2
-  # Marks the busy servers that an update, or scaling down, is waiting for. They take no more rooms.
+  # Marks the busy servers that an update, or scaling down, is waiting for. They get no allocations.
   allocationOverflow:
     labels:
       retiring: "true"

@@ -29,7 +29,7 @@ spec:
         fsGroup: 999
       containers:
         - name: valkey
-          image: valkey/valkey:8
+          image: valkey/valkey:9
           command: [valkey-server]
           args:
             - --requirepass

@@ -153,11 +153,8 @@ Expected<Recovered> ServerCore::open_storage(std::optional<Bucket> bucket) {
 void ServerCore::begin_uploads(Bucket bucket) {
   uploader_.emplace(std::move(bucket), folder_, log_);
   MatchStore& store = journal_->store();
-  store.on_recorded = [this](MatchId match) { uploader_->add(folder_.replay(match)); };
-  desyncs_.on_written = [this](const Path& report) { uploader_->add(report); };
-  for (const MatchId match : folder_.matches_in(folder_.replays(), ".replay")) {
-    if (!store.is_recording(match)) store.on_recorded(match);
-  }
+  store.on_recorded = desyncs_.on_written = [this](const Path& file) { uploader_->add(file); };
+  for (const Path& replay : store.finished_replays()) uploader_->add(replay);
   for (const Path& report : folder_.disk().list(folder_.reports())) {
     if (report.extension() == ".desync") uploader_->add(report);
   }
@@ -225,20 +222,20 @@ std::function<void()> ServerCore::plan_resuming(RecoveredRoom room) {
         room_event::MatchSetAside{checkpoint.room.setup.id, checkpoint.last_tick(),
                                   resumed.error()});
   };
-  return once_confirmed(record, room.game, std::move(resume));
+  return once_confirmed(record, room.game, bool(fit), std::move(resume));
 }
 
 std::function<void()> ServerCore::plan_setting_aside(StrandedRoom room) {
-  return once_confirmed(room.room, room.game, [this, room] {
+  return once_confirmed(room.room, room.game, false, [this, room] {
     supervisor_->recorder().record(room.room.name, room.game, room.aside);
   });
 }
 
-std::function<void()> ServerCore::once_confirmed(RoomRecord room, GameRef game,
+std::function<void()> ServerCore::once_confirmed(RoomRecord room, GameRef game, bool is_playable,
                                                  std::function<void()> job) {
   if (!settings_.store) return job;
-  return [this, room = std::move(room), game = std::move(game), job = std::move(job)] {
-    supervisor_->fleet().replicator().recover(room, game, job);
+  return [this, room = std::move(room), game = std::move(game), is_playable, job = std::move(job)] {
+    supervisor_->fleet().replicator().recover(room, game, is_playable, job);
   };
 }
 
@@ -269,7 +266,10 @@ Expected<ServerStatus> ServerCore::status() {
   if (!storable) status.storage_problem = storable.error().message;
   if (poster_) status.unposted_results = results().unposted_count();
   status.pending_uploads = pending_uploads();
-  if (metrics->fleet) status.waiting_results = metrics->fleet->waiting_results;
+  if (const std::optional<FleetMetrics>& fleet = metrics->fleet) {
+    status.waiting_results = fleet->waiting_results;
+    status.awaits_store = !fleet->has_reached_store;
+  }
   return status;
 }
 

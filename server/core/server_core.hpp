@@ -42,7 +42,8 @@ class ServerCore {
   std::function<void()> plan_resuming(RecoveredRoom room);
   std::function<void()> plan_setting_aside(StrandedRoom room);
   /// In a fleet, `job` waits until the match is known to be still this server's.
-  std::function<void()> once_confirmed(RoomRecord room, GameRef game, std::function<void()> job);
+  std::function<void()> once_confirmed(RoomRecord room, GameRef game, bool is_playable,
+                                       std::function<void()> job);
   void log_listening(std::size_t receive_buffer, std::size_t memory_limit);
   [[nodiscard]] std::size_t pending_uploads() const { return uploader_ ? uploader_->pending() : 0; }
   void drain(const std::function<bool()>& hurry);

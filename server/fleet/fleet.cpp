@@ -66,6 +66,9 @@ void Fleet::act(const std::string& room, RoomAction action, std::function<void(E
   find(room, [this, action = std::move(action),
               done = std::move(done)](const Expected<Whereabouts>& found) {
     if (!found) return done(found.error());
+    // No player may ever come for it, and the backend will try again.
+    if (std::holds_alternative<room_action::Stop>(action) && takeovers_.is_orphan(*found))
+      static_cast<void>(takeovers_.take(*found, true, [] {}));
     requests_.act(*found, action, done);
   });
 }
@@ -84,6 +87,7 @@ void Fleet::find_opening(const std::string& room, MatchId match,
 
 void Fleet::drain() {
   registry_.hurry();
+  replicator_.drain();
   departures_.drain();
 }
 
@@ -96,7 +100,8 @@ void Fleet::leave(std::function<void()> done) {
 
 FleetMetrics Fleet::metrics() const {
   FleetMetrics metrics = services_.metrics;
-  metrics.is_store_up = !registry_.is_down() && registry_.contacts() > 0;
+  metrics.has_reached_store = registry_.contacts() > 0;
+  metrics.is_store_up = metrics.has_reached_store && !registry_.is_down();
   metrics.servers = registry_.peers().size() + 1;
   metrics.moving = departures_.count();
   metrics.sent_bytes = services_.store.sent_bytes();

@@ -12,6 +12,12 @@ std::uint64_t unix_milliseconds(const FleetServices& services, Duration offset) 
   return static_cast<std::uint64_t>(std::max<std::int64_t>(time / std::chrono::milliseconds{1}, 0));
 }
 
+/// The results of earlier entries have expired. The margin is for a clock that is ahead of the
+/// store's.
+std::uint64_t oldest_listed(const FleetServices& services) {
+  return unix_milliseconds(services, -store_lifetime - std::chrono::minutes{1});
+}
+
 /// The id of an entry in the store's list, which is a time and a count. A cursor has the form of a
 /// data folder's, so that each takes the other's for the start.
 struct Position {
@@ -41,8 +47,7 @@ void publish_result(Transaction& transaction, const FleetServices& services, Mat
   const StoreKeys& keys = services.keys;
   transaction.expect(keys.result(match), "");
   transaction.set(keys.result(match), std::move(result));
-  // The margin is for a clock that is ahead of the store's.
-  const std::uint64_t oldest = unix_milliseconds(services, -2 * store_lifetime);
+  const std::uint64_t oldest = oldest_listed(services);
   transaction.add("XADD", keys.results(), "MINID", "~", std::to_string(oldest), "*", "match",
                   id_text(match));
   transaction.renew(keys.results());
@@ -70,6 +75,8 @@ void FleetResults::fetch_after(std::string_view cursor,
   if (!after) return done(bad_cursor());
   if (registry_->is_down()) return done(store_is_down());
   if (after->milliseconds > unix_milliseconds(*services_, store_lifetime)) after = Position{};
+  if (const std::uint64_t oldest = oldest_listed(*services_); after->milliseconds < oldest)
+    after = Position{oldest};
 
   Transaction reading;
   reading.add("XRANGE", services_->keys.results(), '(' + after->id(), "+", "COUNT",
@@ -137,7 +144,7 @@ void FleetResults::check_some() {
   is_checking_ = true;
   services_->store.submit(std::move(checking), [this, matches](const StoreOutcome& sizes) {
     is_checking_ = false;
-    if (!sizes) return;
+    if (!sizes) return start_over();
     std::vector<MatchId> missing;
     for (std::size_t i = 0; i < matches.size(); ++i) {
       if ((*sizes)[i].count() == 0) missing.push_back(matches[i]);
@@ -157,9 +164,11 @@ void FleetResults::check_some() {
 void FleetResults::publish_again(const Texts& results) {
   for (const auto& [match, text] : results) {
     Transaction publishing;
-    publishing.renew(services_->keys.results());  // So that even a full store takes it.
+    publishing.allow_when_full(services_->keys.results());
     publish_result(publishing, *services_, match, text);
-    services_->store.submit(std::move(publishing));
+    services_->store.submit(std::move(publishing), [this](const StoreOutcome& outcome) {
+      if (!outcome && outcome.error().code == ErrorCode::unreachable) start_over();
+    });
   }
 }
 

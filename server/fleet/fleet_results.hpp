@@ -28,6 +28,7 @@ class FleetResults {
 
   void read_page(std::vector<StreamItem> items, std::string cursor,
                  std::function<void(Expected<ResultStore::Page>)> done);
+  void start_over() { contacts_ = 0; }
   void check_some();
   void publish_again(const Texts& results);
 

@@ -17,6 +17,12 @@ class LocalRooms {
     present,
   };
 
+  /// Of the rooms that it is about to be given.
+  struct Load {
+    std::size_t rooms = 0;
+    std::size_t memory = 0;
+  };
+
   virtual ~LocalRooms() = default;
 
   virtual Listener& listener() = 0;
@@ -25,10 +31,11 @@ class LocalRooms {
   [[nodiscard]] virtual Presence presence(RoomId room) const = 0;
 
   /// The game that it would play a room with, or why it will not take the room.
-  [[nodiscard]] virtual Expected<GameRef> check_room(const StoredRoom& room) const = 0;
+  [[nodiscard]] virtual Expected<GameRef> check_room(const StoredRoom& room,
+                                                     Load promised) const = 0;
   /// Goes on with a room from another server. Unless the checkpoint is provisional, the journal has
-  /// adopted it, and a room that stands by for it takes it over.
-  virtual Expected<> resume(const GameRef& game, Checkpoint checkpoint) = 0;
+  /// adopted it, and a room that stands by for it takes it over. `memory` is reserved at once.
+  virtual Expected<> resume(const GameRef& game, Checkpoint checkpoint, std::size_t memory) = 0;
 
   // These two are as Room's.
   virtual void set_fallbacks(RoomId room, std::vector<ServerAddresses> servers) = 0;

@@ -5,6 +5,9 @@ namespace {
 
 /// A room that is being handed over stands still for half of this, on average.
 constexpr Duration eager_interval = std::chrono::milliseconds{4};
+/// A backend that has sent one request is likely to send more, and each waits for a collection.
+constexpr Duration alert_interval = std::chrono::milliseconds{20};
+constexpr Duration alert_time = std::chrono::seconds{10};
 constexpr Duration letter_lifetime = std::chrono::minutes{1};
 constexpr const char* max_letters = "4096";
 
@@ -12,6 +15,7 @@ constexpr const char* max_letters = "4096";
 
 void Mailbox::post(Transaction& transaction, ServerId server, const Letter& letter) const {
   const std::string key = services_->keys.mail(server);
+  transaction.allow_when_full(key);
   transaction.add("XADD", key, "MAXLEN", "~", max_letters, "*", "letter", encode(letter));
   transaction.renew(key, letter_lifetime);
 }
@@ -53,7 +57,8 @@ void Mailbox::advance(bool expected) {
 
 void Mailbox::collect() {
   is_collecting_ = true;
-  collect_idly_at_ = services_->now() + sync_interval;
+  const Instant now = services_->now();
+  collect_idly_at_ = now + (now < alert_until_ ? alert_interval : sync_interval);
   Transaction reading;
   reading.add("XRANGE", services_->keys.mail(services_->self), '(' + cursor_, "+");
   services_->store.submit_first(std::move(reading), [this](const StoreOutcome& outcome) {
@@ -62,6 +67,8 @@ void Mailbox::collect() {
     if (!outcome) return;
     for (const StreamItem& item : stream_items(outcome->front())) {
       cursor_ = item.id;
+      collect_idly_at_ = services_->now() + alert_interval;
+      alert_until_ = services_->now() + alert_time;
       if (std::optional<Letter> letter = Letter::decode(item.value)) take(*std::move(letter));
     }
   });

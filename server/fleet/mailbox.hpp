@@ -49,6 +49,7 @@ class Mailbox {
   std::uint64_t asked_ = 0;
   std::string cursor_ = "0-0";
   bool is_collecting_ = false;
+  Instant alert_until_ = Instant::min();
   Instant collect_idly_at_ = Instant::min();
   Instant collect_eagerly_at_ = Instant::min();
   Instant deadline_ = Instant::min();

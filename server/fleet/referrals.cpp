@@ -12,6 +12,8 @@ constexpr std::size_t max_waiting = 16384;
 /// By then a client has begun another handshake, or gone elsewhere.
 constexpr Duration search_patience = 4s;
 constexpr Duration search_interval = 100ms;
+/// A client whose own link has failed reaches its room again in this time, if that is still open.
+constexpr Duration head_start = 700ms;
 
 /// A token names its room, and leads to no other whatever match its holder claims to be in.
 bool is_about(const OutcomeQuery& query, const RoomRecord& room) {
@@ -29,7 +31,10 @@ void Referrals::refer(const Admission& admission) {
       searches_.try_emplace({query.room, query.room_id, query.match}, Search{query});
   Search& search = entry->second;
   search.give_up_at = services_->now() + search_patience;
-  waiting_ += search.clients.insert_or_assign(admission.player, admission).second ? 1 : 0;
+  if (search.clients.insert_or_assign(admission.player, admission).second) {
+    ++waiting_;
+    search.last_newcomer_at = services_->now();
+  }
   if (is_new) look_again(entry->first, {});
 }
 
@@ -62,6 +67,10 @@ void Referrals::on_located(const Key& key, const Expected<Whereabouts>& found) {
   }
   const Expected<MatchResult> result = parse_result(found->result);
   if (wants_any_room(query) || !result || result->room != query.room) return settle_here(key, true);
+  const Duration waited = services_->now() - searches_.at(key).last_newcomer_at;
+  const bool ended_here = services_->journal.store().results().room_of(found->match).has_value();
+  if (query.match && !ended_here && waited < head_start)
+    return look_again(key, head_start - waited);
   const message::Outcome outcome{found->match, result->end};
   finish(key, [&outcome](Listener& listener, const Admission& client, Instant now) {
     listener.tell_outcome(client, now, outcome);

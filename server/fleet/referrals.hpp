@@ -35,6 +35,7 @@ class Referrals {
     OutcomeQuery query;
     std::map<PlayerId, Admission> clients;  ///< The newest of each.
     Instant give_up_at;
+    Instant last_newcomer_at;
   };
 
   void look(const Key& key);

@@ -178,8 +178,12 @@ Expected<PlayerId> parse_kick_request(const std::string& body) {
 }
 
 Expected<std::string> parse_move_request(const std::string& body) {
-  return parse(body.empty() ? "{}" : body,
-               [](const Json& json) { return Members(json, move_request_members).text("to"); });
+  return parse(body.empty() ? "{}" : body, [](const Json& json) {
+    std::string to = Members(json, move_request_members).text("to");
+    if (to.empty() && json.value("to", Json()).is_string())
+      throw std::invalid_argument("\"to\" is empty: leave it out for any server");
+    return to;
+  });
 }
 
 std::string json_text(const std::string& room, const OpenedRoom& opened) {

@@ -26,6 +26,8 @@ HttpResponse get_readiness(const Call& call) {
   if (!status) return failure(status.error());
   if (status->draining) return failure(503, "the server is shutting down");
   if (!call.sources.builds.has_active()) return failure(503, "the server has no build");
+  if (status->awaits_store)
+    return failure(503, "the server has yet to reach its store; its log says why");
   return status->storage_problem.empty() ? healthy() : failure(503, status->storage_problem);
 }
 

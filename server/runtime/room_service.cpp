@@ -151,6 +151,7 @@ Expected<RoomId> RoomService::opening_of(const std::string& name) const {
     if (open != nullptr || !supervisor_->is_in_fleet())
       return answer(open != nullptr && open->is_by_backend() ? open->id() : RoomId{});
     supervisor_->fleet().find(name, [answer](const Expected<Whereabouts>& found) {
+      if (!found && found.error().code != ErrorCode::not_found) return answer(found.error());
       answer(found && found->room->record.by_backend ? found->room->record.id : RoomId{});
     });
   });

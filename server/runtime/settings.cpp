@@ -11,8 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Long enough for clients to have come for their room, and for a server to be restarted.
-constexpr Duration least_orphan_time = 5s;
+/// The players of a server that has vanished come for their room within seconds. If none does, the
+/// server may well be playing on, cut off only from the store, and the match's true result is worth
+/// a long wait.
+constexpr Duration least_orphan_time = 15min;
 
 struct Range {
   const char* flag;
@@ -144,6 +146,8 @@ Supervisor::Config supervisor_config(const ServerOptions& options, const Setting
                     .fleet = derive_fleet_id(settings.key, options.protocol_id),
                     .addresses = settings.advertised,
                     .orphan_time = std::max(options.seat_grace, least_orphan_time),
+                    .max_rooms = options.max_rooms,
+                    .max_connections = options.max_connections,
                     .memory_limit = config.workers.memory_limit};
   }
   return config;

@@ -25,6 +25,8 @@ class DataFolder {
   [[nodiscard]] Path journal() const { return root_ / "journal"; }
 
   [[nodiscard]] Path lock() const { return journal() / "lock"; }
+  /// An empty file, which says that the last server was in a fleet.
+  [[nodiscard]] Path fleet_mark() const { return journal() / "fleet"; }
   [[nodiscard]] Path ring() const { return journal() / "ring"; }
   [[nodiscard]] Path ring(std::size_t number) const {
     return journal() / ("ring-" + std::to_string(number));

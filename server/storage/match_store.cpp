@@ -98,6 +98,7 @@ void MatchStore::release(MatchId match, bool keeps_replay) {
     if (folder_->disk().rename(folder_->replay(match), part)) {
       events_->write_limited(Severity::warning, "replay_split",
                              {{"match", DataFolder::name(match)}, {"part", part.string()}});
+      if (on_recorded) on_recorded(part);
     }
   }
   discard(match);
@@ -203,7 +204,7 @@ MatchStore::Flushed MatchStore::flush(Scope scope) {
   for (const MatchId match : std::set(still_recording_)) {
     if (is_recording(match)) continue;
     still_recording_.erase(match);
-    if (on_recorded) on_recorded(match);
+    if (on_recorded) on_recorded(folder_->replay(match));
   }
   flushed.has_every_tick = scope == Scope::all && failing_.empty() && flushed.is_committed;
   return flushed;
@@ -307,14 +308,25 @@ void MatchStore::drop_unwritten_ticks() {
   }
 }
 
+std::vector<Path> MatchStore::finished_replays() const {
+  std::vector<Path> files = folder_->disk().list(folder_->replays());
+  std::erase_if(files, [this](const Path& file) {
+    const std::string name = file.stem();
+    const std::size_t dash = name.find('-');  // In a part.
+    const std::optional<std::uint64_t> id = parse_number(name.substr(0, dash), 16);
+    return !id || file.extension() != ".replay" ||
+           (dash == std::string::npos && is_recording(MatchId{*id}));
+  });
+  std::ranges::sort(files);
+  return files;
+}
+
 std::size_t MatchStore::prune_replays(Duration age) {
   Disk& disk = folder_->disk();
   const std::int64_t newest = disk.unix_seconds() - age / std::chrono::seconds{1};
   std::size_t deleted = 0;
-  for (const MatchId match : folder_->matches_in(folder_->replays(), ".replay")) {
-    const Path replay = folder_->replay(match);
-    const std::optional<Disk::FileStatus> status =
-        is_recording(match) ? std::nullopt : disk.status(replay);
+  for (const Path& replay : finished_replays()) {
+    const std::optional<Disk::FileStatus> status = disk.status(replay);
     if (!status || status->modified > newest || folder_->awaits_upload(replay) ||
         !disk.remove(replay))
       continue;

@@ -73,8 +73,10 @@ class MatchStore {
   [[nodiscard]] bool is_recording(MatchId match) const {
     return unfinished_.contains(match) || replays_.contains(match);
   }
-  /// Called from flush(), once that is no longer so for a match that has ended. It may be empty.
-  std::function<void(MatchId)> on_recorded;
+  /// The files in the folder of replays to which nothing more will be added.
+  [[nodiscard]] std::vector<Path> finished_replays() const;
+  /// Called for each further one. It may be empty.
+  std::function<void(const Path&)> on_recorded;
 
   /// Deletes the replays of matches that ended longer ago than `age`, unless they await their
   /// upload, and says how many.

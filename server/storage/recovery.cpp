@@ -68,6 +68,25 @@ Expected<> note_crash(MatchStore& store, UnfinishedMatch match, Tick tick) {
   return Error{ErrorCode::game_failed, "it crashed the server again on resuming"};
 }
 
+/// Only the store knows whether a fleet's match has gone on elsewhere, and has its result.
+Expected<> check_fleet_mark(const DataFolder& folder, const MatchStore& store, bool in_fleet) {
+  const Path mark = folder.fleet_mark();
+  if (in_fleet == folder.disk().status(mark).has_value()) return {};
+  if (in_fleet) {
+    const DiskResult<> created = folder.create(mark);
+    return created ? Expected<>{} : Error{ErrorCode::io, created.error().message};
+  }
+  if (!store.unfinished().empty()) {
+    return Error{
+        ErrorCode::refused,
+        "the data folder has unfinished matches of a fleet, which may have gone on elsewhere: "
+        "start with its --store, or delete " +
+            mark.string() + " to play them here all the same"};
+  }
+  folder.disk().remove(mark);
+  return {};
+}
+
 }  // namespace
 
 Expected<Checkpoint> read_checkpoint(RoomRecord room, ReplayFile& file, std::int64_t hidden_ticks) {
@@ -94,6 +113,7 @@ Expected<Recovered> recover(const DataFolder& folder, std::span<const GameRef> h
   auto opened = MatchStore::open(folder, log, settings.posts_results);
   if (!opened) return opened.error();
   MatchStore& store = **opened;
+  if (auto fits = check_fleet_mark(folder, store, settings.in_fleet); !fits) return fits.error();
   RingContents left = RingFile::salvage(folder.disk(), folder.ring(), folder.other_rings());
   migrate_from_version_1(folder, hosted, store, left);
   for (const auto& [id, match] : store.unfinished()) store.reopen_replay(id);

@@ -19,6 +19,7 @@ struct RoomMetrics {
 };
 
 struct FleetMetrics {
+  bool has_reached_store = false;
   bool is_store_up = false;
   std::size_t servers = 0;  ///< With this one.
   std::size_t moving = 0;

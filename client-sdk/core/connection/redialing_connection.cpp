@@ -201,9 +201,10 @@ void RedialingConnection::follow(const Referral& referral) {
 }
 
 Error RedialingConnection::give_up() const {
+  const bool knows_its_server = redial_ || redial_.pass != RoomPass{};
   std::string where;
   for (const ServerAddresses& server :
-       redial_ ? std::vector<ServerAddresses>(1, home_) : destination_->servers) {
+       knows_its_server ? std::vector<ServerAddresses>(1, home_) : destination_->servers) {
     for (const Address& address : server) {
       where += where.empty() ? "" : " or ";
       where += address == transport_end ? "the other end of the transport" : to_string(address);

@@ -13,6 +13,8 @@ constexpr double max_stretch = 0.08;
 /// Being behind makes inputs late, so it is cured sooner than being ahead.
 constexpr Duration jump_forward_from = 40ms;
 constexpr Duration jump_back_from = 200ms;
+/// A move puts the schedule back by as long as it takes, which players are not to see.
+constexpr Duration jump_back_after_a_move_from = 800ms;
 
 /// A longer frame is a hitch, and says nothing about the next.
 constexpr Duration longest_frame = 100ms;
@@ -35,6 +37,7 @@ bool InputClock::carry_over(const message::Schedule& schedule) {
   const auto since = static_cast<double>(schedule.tick - schedule_.tick) / rate_;
   const Duration time = schedule.time - Duration{std::llround(since * 1e9)};
   *shift_ += time - std::exchange(schedule_.time, time);
+  is_carried_over_ = true;
   return true;
 }
 
@@ -67,7 +70,9 @@ void InputClock::update(Instant now, const LinkEstimate& link) {
   const Duration wanted =
       link.offset() + Duration{static_cast<std::int64_t>(wanted_lead(link) / rate_ * 1e9)};
   const Duration error = wanted - shift_.value_or(wanted);
-  if (!running() || error > jump_forward_from || error < -jump_back_from) {
+  is_carried_over_ &= error < Duration{};
+  const Duration most_ahead = is_carried_over_ ? jump_back_after_a_move_from : jump_back_from;
+  if (!running() || error > jump_forward_from || error < -most_ahead) {
     shift_ = wanted;
     delay_ = wanted_delay();
   } else {

@@ -54,6 +54,7 @@ class InputClock {
   std::optional<Instant> last_update_;
   double frame_ = 1;  ///< Like all that follow, in ticks.
   double frame_jitter_ = 0;
+  bool is_carried_over_ = false;   ///< Until it has made up for the pause of the move.
   std::optional<Duration> shift_;  ///< From local time to the server's time of the tick to sample.
   Position position_ = 0;
   std::optional<std::uint32_t> fixed_delay_;

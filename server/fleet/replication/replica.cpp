@@ -70,7 +70,7 @@ Replica::Sighting Replica::read_probe(const std::vector<StoreReply>& replies) {
     reading_.reset();
   }
   is_reading_due_ = true;
-  return {true, result};
+  return {true, owner.has_value(), result};
 }
 
 // Writing
@@ -93,7 +93,7 @@ void Replica::write_registration(Transaction& transaction) {
   transaction.expect(keys.result(match), "");
   transaction.set(keys.owner(match), owner_text_);
   transaction.set(keys.room(record.id, record.name), id_text(match));
-  transaction.set(keys.room(RoomId{}, record.name), id_text(match));
+  if (holds_name_) transaction.set(keys.room(RoomId{}, record.name), id_text(match));
   transaction.set(keys.opening(match, record.name), id_text(record.id));
   transaction.add("SADD", keys.matches(services_->self), id_text(match));
   transaction.renew(keys.matches(services_->self));
@@ -175,14 +175,34 @@ void Replica::read_replay_if_due() {
   });
 }
 
-Transaction Replica::erase() const {
+void Replica::pass_to(Transaction& transaction, ServerId server, std::uint32_t term) const {
+  const StoreKeys& keys = services_->keys;
+  const MatchId match = room_.match();
+  transaction.set(keys.owner(match),
+                  encode(MatchOwner{server, term, services_->entropy.draw<std::uint64_t>()}));
+  transaction.set(keys.taken(match), std::to_string(term), taken_lifetime);
+  transaction.add("SREM", keys.matches(services_->self), id_text(match));
+  transaction.add("SADD", keys.matches(server), id_text(match));
+  transaction.renew(keys.matches(server));
+}
+
+Transaction Replica::erase_replay() const {
   const StoreKeys& keys = services_->keys;
   const MatchId match = room_.match();
   Transaction erasing;
   erasing.expect(keys.owner(match), owner_text_);
-  for (std::string key : {keys.owner(match), keys.record(match), keys.replay(match),
-                          keys.checkpoint(match, false), keys.checkpoint(match, true)})
+  for (std::string key :
+       {keys.replay(match), keys.checkpoint(match, false), keys.checkpoint(match, true)})
     erasing.add("DEL", std::move(key));
+  return erasing;
+}
+
+Transaction Replica::erase() const {
+  const StoreKeys& keys = services_->keys;
+  const MatchId match = room_.match();
+  Transaction erasing = erase_replay();
+  erasing.add("DEL", keys.owner(match));
+  erasing.add("DEL", keys.record(match));
   erasing.add("SREM", keys.matches(services_->self), id_text(match));
   return erasing;
 }

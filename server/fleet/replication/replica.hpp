@@ -15,6 +15,7 @@ class Replica {
   /// What a probe has found.
   struct Sighting {
     bool is_ours = false;
+    bool has_copy = false;
     std::string result;
   };
 
@@ -31,6 +32,8 @@ class Replica {
   [[nodiscard]] const GameRef& game() const { return game_; }
   void update(RoomRecord record);
   void set_memory(std::size_t memory);
+  /// The match has ended, so the name may be another room's by now.
+  void give_up_name() { holds_name_ = false; }
   /// Keeps the checkpoint from being begun afresh, as another server is following it.
   void pin_checkpoint(bool is_pinned) { is_pinned_ = is_pinned; }
 
@@ -44,7 +47,10 @@ class Replica {
   /// on_written() or doubt(), unless it has added no command.
   void write(Transaction& transaction);
   void on_written();
-  /// Deletes all but the match's result, on the same condition.
+  /// After write(), makes the match another server's.
+  void pass_to(Transaction& transaction, ServerId server, std::uint32_t term) const;
+  // On the same condition, these delete the match's ticks, or all but its result.
+  [[nodiscard]] Transaction erase_replay() const;
   [[nodiscard]] Transaction erase() const;
 
   [[nodiscard]] bool is_registered() const { return standing_ == Standing::registered; }
@@ -72,6 +78,7 @@ class Replica {
   std::string owner_text_;       ///< As the store has it.
   Instant register_again_at_;
   bool has_room_changed_ = true;
+  bool holds_name_ = true;
 
   std::optional<ReplayEncoder> checkpoint_;
   bool is_second_checkpoint_ = false;

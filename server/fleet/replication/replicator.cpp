@@ -9,6 +9,9 @@ namespace {
 /// Of a match that has ended, while the backend or the bucket is down.
 constexpr Duration ended_replay_lifetime = std::chrono::minutes{10};
 
+/// Beyond the orphan time. By then the match has been played elsewhere, or set aside.
+constexpr Duration decline_lifetime = std::chrono::hours{1};
+
 }  // namespace
 
 // Finding
@@ -66,9 +69,7 @@ void Replicator::record(const std::string& room, const GameRef& game, RoomEvent 
     return;
   }
   if (const auto* const aside = std::get_if<MatchSetAside>(&event)) {
-    if (Held* const found = if_playing(aside->match))
-      end(*found, set_aside_result(found->replica.room().record, aside->tick, aside->why.message),
-          event, std::move(stored));
+    if (Held* const found = if_playing(aside->match)) set_aside(*found, *aside, std::move(stored));
     return;
   }
   if (const auto* const changed = std::get_if<RoomChanged>(&event)) {
@@ -76,7 +77,10 @@ void Replicator::record(const std::string& room, const GameRef& game, RoomEvent 
     if (found == nullptr) return;
     found->replica.update(changed->room);
   } else if (const auto* const recovered = std::get_if<MatchRecovered>(&event)) {
-    if (Held* const found = held(recovered->setup.id)) found->replica.set_memory(recovered->memory);
+    if (Held* const found = held(recovered->setup.id)) {
+      found->replica.set_memory(recovered->memory);
+      found->is_last_resort = true;
+    }
   } else if (const auto* const discarded = std::get_if<MatchDiscarded>(&event)) {
     if (Held* const found = if_playing(discarded->match)) discard(*found);
   }
@@ -86,7 +90,8 @@ void Replicator::record(const std::string& room, const GameRef& game, RoomEvent 
 void Replicator::open(const GameRef& game, room_event::MatchOpened opened, Stored stored) {
   const std::string name = opened.room.name;
   const MatchId match = opened.room.setup.id;
-  add({opened.room, fingerprint(game->identity), opened.memory}, game, Stage::opening);
+  add({opened.room, fingerprint(game->identity), opened.memory}, game, Stage::opening)
+      .is_last_resort = true;
   const auto on_stored = [this, match, stored = std::move(stored)](const Expected<>& outcome) {
     Held* const found = held(match);
     if (found == nullptr) return;
@@ -114,23 +119,38 @@ void Replicator::end(Held& held, MatchResult result, const RoomEvent& event, Sto
   const MatchId match = held.replica.room().match();
   result.replay_url = services_->folder.url_of(services_->folder.replay(match));
   held.stage = Stage::ending;
+  held.replica.give_up_name();
   held.ending = {result_json(result, *held.replica.game()), event, std::move(stored)};
   due_.insert(match);
 }
 
+void Replicator::set_aside(Held& held, const room_event::MatchSetAside& aside, Stored stored) {
+  const RoomRecord& room = held.replica.room().record;
+  end(held, set_aside_result(room, aside.tick, aside.why.message), aside, std::move(stored));
+  if (held.is_last_resort) return;
+  held.ending->is_declined = true;
+  declined_[aside.match] = services_->now() + services_->orphan_time + decline_lifetime;
+  LogFields line = fields_of(room);
+  line.emplace_back("error", aside.why.message);
+  services_->log.write(Severity::warning, "room_declined", std::move(line));
+}
+
 // Matches from elsewhere
 
-void Replicator::recover(const RoomRecord& record, const GameRef& game,
+void Replicator::recover(const RoomRecord& record, const GameRef& game, bool is_playable,
                          std::function<void()> resume) {
   Held& held = add({record, fingerprint(game->identity)}, game, Stage::confirming);
   held.replica.doubt();
+  held.is_playable = is_playable;
+  held.is_last_resort = !is_playable;
   held.on_first_write = std::move(resume);
 }
 
 void Replicator::import(StoredRoom room, const GameRef& game, std::string owner_text,
-                        Expected<MatchImage> image) {
+                        Expected<MatchImage> image, bool is_last_resort) {
   const RoomRecord record = room.record;
   Held& held = add(std::move(room), game, Stage::playing);
+  held.is_last_resort = is_last_resort || !image;
   if (!image) {
     held.replica.inherit(std::move(owner_text), {}, 0);
     services_->journal.import({.room = record, .game = game}, {});
@@ -141,7 +161,8 @@ void Replicator::import(StoredRoom room, const GameRef& game, std::string owner_
   held.replica.inherit(std::move(owner_text), image->replay, image->stored_size);
   services_->journal.import({.room = record, .game = game}, std::move(image->replay));
   services_->journal.adopt(image->checkpoint, game->identity.tick_rate);
-  if (const Expected<> resumed = services_->rooms.resume(game, std::move(image->checkpoint));
+  if (const Expected<> resumed =
+          services_->rooms.resume(game, std::move(image->checkpoint), held.replica.room().memory);
       !resumed)
     this->record(record.name, game,
                  room_event::MatchSetAside{record.setup.id, last_tick, resumed.error()}, nullptr);
@@ -166,18 +187,13 @@ void Replicator::pin_checkpoint(MatchId match, bool is_pinned) {
 }
 
 Transaction Replicator::hand_over(MatchId match, ServerId server) {
-  const StoreKeys& keys = services_->keys;
   Held& held = matches_.at(match);
   Transaction transaction;
+  transaction.allow_when_full(services_->keys.servers());
   held.replica.write(transaction);
   held.replica.doubt();
   held.stage = Stage::handed_over;
-  transaction.set(keys.owner(match),
-                  encode(MatchOwner{server, held.replica.room().record.setup.term + 1,
-                                    services_->entropy.draw<std::uint64_t>()}));
-  transaction.add("SREM", keys.matches(services_->self), id_text(match));
-  transaction.add("SADD", keys.matches(server), id_text(match));
-  transaction.renew(keys.matches(server));
+  held.replica.pass_to(transaction, server, held.replica.room().record.setup.term + 1);
   return transaction;
 }
 
@@ -220,6 +236,7 @@ void Replicator::advance() {
   if (const Instant now = services_->now(); now >= round_at_) {
     round_at_ = now + sync_interval;
     note_deliveries();
+    std::erase_if(declined_, [now](const auto& entry) { return entry.second <= now; });
     for (const auto& [match, held] : matches_) due_.insert(due_.end(), match);
   }
   while (!due_.empty()) {
@@ -239,6 +256,8 @@ void Replicator::attend(Held& held) {
   if (std::exchange(held.is_doubted, false)) held.replica.doubt();
   if (held.replica.is_in_doubt()) return probe(held);
   if (held.stage == erasing) return erase(held);
+  if (held.stage == ending && held.ending->is_declined)
+    return held.replica.has_caught_up() ? disown(held) : write(held);
   // Until then, a server with a better claim may be about to tell a store that has forgotten it.
   if (held.stage == ending && registry_->is_settled()) return write_result(held);
   write(held);
@@ -277,6 +296,7 @@ void Replicator::submit(Held& held, Transaction transaction,
 void Replicator::note_full_store(const Error& error) {
   constexpr Duration interval = std::chrono::seconds{10};
   ++services_->metrics.refusals;
+  full_until_ = services_->now() + 2 * sync_interval;
   if (services_->now() < log_fullness_at_) return;
   log_fullness_at_ = services_->now() + interval;
   services_->log.write(Severity::error, "store_full", {{"error", error.message}});
@@ -287,9 +307,15 @@ void Replicator::probe(Held& held) {
     const MatchId match = probed.replica.room().match();
     const bool had_whole_replay =
         probed.replica.has_whole_replay() || probed.stage == Stage::confirming;
-    const auto [is_ours, result] = probed.replica.read_probe(replies);
+    const auto [is_ours, has_copy, result] = probed.replica.read_probe(replies);
     if (!is_ours && probed.stage == Stage::erasing) return forget(match);
-    if (is_ours && (result.empty() || probed.stage == Stage::erasing)) {
+    if (is_ours && has_copy && result.empty() && !probed.is_playable &&
+        probed.stage == Stage::confirming) {
+      LogFields line = fields_of(probed.replica.room().record);
+      line.emplace_back("error", "the server lacks its build, or its replay is damaged");
+      services_->log.write(Severity::warning, "room_declined", std::move(line));
+      release(match, true);
+    } else if (is_ours && (result.empty() || probed.stage == Stage::erasing)) {
       due_.insert(match);
     } else if (is_ours && probed.stage == Stage::ending && result == probed.ending->result) {
       file(probed);  // Only the answer was lost.
@@ -307,6 +333,8 @@ void Replicator::probe(Held& held) {
 
 void Replicator::write(Held& held) {
   Transaction transaction;
+  if (held.stage == Stage::confirming || is_draining_)
+    transaction.allow_when_full(services_->keys.servers());
   held.replica.write(transaction);
   if (transaction.commands.empty()) return;
   submit(held, std::move(transaction),
@@ -323,7 +351,7 @@ void Replicator::write_result(Held& held) {
   const StoreKeys& keys = services_->keys;
   const MatchId match = held.replica.room().match();
   Transaction transaction;
-  transaction.renew(keys.results());  // So that even a full store takes it.
+  transaction.allow_when_full(keys.results());
   held.replica.write(transaction);
   publish_result(transaction, *services_, match, held.ending->result);
   for (std::string key :
@@ -333,6 +361,20 @@ void Replicator::write_result(Held& held) {
          [this](Held& written, const std::vector<StoreReply>& /*replies*/) {
            written.replica.on_written();
            file(written);
+         });
+}
+
+void Replicator::disown(Held& held) {
+  // To the others, this is like the match of a server that has just vanished.
+  const auto nobody = services_->entropy.draw<ServerId>();
+  Transaction transaction;
+  transaction.allow_when_full(services_->keys.servers());
+  held.replica.write(transaction);
+  held.replica.pass_to(transaction, nobody, held.replica.room().record.setup.term);
+  transaction.add("SADD", services_->keys.servers(), id_text(nobody));
+  submit(held, std::move(transaction),
+         [this](Held& disowned, const std::vector<StoreReply>& /*replies*/) {
+           release(disowned.replica.room().match(), !disowned.replica.has_whole_replay());
          });
 }
 
@@ -356,8 +398,14 @@ void Replicator::file(Held& held) {
 void Replicator::note_deliveries() {
   const std::set<MatchId> unposted = services_->journal.store().results().unposted_matches();
   for (auto& [match, held] : matches_) {
-    if (held.stage != Stage::delivering || unposted.contains(match)) continue;
-    if (!services_->awaits_upload || !services_->awaits_upload(match)) held.stage = Stage::erasing;
+    const bool uploads = bool(services_->awaits_upload);
+    if (held.stage != Stage::delivering || (uploads && services_->awaits_upload(match))) continue;
+    if (!unposted.contains(match)) {
+      held.stage = Stage::erasing;
+    } else if (uploads && !std::exchange(held.is_uploaded, true)) {
+      // Or a server that posts the result in this one's place would upload its lesser copy too.
+      services_->store.submit(held.replica.erase_replay());
+    }
   }
 }
 
@@ -371,7 +419,7 @@ void Replicator::erase(Held& held) {
 void Replicator::add_metrics(FleetMetrics& metrics) const {
   for (const auto& [match, held] : matches_) {
     metrics.waiting_results += held.stage == Stage::ending ? 1 : 0;
-    metrics.ended += held.stage >= Stage::filing ? 1 : 0;
+    metrics.ended += held.stage >= Stage::filing && held.stage <= Stage::erasing ? 1 : 0;
   }
 }
 

@@ -32,6 +32,7 @@ class Replicator final : public RoomRecorder {
     std::string result;
     std::optional<RoomEvent> event;  ///< Unless the result has come from the store.
     Stored stored;
+    bool is_declined = false;  ///< The match is left to the other servers instead.
   };
 
   struct Held {
@@ -39,6 +40,10 @@ class Replicator final : public RoomRecorder {
     Stage stage = Stage::opening;
     bool is_busy = false;     ///< A transaction is out.
     bool is_doubted = false;  ///< The lease has lapsed, which the replica has yet to be told.
+    /// Whether failing to play it here ends it. Otherwise another server may do better.
+    bool is_last_resort = false;
+    bool is_playable = true;  ///< As far as is known when it is recovered.
+    bool is_uploaded = false;
     std::function<void()> on_first_write;  ///< Announces it, or resumes it.
     std::optional<Ending> ending;
     bool keeps_replay = false;  ///< When it leaves.
@@ -51,13 +56,15 @@ class Replicator final : public RoomRecorder {
 
   void record(const std::string& room, const GameRef& game, RoomEvent event,
               Stored stored = {}) override;
-  /// For an unfinished match of an earlier run. `resume` is called if it is still this server's.
-  void recover(const RoomRecord& record, const GameRef& game, std::function<void()> resume);
+  /// For an unfinished match of an earlier run. `resume` is called if it is still this server's,
+  /// but one that is not playable here is left to the others if the store has it.
+  void recover(const RoomRecord& record, const GameRef& game, bool is_playable,
+               std::function<void()> resume);
 
   /// Takes on a match that the store has just given this server, as `owner_text`, and resumes it.
-  /// One that cannot go on is set aside.
+  /// One that cannot go on here is declined, or as a last resort set aside.
   void import(StoredRoom room, const GameRef& game, std::string owner_text,
-              Expected<MatchImage> image);
+              Expected<MatchImage> image, bool is_last_resort);
   /// The same for one that has its result, which is yet to be delivered.
   void import_ended(StoredRoom room, std::string owner_text, Buffer replay, std::string result);
 
@@ -65,6 +72,8 @@ class Replicator final : public RoomRecorder {
   [[nodiscard]] const Held* find(MatchId match) const;
   /// The match that a client is looking for, if it has one that has yet to be filed.
   [[nodiscard]] const Held* find(const OutcomeQuery& query) const;
+  /// Whether it has lately failed to play the match, and left it to the other servers.
+  [[nodiscard]] bool has_declined(MatchId match) const { return declined_.contains(match); }
   [[nodiscard]] const std::map<MatchId, Held>& matches() const { return matches_; }
 
   // For a move of a match that is playing.
@@ -80,6 +89,12 @@ class Replicator final : public RoomRecorder {
   [[nodiscard]] Instant deadline() const { return round_at_; }
   /// Has the next advance() send all that has changed.
   void hurry() { round_at_ = Instant::min(); }
+  /// From now on even a full store is given the ticks, as this server will not keep them.
+  void drain() { is_draining_ = true; }
+  /// Whether it has just had ticks refused.
+  [[nodiscard]] bool is_store_full() const {
+    return !is_draining_ && services_->now() < full_until_;
+  }
   void add_metrics(FleetMetrics& metrics) const;
 
  private:
@@ -89,6 +104,7 @@ class Replicator final : public RoomRecorder {
   void open(const GameRef& game, room_event::MatchOpened opened, Stored stored);
   void discard(Held& held);
   void end(Held& held, MatchResult result, const RoomEvent& event, Stored stored);
+  void set_aside(Held& held, const room_event::MatchSetAside& aside, Stored stored);
   void finish_leaving(Held& held);
 
   void attend(Held& held);
@@ -101,6 +117,7 @@ class Replicator final : public RoomRecorder {
   void probe(Held& held);
   void write(Held& held);
   void write_result(Held& held);
+  void disown(Held& held);
 
   void file(Held& held);
   void note_deliveries();
@@ -111,7 +128,10 @@ class Replicator final : public RoomRecorder {
   std::map<MatchId, Held> matches_;
   std::multimap<std::string, MatchId> by_name_;
   std::set<MatchId> due_;
+  std::map<MatchId, Instant> declined_;  ///< And until when that is remembered.
   Instant round_at_ = Instant::min();
+  bool is_draining_ = false;
+  Instant full_until_ = Instant::min();
   Instant log_fullness_at_ = Instant::min();
   std::uint64_t contacts_ = 0;  ///< The registry's.
 };

@@ -7,6 +7,10 @@
 
 namespace backstep {
 
+/// For how long a folder that comes back learns that its match has gone on, once the result is
+/// gone.
+inline constexpr Duration taken_lifetime = std::chrono::days{90};
+
 /// The names of what a fleet keeps in its store. docs/fleet.md says what each holds.
 class StoreKeys {
  public:

@@ -47,7 +47,6 @@ struct Transaction {
   };
 
   std::vector<Condition> conditions;
-  /// A store that is out of memory runs them only if the first writes without needing any.
   std::vector<Command> commands;
   std::size_t reply_bytes = 0;  ///< If they are known to be many.
 
@@ -63,6 +62,9 @@ struct Transaction {
   void set(std::string key, std::string value, Duration lifetime = store_lifetime);
   /// The reply is 1 if the key exists.
   void renew(std::string key, Duration lifetime = store_lifetime);
+  /// Has even a store that is out of memory run it. Such a store judges by the first write, so this
+  /// renews a key, and must come before any other write.
+  void allow_when_full(std::string key) { renew(std::move(key)); }
 
   /// Of its keys and values.
   [[nodiscard]] std::size_t size() const;

@@ -45,7 +45,7 @@ void Arrivals::on_located(Arrival& arrival, Whereabouts found) {
     return refuse(arrival, has_changed_hands());
   if (replicator_->find(arrival.match) != nullptr)
     return refuse(arrival, {ErrorCode::refused, "it is still letting go of the same room"});
-  const Expected<GameRef> game = services_->rooms.check_room(*found.room);
+  const Expected<GameRef> game = services_->rooms.check_room(*found.room, {});
   if (!game) return refuse(arrival, game.error());
   arrival.game = *game;
   arrival.room = *found.room;
@@ -61,12 +61,15 @@ void Arrivals::on_downloaded(Arrival& arrival, ReplayStart replay) {
 }
 
 void Arrivals::prepare(Arrival& arrival, std::vector<StoreReply> checkpoints) {
+  // Other rooms may have come since.
+  if (const Expected<GameRef> game = services_->rooms.check_room(arrival.room, {}); !game)
+    return refuse(arrival, game.error());
   Expected<MatchImage> image =
       MatchImage::assemble(arrival.room.record, arrival.replay, checkpoints);
   if (!image) return refuse(arrival, image.error());
   image->checkpoint.is_provisional = true;
   if (const Expected<> resumed =
-          services_->rooms.resume(arrival.game, std::move(image->checkpoint));
+          services_->rooms.resume(arrival.game, std::move(image->checkpoint), arrival.room.memory);
       !resumed)
     return refuse(arrival, resumed.error());
   arrival.stage = Stage::preparing;
@@ -119,7 +122,8 @@ void Arrivals::take_over(Arrival& arrival, std::vector<StoreReply> replies) {
   line.emplace_back("tick", last_tick.number);
   services_->log.write(Severity::info, "room_arrived", std::move(line));
   mailbox_->answer(arrival.request, {.has_gap = image->has_gap});
-  replicator_->import(*std::move(room), arrival.game, std::move(replies[0].text), std::move(image));
+  replicator_->import(*std::move(room), arrival.game, std::move(replies[0].text), std::move(image),
+                      false);
   arrivals_.erase(MatchId{match});
 }
 

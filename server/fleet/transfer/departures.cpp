@@ -75,6 +75,8 @@ void Departures::attend(Move& move) {
   if (held == nullptr || held->stage != Replicator::Stage::playing)
     return finish(move, Error{ErrorCode::refused, "the room has no match under way"});
   if (registry_->is_down()) return finish(move, store_is_down());
+  if (replicator_->is_store_full())
+    return finish(move, Error{ErrorCode::room_full, "the fleet's store is out of memory"});
   if (services_->now() >= move.give_up_at)
     return finish(move, Error{ErrorCode::timed_out, "the room did not get ready to move in time"});
 
@@ -156,8 +158,9 @@ void Departures::hand_over(Move& move, Baton baton) {
                                   std::move(baton)};
   const auto answered = [this, match](Move& handed, const Expected<letter::Answer>& answer) {
     if (!answer)
-      return finish(handed, Error{ErrorCode::timed_out,
-                                  "the handover was not confirmed: " + answer.error().message});
+      return finish(handed, Error{ErrorCode::io,
+                                  "the room may have moved, but its handover was not confirmed: " +
+                                      answer.error().message});
     replicator_->release(match, answer->has_gap);
     finish(handed, {});
   };

@@ -11,7 +11,7 @@ constexpr const char* sample_size = "32";
 
 /// A server that is restarted within this time delivers its own results.
 constexpr Duration delivery_patience = 5s;
-/// After this much longer than the orphan time, no server is going to have the match's build.
+/// After this much longer than the orphan time, no server is going to be able to play the match.
 constexpr Duration hosting_patience = 10min;
 
 }  // namespace
@@ -59,9 +59,7 @@ void Sweeper::examine(ServerId server, MatchId match, Duration gone_for, const R
     // Its server may only have lost its way to the store, and not to its players.
     const Duration waited = gone_for - services_->orphan_time;
     if ((found->is_unfinished() && waited < Duration{}) || !takeovers_->is_orphan(*found)) return;
-    const bool is_hopeless =
-        waited >= hosting_patience && services_->rooms.listing().is_open &&
-        registry_->fallbacks_for(found->room->record.id, found->room->build).empty();
+    const bool is_hopeless = waited >= hosting_patience && services_->rooms.listing().is_open;
     static_cast<void>(takeovers_->take(*found, is_hopeless, [round] {}));  // Another server may.
   });
 }

@@ -5,8 +5,9 @@
 namespace backstep {
 namespace {
 
-/// For how long a folder that comes back learns that its match was taken, once the result is gone.
-constexpr Duration taken_lifetime = std::chrono::days{90};
+// Each claim holds a replay in memory.
+constexpr std::size_t max_claims = 1024;
+constexpr std::size_t max_claimed_bytes = 256 << 20;
 
 }  // namespace
 
@@ -19,9 +20,21 @@ bool Takeovers::is_orphan(const Whereabouts& found) const {
 }
 
 Expected<> Takeovers::take(const Whereabouts& found, bool at_any_cost, std::function<void()> done) {
-  Claim claimed{.found = found, .done = std::move(done)};
+  LocalRooms::Load promised;
+  std::size_t claimed_bytes = 0;
+  for (const auto& [match, claim] : claims_) {
+    claimed_bytes += claim.found.replay_size;
+    promised.rooms += claim.game ? 1 : 0;
+    promised.memory += claim.game ? claim.found.room->memory : 0;
+  }
+  if (claims_.size() >= max_claims || claimed_bytes >= max_claimed_bytes)
+    return Error{ErrorCode::room_full, "too many rooms are on their way to the server"};
+  if (replicator_->has_declined(found.match) && !at_any_cost)
+    return Error{ErrorCode::incompatible, "the server could not play the match"};
+
+  Claim claimed{.found = found, .is_last_resort = at_any_cost, .done = std::move(done)};
   if (found.is_unfinished()) {
-    const Expected<GameRef> game = services_->rooms.check_room(*found.room);
+    const Expected<GameRef> game = services_->rooms.check_room(*found.room, promised);
     if (!game && !at_any_cost) return game.error();
     claimed.game = game ? *game : nullptr;
   } else if (const Expected<MatchResult> result = parse_result(found.result); !result) {
@@ -55,8 +68,8 @@ void Takeovers::claim(MatchId match) {
   claiming.expect(keys.result(match), found.result);
   if (found.owner.server != services_->self) claiming.expect(keys.lease(found.owner.server), "");
   read_checkpoints(claiming, keys, match);
-  claiming.add("SREM", keys.matches(found.owner.server),
-               id_text(match));  // Even a full store goes on.
+  claiming.allow_when_full(keys.owner(match));
+  claiming.add("SREM", keys.matches(found.owner.server), id_text(match));
   claiming.add("SADD", keys.matches(services_->self), id_text(match));
   claiming.renew(keys.matches(services_->self));
   claiming.set(keys.owner(match), owner_text);
@@ -89,7 +102,8 @@ void Takeovers::import(Claim& claim, StoredRoom room, std::string owner_text,
   const GameRef game = claim.game ? claim.game
                                   : std::make_shared<GameDescription>(
                                         GameDescription{image ? image->game : GameIdentity{}});
-  replicator_->import(std::move(room), game, std::move(owner_text), std::move(image));
+  replicator_->import(std::move(room), game, std::move(owner_text), std::move(image),
+                      claim.is_last_resort);
 }
 
 void Takeovers::finish(MatchId match) { claims_.extract(match).mapped().done(); }

@@ -27,6 +27,7 @@ class Takeovers {
   struct Claim {
     Whereabouts found;
     GameRef game;  ///< Null if it is not to be played.
+    bool is_last_resort = false;
     std::function<void()> done;
     ReplayStart replay;
   };

@@ -26,6 +26,7 @@ struct ServerStatus {
   std::size_t unposted_results = 0;  ///< Those that `result_url` has yet to acknowledge.
   std::size_t pending_uploads = 0;   ///< The files that `upload_url` has yet to take.
   std::size_t waiting_results = 0;   ///< Those that the fleet's `store` has yet to take.
+  bool awaits_store = false;         ///< It has a `store`, and has never reached it.
 };
 
 /// A dedicated server for one game, on threads of its own. Unlike `backstep-server`, it runs the

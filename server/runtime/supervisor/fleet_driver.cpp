@@ -28,6 +28,8 @@ Error lacks_the_build() {
 
 FleetDriver::FleetDriver(const Config& config, const Parts& parts)
     : parts_(parts),
+      max_rooms_(config.max_rooms),
+      max_connections_(config.max_connections),
       memory_limit_(config.memory_limit),
       connection_(config.store),
       store_thread_("backstep-store", 1, 1, become_store_thread),
@@ -87,18 +89,22 @@ LocalRooms::Presence FleetDriver::presence(RoomId id) const {
   return room != nullptr ? room->presence() : Presence::absent;
 }
 
-Expected<GameRef> FleetDriver::check_room(const StoredRoom& room) const {
+Expected<GameRef> FleetDriver::check_room(const StoredRoom& room, Load promised) const {
   const std::vector<BuildRef> builds = builds_with(room.build, room.record.build);
   if (builds.empty()) return lacks_the_build();
   if (auto allowed = parts_.listener.check_new_room(room.record.name); !allowed)
     return allowed.error();
   if (presence(room.record.id) != Presence::absent) return name_is_taken();
-  if (room.memory > memory_limit_ - std::min(memory_limit_, parts_.rooms.reserved_memory()))
-    return out_of_memory();
+  if (parts_.rooms.room_count() + promised.rooms >= max_rooms_)
+    return Error{ErrorCode::room_full, "the server is about to reach its limit of rooms"};
+  if (parts_.listener.connection_count() + room.record.claims.size() > max_connections_)
+    return Error{ErrorCode::room_full, "the server has no space for the players' connections"};
+  const std::size_t reserved = parts_.rooms.reserved_memory() + promised.memory;
+  if (room.memory > memory_limit_ - std::min(memory_limit_, reserved)) return out_of_memory();
   return builds.front()->game;
 }
 
-Expected<> FleetDriver::resume(const GameRef& game, Checkpoint checkpoint) {
+Expected<> FleetDriver::resume(const GameRef& game, Checkpoint checkpoint, std::size_t memory) {
   SupervisedRoom* const room = parts_.rooms.find(checkpoint.room.id);
   if (!checkpoint.is_provisional && room != nullptr && room->presence() == Presence::standing_by) {
     room->take_over(std::move(checkpoint));
@@ -106,7 +112,8 @@ Expected<> FleetDriver::resume(const GameRef& game, Checkpoint checkpoint) {
   }
   const std::vector<BuildRef> builds =
       builds_with(fingerprint(game->identity), checkpoint.room.build);
-  return builds.empty() ? lacks_the_build() : parts_.rooms.resume(builds, checkpoint);
+  return builds.empty() ? lacks_the_build()
+                        : parts_.rooms.resume(builds, checkpoint, std::min(memory, memory_limit_));
 }
 
 void FleetDriver::set_fallbacks(RoomId id, std::vector<ServerAddresses> servers) {

@@ -16,6 +16,8 @@ class FleetDriver final : private LocalRooms {
     std::uint64_t fleet = 0;
     ServerAddresses addresses;
     Duration orphan_time{};
+    std::size_t max_rooms = 0;
+    std::size_t max_connections = 0;
     std::size_t memory_limit = 0;
     std::function<bool(MatchId)> awaits_upload;
   };
@@ -47,8 +49,8 @@ class FleetDriver final : private LocalRooms {
   Listener& listener() override { return parts_.listener; }
   [[nodiscard]] ServerListing listing() const override;
   [[nodiscard]] Presence presence(RoomId id) const override;
-  [[nodiscard]] Expected<GameRef> check_room(const StoredRoom& room) const override;
-  Expected<> resume(const GameRef& game, Checkpoint checkpoint) override;
+  [[nodiscard]] Expected<GameRef> check_room(const StoredRoom& room, Load promised) const override;
+  Expected<> resume(const GameRef& game, Checkpoint checkpoint, std::size_t memory) override;
   void set_fallbacks(RoomId id, std::vector<ServerAddresses> servers) override;
   void depart(RoomId id, const ServerAddresses& server) override;
   [[nodiscard]] std::optional<Baton> baton(RoomId id) const override;
@@ -57,6 +59,8 @@ class FleetDriver final : private LocalRooms {
   void act(RoomId id, RoomAction action, std::function<void(Expected<>)> done) override;
 
   Parts parts_;
+  std::size_t max_rooms_;
+  std::size_t max_connections_;
   std::size_t memory_limit_;
   RedisConnection connection_;
   JobThread store_thread_;

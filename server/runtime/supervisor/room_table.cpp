@@ -34,9 +34,10 @@ Expected<> RoomTable::open(const BuildRef& build, order::Open opening, RoomOpene
   return {};
 }
 
-Expected<> RoomTable::resume(const std::vector<BuildRef>& builds, const Checkpoint& checkpoint) {
+Expected<> RoomTable::resume(const std::vector<BuildRef>& builds, const Checkpoint& checkpoint,
+                             std::size_t memory) {
   if (id_of(checkpoint.room.name) || rooms_.contains(checkpoint.room.id)) return name_is_taken();
-  has_waiting_rooms_ |= !scheduler_.place(add(checkpoint.room.id, builds, checkpoint));
+  has_waiting_rooms_ |= !scheduler_.place(add(checkpoint.room.id, builds, checkpoint, memory));
   return {};
 }
 

@@ -16,7 +16,8 @@ class RoomTable final : public RoomDirectory, public WorkerPool::Owner {
   Expected<> open(const BuildRef& build, order::Open opening, RoomOpened opened);
   /// Goes on with a room from an earlier run or another server, whatever the limits. Refuses only a
   /// name that is taken.
-  Expected<> resume(const std::vector<BuildRef>& builds, const Checkpoint& checkpoint);
+  Expected<> resume(const std::vector<BuildRef>& builds, const Checkpoint& checkpoint,
+                    std::size_t memory = 0);
 
   /// Null if no room holds the name.
   SupervisedRoom* find(const std::string& name);

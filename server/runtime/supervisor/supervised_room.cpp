@@ -17,7 +17,7 @@ SupervisedRoom::SupervisedRoom(Services& services, const BuildRef& build, order:
 }
 
 SupervisedRoom::SupervisedRoom(Services& services, std::vector<BuildRef> builds,
-                               const Checkpoint& checkpoint)
+                               const Checkpoint& checkpoint, std::size_t memory)
     : services_(&services),
       id_(checkpoint.room.id),
       info_{.name = checkpoint.room.name,
@@ -31,6 +31,7 @@ SupervisedRoom::SupervisedRoom(Services& services, std::vector<BuildRef> builds,
       commands_(checkpoint.commands),
       ending_(checkpoint.ending),
       provisional_(checkpoint.is_provisional ? std::make_unique<Checkpoint>(checkpoint) : nullptr) {
+  reserve(memory);
 }
 
 // From clients and the backend

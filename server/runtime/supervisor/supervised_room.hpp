@@ -33,7 +33,8 @@ class SupervisedRoom {
   SupervisedRoom(Services& services, const BuildRef& build, order::Open opening, RoomOpened opened);
   /// For a match that the journal has adopted, or a provisional checkpoint. It tries the builds in
   /// turn.
-  SupervisedRoom(Services& services, std::vector<BuildRef> builds, const Checkpoint& checkpoint);
+  SupervisedRoom(Services& services, std::vector<BuildRef> builds, const Checkpoint& checkpoint,
+                 std::size_t memory);
   SupervisedRoom(const SupervisedRoom&) = delete;
   SupervisedRoom& operator=(const SupervisedRoom&) = delete;
 

@@ -337,8 +337,8 @@ std::set<MatchId> ResultStore::unposted_matches() const {
 
 bool ResultStore::awaits_delivery() const {
   const std::scoped_lock lock(mutex_);
-  const bool is_polled =
-      polled_at_ && folder_->disk().unix_seconds() - *polled_at_ < polling_seconds;
+  const bool is_polled = !is_polled_elsewhere_ && polled_at_ &&
+                         folder_->disk().unix_seconds() - *polled_at_ < polling_seconds;
   return (posts_ && !unposted_.empty()) || (is_polled && !unfetched_.empty());
 }
 

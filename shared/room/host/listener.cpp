@@ -67,8 +67,11 @@ void Listener::admit(const Admission& admission, Instant now) {
 
 void Listener::admit_here(const Admission& admission, Instant now) {
   if (connection_count() >= config_.max_connections) {
-    return refuse(admission,
-                  {ErrorCode::room_full, "the server has reached its limit of connections"}, now);
+    const Error full{ErrorCode::room_full, "the server has reached its limit of connections"};
+    // A player whose room has been brought here has nowhere else to go.
+    if (config_.look_elsewhere && admission.redial)
+      return close(admission, CloseReason::interrupted(full.message), now);
+    return refuse(admission, full, now);
   }
   if (!has_room_for(admission)) {
     if (only_room_for(admission)) return tell_outcome(admission, now);

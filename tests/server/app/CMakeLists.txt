@@ -12,5 +12,5 @@ add_dependencies(workers_tests
   backstep backstep-server trial_module tuned_module wild_module wild2_module)
 
 backstep_test(real_fleet THREADED fleet_test.cpp
-  LINK backstep::harness_http backstep::test_hosting backstep::wild_players)
-add_dependencies(real_fleet_tests backstep backstep-server trial_module wild_module)
+  LINK backstep::harness_http backstep::test_hosting)
+add_dependencies(real_fleet_tests backstep backstep-server trial_module tuned_module)

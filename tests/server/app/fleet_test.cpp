@@ -3,6 +3,8 @@
 #include <future>
 
 #include "tests/server/app/program.hpp"
+#include "tests/support/folder_of_files.hpp"
+#include "tests/support/tuned.hpp"
 #include "tools/harness/process_tree.hpp"
 #include "tools/harness/redis_server.hpp"
 
@@ -157,6 +159,7 @@ TEST_F(RealFleet, AMoveThatCannotBeMadeIsRefusedWithItsCause) {
   };
   expect_refused("nowhere", "", 404, "no room");
   expect_refused("final", R"({"to": "there"})", 400, "to");
+  expect_refused("final", R"({"to": ""})", 400, "to");
   expect_refused("final", R"({"to": "127.0.0.1:1"})", 400,
                  "no server of the fleet has the address");
   expect_refused("final", "{}", 503, "no other server of the fleet has the room's build");
@@ -182,6 +185,56 @@ TEST_F(RealFleet, MatchesOutliveTheirServerAndItsDisk) {
   EXPECT_EQ(members[0].count("match_recovered"), 0);
 }
 
+TEST_F(RealFleet, AServerWithOtherDataLeavesTheMatchToOneThatCanPlayIt) {
+  const FolderOfFiles old_data(Files{{"rules.txt", "1"}});
+  const FolderOfFiles new_data(Files{{"rules.txt", "2"}});
+  const auto launch_with = [&](const FolderOfFiles& data) {
+    launch(members.emplace_back(), {"--game", built_module("tuned"), "--game-data", data.path()});
+  };
+  launch_with(old_data);
+  launch_with(new_data);
+  await_servers(members[0], 2);
+  Client<Tuned> client({.token = first_token(members[0].api->open_room_for_one("final")),
+                        .data_folder = old_data.path(),
+                        .play = {.connect_timeout = patience, .reconnect_timeout = patience}});
+  const auto play_until = [&](auto done) {
+    until([&] {
+      client.update(Tuned::Input{});
+      if (client.error() != nullptr) throw std::runtime_error(client.error()->message);
+      return done();
+    });
+  };
+  play_until([&] { return client.confirmed_tick() >= Tick{10}; });
+  members[0].signal(SIGKILL);
+  play_until([&] { return members[1].count("room_declined") == 1; });
+  launch_with(old_data);
+  play_until([&] { return client.confirmed_tick() >= Tick{20}; });
+  EXPECT_EQ(members[1].count("match_set_aside"), 0);
+  EXPECT_EQ(members[2].count("room_taken_over"), 1);
+}
+
+TEST_F(RealFleet, AServerThatRestartsWithAnotherGameLeavesItsMatchToTheOthers) {
+  launch_fleet(1);
+  const Match match = begin(members[0], "final");
+  members[0].signal(SIGKILL);
+  members[0].process->wait();
+  launch(members[0], {"--game", "arena"});
+  until([&] { return members[0].count("room_declined") == 1; });
+  launch(members.emplace_back());
+  until([&] { return members[1].count("match_started") == 1; });
+  expect_one_result(match);
+}
+
+TEST_F(RealFleet, RoomsThatArriveTogetherKeepToTheServersLimit) {
+  launch(members.emplace_back(), trial + Words{"--drain-time", "2"});
+  launch(members.emplace_back(), trial + Words{"--max-rooms", "2"});
+  await_servers(members[0], 2);
+  for (const char* const name : {"one", "two", "three", "four"}) begin(members[0], name);
+  members[0].process->signal(SIGTERM);
+  until([&] { return members[0].process->wait({}) && members[1].count("match_started") >= 2; });
+  EXPECT_EQ(members[1].api->rooms().size(), 2);
+}
+
 TEST_F(RealFleet, AFrozenServerThatWakesIsFenced) {
   launch_fleet(2);
   const Match match = begin(members[0], "final");
@@ -196,6 +249,45 @@ TEST_F(RealFleet, AFrozenServerThatWakesIsFenced) {
   if (match.player->match_end() == nullptr) expect_one_result(match);
 }
 
+TEST_F(RealFleet, AServerThatLosesOnlyItsLeaseKeepsItsPlayersAndTheirMatch) {
+  launch(members.emplace_back());
+  launch(members.emplace_back(), trial + Words{"--seat-grace", "1"});
+  await_servers(members[0], 2);
+  const Match match = begin(members[0], "final");
+  members[0].process->signal(SIGSTOP);  // Its worker plays on.
+  play(*match.player, 9 * std::int64_t{Trial::info.tick_rate});
+  members[0].process->signal(SIGCONT);
+  EXPECT_EQ(expect_one_result(match).header().setup.epoch, 0);
+}
+
+TEST_F(RealFleet, AFolderWithItsUnfinishedMatchesNeedsTheStoreAndAnOrphanCanBeDeleted) {
+  launch_fleet(2);
+  members[0].api->open_room_for_one("final");
+  members[0].signal(SIGKILL);
+  members[0].process->wait();
+  Process alone(Words{built_program("backstep-server"), "--data-dir", members[0].data.path(),
+                      "--listen", "127.0.0.1:0"} +
+                trial);
+  until([&] { return alone.wait({}).has_value(); });
+  EXPECT_NE(alone.errors().find("unfinished matches of a fleet"), std::string::npos);
+
+  until([&] { return members[1].api->send("DELETE", "/rooms/final").status == 200; });
+  until([&] { return members[1].count("match_ended") == 1; });
+}
+
+TEST_F(RealFleet, AFullStoreRefusesAMoveButTakesTheRoomsOfAServerThatStops) {
+  launch_fleet(2);
+  const Match match = begin(members[0], "final");
+  ASSERT_EQ(redis.call({"CONFIG", "SET", "maxmemory", "1"}), "OK\n");
+  until([&] { return members[0].count("store_full") == 1; });
+  const Backend::Response answer = post_aside(members[1], "/rooms/final/move");
+  EXPECT_EQ(answer.status, 503);
+  EXPECT_NE(answer.body.find("out of memory"), std::string::npos) << answer.body;
+  members[0].process->signal(SIGTERM);
+  until([&] { return members[0].process->wait({}) && members[1].count("match_started") == 1; });
+  EXPECT_EQ(expect_one_result(match).header().setup.epoch, 0);
+}
+
 TEST_F(RealFleet, NothingIsLostWhenTheStoreIsKilledAndComesBackEmpty) {
   launch_fleet(2);
   const std::string earlier = members[1].api->stop_a_match("earlier");
@@ -208,6 +300,7 @@ TEST_F(RealFleet, NothingIsLostWhenTheStoreIsKilledAndComesBackEmpty) {
   EXPECT_EQ(members[0].api->metric("results_waiting"), 1);
   EXPECT_EQ(members[0].api->get("/results/" + meanwhile).status, 404);
   EXPECT_EQ(members[0].api->get("/results").status, 503);
+  EXPECT_EQ(members[1].api->post("/tokens", R"({"room": "playing", "player": 8})").status, 503);
 
   redis.restart();
   until([&] { return members[0].count("match_ended") == 1; });
@@ -268,6 +361,7 @@ TEST_F(RealFleet, AllThatIsStoredExpiresAndNoLogHasThePassword) {
   store_url = "redis://fleet:swordfish2@" + redis.address();
   launch(members.emplace_back());
   until([&] { return members[2].count("store_down") == 1; });
+  EXPECT_EQ(members[2].api->get("/readyz").status, 503);
   for (const Member& member : members)
     EXPECT_EQ((member.process->output() + member.process->errors()).find("swordfish"),
               std::string::npos);

@@ -74,18 +74,21 @@ TEST(Failover, AFolderThatComesBackAfterItsResultHasExpiredEndsNothingAgain) {
   match.servers[0].kill();
   match.run_for(4s);
   match.expect_whole_to_the_end();
-  for (const std::string& key : match.world.store.keys()) {
-    Transaction expiry;
-    expiry.add("DEL", key);
-    if (key.find(":taken:") != std::string::npos) continue;
-    ASSERT_TRUE(match.world.store.run(expiry, match.now()));
-  }
-  match.servers[1].vanish();
-  match.servers[2].vanish();
+  match.let_a_day_pass();
   match.servers[0].start();
   match.run_for(2s);
   EXPECT_EQ(match.servers[0].fleet().metrics().fenced, 1);
   EXPECT_TRUE(match.servers[0].journal().store().unfinished().empty());
+}
+
+TEST(Failover, APlayerWhoseOwnLinkFailsAfterTheMatchStaysInTheRoom) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    FleetMatch match({}, seed, 2);
+    match.expect_whole_to_the_end();
+    match.players[0]->cut_link(1500ms + 31ms * seed);
+    match.run_for(5s);
+    EXPECT_EQ(match.players[0]->core().error(), nullptr) << "seed " << seed;
+  }
 }
 
 TEST(Failover, APlayerWhoseOwnLinkFailsTakesTheRoomNowhere) {

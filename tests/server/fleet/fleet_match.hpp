@@ -51,6 +51,18 @@ struct FleetMatch : FleetScene {
     EXPECT_EQ(world.second_histories, std::vector<std::string>{});
   }
 
+  /// The other servers go, and the store loses all that lasts no longer.
+  void let_a_day_pass() {
+    for (const std::string& key : world.store.keys()) {
+      if (key.find(":taken:") != std::string::npos) continue;
+      Transaction expiry;
+      expiry.add("DEL", key);
+      ASSERT_TRUE(world.store.run(expiry, now()));
+    }
+    servers[1].vanish();
+    servers[2].vanish();
+  }
+
   Opening opening;
   std::vector<SimulatedClient*> players;
 };

@@ -162,6 +162,35 @@ TEST(Move, TheRoomStaysIfTheOtherServerDiesAtAnyPoint) {
   }
 }
 
+TEST(Move, ThroughASlowStoreNeverPutsAPlayersClockBack) {
+  FleetMatch match;
+  match.world.store_delay = 50ms;
+  Tick shown;
+  int frames_without_a_tick = 0;
+  match.players[0]->after_frame = [&](const ClientCore& core) {
+    const Tick head = core.follower()->predictor().head();
+    frames_without_a_tick = std::exchange(shown, head) == head ? frames_without_a_tick + 1 : 0;
+    EXPECT_LE(frames_without_a_tick, 2);
+  };
+  ASSERT_TRUE(match.move(match.opening));
+  match.run_for(5s);
+}
+
+TEST(Move, AFolderThatHasNotNotedItNeverResumesTheMatch) {
+  FleetMatch match;
+  match.servers[0].fleet().move("final", match.servers[1].address(),
+                                [](const auto& /*outcome*/) {});
+  while (match.servers[1].fleet().replicator().find(match.opening.match) == nullptr)
+    match.run_for(100us);
+  match.servers[0].kill();
+  match.run_for(2s);
+  match.expect_whole_to_the_end();
+  match.let_a_day_pass();
+  match.servers[0].start();
+  match.run_for(2s);
+  EXPECT_EQ(match.servers[0].fleet().metrics().fenced, 1);
+}
+
 TEST(Move, IsRefusedWithItsCause) {
   FleetMatch match;
   const auto refusal = [&](std::optional<Address> to) {

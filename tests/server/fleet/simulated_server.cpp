@@ -168,8 +168,8 @@ void SimulatedServer::recover_rooms(Recovered& recovered) {
   Replicator& replicator = fleet().replicator();
   for (const RecoveredRoom& room : recovered.rooms) {
     replicator.recover(
-        room.checkpoint.room, game_, [this, &replicator, checkpoint = room.checkpoint] {
-          const Expected<> resumed = resume(game_, checkpoint);
+        room.checkpoint.room, game_, true, [this, &replicator, checkpoint = room.checkpoint] {
+          const Expected<> resumed = resume(game_, checkpoint, 0);
           if (!resumed)
             replicator.record("", game_,
                               room_event::MatchSetAside{checkpoint.room.setup.id,
@@ -177,7 +177,7 @@ void SimulatedServer::recover_rooms(Recovered& recovered) {
         });
   }
   for (const StrandedRoom& room : recovered.stranded) {
-    replicator.recover(room.room, game_, [this, &replicator, aside = room.aside] {
+    replicator.recover(room.room, game_, false, [this, &replicator, aside = room.aside] {
       replicator.record("", game_, aside);
     });
   }
@@ -343,14 +343,15 @@ LocalRooms::Presence SimulatedServer::presence(RoomId id) const {
   return room->phase() == RoomPhase::standing_by ? Presence::standing_by : Presence::preparing;
 }
 
-Expected<GameRef> SimulatedServer::check_room(const StoredRoom& room) const {
+Expected<GameRef> SimulatedServer::check_room(const StoredRoom& room, Load /*promised*/) const {
   if (auto allowed = run_->host->listener().check_new_room(room.record.name); !allowed)
     return allowed.error();
   if (presence(room.record.id) != Presence::absent) return name_is_taken();
   return game_;
 }
 
-Expected<> SimulatedServer::resume(const GameRef& /*game*/, Checkpoint checkpoint) {
+Expected<> SimulatedServer::resume(const GameRef& /*game*/, Checkpoint checkpoint,
+                                   std::size_t /*memory*/) {
   const RoomId id = checkpoint.room.id;
   const bool takes_over = !checkpoint.is_provisional && presence(id) == Presence::standing_by;
   run_->notes[id] = {.match = checkpoint.room.setup.id,

@@ -78,8 +78,8 @@ class SimulatedServer final : public SimulatedMachine, private LocalRooms, priva
   Listener& listener() override { return host().listener(); }
   [[nodiscard]] ServerListing listing() const override;
   [[nodiscard]] Presence presence(RoomId id) const override;
-  [[nodiscard]] Expected<GameRef> check_room(const StoredRoom& room) const override;
-  Expected<> resume(const GameRef& game, Checkpoint checkpoint) override;
+  [[nodiscard]] Expected<GameRef> check_room(const StoredRoom& room, Load promised) const override;
+  Expected<> resume(const GameRef& game, Checkpoint checkpoint, std::size_t memory) override;
   void set_fallbacks(RoomId id, std::vector<ServerAddresses> servers) override;
   void depart(RoomId id, const ServerAddresses& server) override;
   [[nodiscard]] std::optional<Baton> baton(RoomId id) const override;
