@@ -171,6 +171,7 @@ Expected<RoomId> RoomService::opening_of(const std::string& name, MatchId match)
 
 std::vector<std::string> RoomService::servers_for(RoomId room) const {
   std::vector<std::string> servers;
+  servers.reserve(max_token_addresses);
   for (const Address& address : settings_->advertised) servers.push_back(to_string(address));
   if (!supervisor_->is_in_fleet()) return servers;
   const auto others =

@@ -6,7 +6,7 @@
 #include "server/fleet/redis/store_url.hpp"
 #include "server/fleet/store/transaction.hpp"
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming): it is hiredis's.
 
 namespace backstep {
 

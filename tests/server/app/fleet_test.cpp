@@ -314,7 +314,7 @@ TEST_F(RealFleet, NothingIsLostWhenTheStoreIsKilledAndComesBackEmpty) {
 
 TEST_F(RealFleet, ARollingRestartEndsNoMatch) {
   launch_fleet(3);
-  std::vector<Match> matches;
+  std::deque<Match> matches;
   for (std::size_t i = 0; i < 6; ++i)
     matches.push_back(begin(members[i % 3], "room " + std::to_string(i)));
   const Json waiting = members[0].api->open_room_for_one("waiting");

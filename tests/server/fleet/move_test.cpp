@@ -12,7 +12,7 @@ TEST(Move, LosesNoTickAndStallsNoFrame) {
   for (const std::uint64_t seed : seeds(20)) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     FleetMatch match({}, seed, 8);
-    std::vector<ClientStats> before;
+    std::deque<ClientStats> before;
     for (const SimulatedClient* const player : match.players)
       before.push_back(player->core().stats());
     const Instant began = match.now();
