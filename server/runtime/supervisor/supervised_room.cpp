@@ -196,6 +196,7 @@ void SupervisedRoom::on_acted(const report::Acted& acted) {
 void SupervisedRoom::on_listed(RoomInfo info) {
   info.name = std::move(info_.name);
   info.build = build()->name;
+  if (info.match == 0) info.match = info_.match;  // A worker that is loading it names none.
   info_ = std::move(info);
 }
 
