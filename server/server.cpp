@@ -7,6 +7,20 @@
 #include "sim/game/game_table.hpp"
 
 namespace backstep {
+namespace {
+
+/// Calls `begin` with a callback, and waits for that to be called. A request gives up sooner by
+/// itself, unless the game's code never returns; the error is then `stuck`.
+template <class T, class Begin>
+Expected<T> await_answer(Begin begin, Error stuck) {
+  const auto promise = std::make_shared<std::promise<Expected<T>>>();
+  std::future<Expected<T>> answer = promise->get_future();
+  begin([promise](Expected<T> outcome) { promise->set_value(std::move(outcome)); });
+  if (answer.wait_for(std::chrono::seconds{90}) == std::future_status::ready) return answer.get();
+  return stuck;
+}
+
+}  // namespace
 
 Expected<Server> Server::start(const BackstepGame& game, ServerOptions options) {
   const Expected<BackstepGame> table = read_game_table(&game);
@@ -32,14 +46,9 @@ std::string Server::http_address() const {
 }
 
 Expected<OpenedRoom> Server::create_room(RoomRequest request) {
-  const auto opened = std::make_shared<std::promise<Expected<OpenedRoom>>>();
-  std::future<Expected<OpenedRoom>> answer = opened->get_future();
-  core_->rooms().create_room(std::move(request), [opened](Expected<OpenedRoom> room) {
-    opened->set_value(std::move(room));
-  });
-  // The room gives up sooner by itself, unless the game's code never returns.
-  if (answer.wait_for(std::chrono::seconds{90}) == std::future_status::ready) return answer.get();
-  return Error{ErrorCode::timed_out, "the room's worker is stuck in the game's code"};
+  return await_answer<OpenedRoom>(
+      [&](const auto& done) { core_->rooms().create_room(std::move(request), done); },
+      {ErrorCode::timed_out, "the room's worker is stuck in the game's code"});
 }
 
 Expected<std::vector<RoomInfo>> Server::rooms() const { return core_->rooms().rooms(); }
@@ -60,13 +69,8 @@ Expected<> Server::kick(const std::string& room, PlayerId player) {
 Expected<> Server::close_room(const std::string& room) { return core_->rooms().close_room(room); }
 
 Expected<std::string> Server::move_room(const std::string& room, const std::string& to) {
-  const auto moved = std::make_shared<std::promise<Expected<Address>>>();
-  std::future<Expected<Address>> answer = moved->get_future();
-  core_->rooms().move_room(
-      room, to, [moved](Expected<Address> server) { moved->set_value(std::move(server)); });
-  if (answer.wait_for(std::chrono::seconds{90}) != std::future_status::ready)
-    return worker_is_stuck();
-  const Expected<Address> server = answer.get();
+  const Expected<Address> server = await_answer<Address>(
+      [&](const auto& done) { core_->rooms().move_room(room, to, done); }, worker_is_stuck());
   if (!server) return server.error();
   return to_string(*server);
 }

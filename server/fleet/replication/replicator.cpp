@@ -12,6 +12,12 @@ constexpr Duration ended_replay_lifetime = std::chrono::minutes{10};
 /// Beyond the orphan time. By then the match has been played elsewhere, or set aside.
 constexpr Duration decline_lifetime = std::chrono::hours{1};
 
+void log_declined(EventLog& log, const RoomRecord& room, const std::string& why) {
+  LogFields line = fields_of(room);
+  line.emplace_back("error", why);
+  log.write(Severity::warning, "room_declined", std::move(line));
+}
+
 }  // namespace
 
 // Finding
@@ -130,9 +136,7 @@ void Replicator::set_aside(Held& held, const room_event::MatchSetAside& aside, S
   if (held.is_last_resort) return;
   held.ending->is_declined = true;
   declined_[aside.match] = services_->now() + services_->orphan_time + decline_lifetime;
-  LogFields line = fields_of(room);
-  line.emplace_back("error", aside.why.message);
-  services_->log.write(Severity::warning, "room_declined", std::move(line));
+  log_declined(services_->log, room, aside.why.message);
 }
 
 // Matches from elsewhere
@@ -311,9 +315,8 @@ void Replicator::probe(Held& held) {
     if (!is_ours && probed.stage == Stage::erasing) return forget(match);
     if (is_ours && has_copy && result.empty() && !probed.is_playable &&
         probed.stage == Stage::confirming) {
-      LogFields line = fields_of(probed.replica.room().record);
-      line.emplace_back("error", "the server lacks its build, or its replay is damaged");
-      services_->log.write(Severity::warning, "room_declined", std::move(line));
+      log_declined(services_->log, probed.replica.room().record,
+                   "the server lacks its build, or its replay is damaged");
       release(match, true);
     } else if (is_ours && (result.empty() || probed.stage == Stage::erasing)) {
       due_.insert(match);

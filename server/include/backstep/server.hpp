@@ -73,7 +73,7 @@ class Server {
   Expected<> close_room(const std::string& room);
   /// Hands a room's match to another server of the fleet: the one with the address `to`, or else
   /// the emptiest. It returns that server's address once the match is there. After an error, the
-  /// room goes on where it was.
+  /// match goes on: where it was, or after `io` perhaps on the other server.
   Expected<std::string> move_room(const std::string& room, const std::string& to = "");
   /// Those of the fleet, with this one first.
   [[nodiscard]] Expected<std::vector<ServerInfo>> servers() const;
