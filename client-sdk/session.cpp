@@ -5,13 +5,22 @@
 #include "client-sdk/drivers/live_driver.hpp"
 #include "client-sdk/drivers/replay_driver.hpp"
 #include "client-sdk/drivers/session_logger.hpp"
+#include "client-sdk/recording/history.hpp"
 
 namespace backstep {
 namespace {
 
 std::unique_ptr<SessionDriver> make_driver(const BackstepGame& game, ClientOptions options) {
+  if (options.history < Duration{} || options.history > History::max_length) {
+    return std::make_unique<ReplayDriver>(
+        nullptr, Error{ErrorCode::limit_exceeded, "`history` must be from zero to ten minutes"});
+  }
   if (!options.replay.empty()) return std::make_unique<ReplayDriver>(game, std::move(options));
   return std::make_unique<LiveDriver>(game, std::move(options));
+}
+
+Error no_history() {
+  return {ErrorCode::not_found, "the client keeps no history: set `history` in its options"};
 }
 
 /// Holds a flag up for a scope, however that is left.
@@ -40,10 +49,25 @@ class Session::Engine {
     SessionDriver* driver;
   };
 
-  Engine(const BackstepGame& game, ClientOptions options)
-      : driver_(make_driver(game, options)), logger_(std::move(options.log)) {}
+  Engine(const BackstepGame& game, ClientOptions options) : logger_(options.log) {
+    const Duration length = options.history;
+    auto& listener = options.play.on_confirmed;
+    if (length > Duration{}) {
+      listener = [this, next = std::move(listener)](const ConfirmedTick& confirmed) {
+        history_->note_confirmed(driver_->setup(), driver_->match()->instance().data(), confirmed);
+        if (next) next(confirmed);
+      };
+    }
+    driver_ = make_driver(game, std::move(options));
+    if (length > Duration{} && driver_->game())
+      history_ = std::make_unique<History>(driver_->game(), length);
+  }
+  explicit Engine(std::unique_ptr<SessionDriver> driver)
+      : driver_(std::move(driver)), logger_({}) {}
 
   Access driver() { return {std::unique_lock(mutex_), driver_.get()}; }
+  /// Null if none is kept. keep_alive() never touches it.
+  History* history() { return history_.get(); }
 
   void update(InputSource* inputs) {
     const std::scoped_lock lock(mutex_);
@@ -62,11 +86,13 @@ class Session::Engine {
   std::recursive_mutex mutex_;
   bool updating_ = false;
   std::unique_ptr<SessionDriver> driver_;
+  std::unique_ptr<History> history_;
   SessionLogger logger_;
 };
 
 Session::Session(const BackstepGame& game, ClientOptions options)
     : engine_(std::make_unique<Engine>(game, std::move(options))) {}
+Session::Session(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
@@ -99,6 +125,10 @@ Expected<CommandId> Session::send(Seat seat, Bytes command) {
   return driver->core()->send(seat, command);
 }
 
+Expected<> Session::send_message(Bytes payload, std::span<const PlayerId> to) {
+  return engine_->driver()->send_message(payload, to);
+}
+
 bool Session::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input) {
   return ask(engine_->driver()->core(), [&](ClientCore& core) {
     const BackstepGame& game = core.game().table();
@@ -126,6 +156,22 @@ std::optional<Corruption> Session::corruption() const { return engine_->driver()
 std::span<const Seat> Session::seats() const {
   return ask(engine_->driver()->core(), &ClientCore::seats);
 }
+std::optional<PlayerId> Session::player() const {
+  return ask(engine_->driver()->core(), &ClientCore::player);
+}
+std::optional<std::uint64_t> Session::match_id() const {
+  const std::optional<MatchId> id = engine_->driver()->match_id();
+  return id ? std::optional(static_cast<std::uint64_t>(*id)) : std::nullopt;
+}
+std::span<const RoomMember> Session::members() const {
+  return ask(engine_->driver()->core(), &ClientCore::members);
+}
+std::size_t Session::spectator_count() const {
+  return ask(engine_->driver()->core(), &ClientCore::spectators);
+}
+std::span<const RoomMessage> Session::messages() const {
+  return ask(engine_->driver()->core(), &ClientCore::messages);
+}
 const MatchEnd* Session::match_end() const { return engine_->driver()->match_end(); }
 bool Session::settled() const { return engine_->driver()->settled(); }
 float Session::blend() const { return static_cast<float>(engine_->driver()->blend()); }
@@ -138,6 +184,22 @@ std::optional<RawRevision> Session::raw_revision() const {
   return ask(engine_->driver()->core(), &ClientCore::revision);
 }
 ClientStats Session::stats() const { return ask(engine_->driver()->core(), &ClientCore::stats); }
+
+std::optional<TickRange> Session::history() const {
+  return ask(engine_->history(), &History::range);
+}
+
+Expected<RawPastTick> Session::raw_past(Tick tick) {
+  History* const history = engine_->history();
+  return history != nullptr ? history->read(tick) : no_history();
+}
+
+Session Session::instant_replay(Tick first, Tick last) {
+  History* const history = engine_->history();
+  const Expected<Buffer> file = history != nullptr ? history->encode({first, last}) : no_history();
+  return Session(
+      std::make_unique<Engine>(std::make_unique<ReplayDriver>(engine_->driver()->game(), file)));
+}
 
 Playback* Session::playback() { return engine_->driver()->playback(); }
 const Playback* Session::playback() const { return engine_->driver()->playback(); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include <backstep/match_end.hpp>
 
 #include "schemas/common_generated.h"
@@ -106,6 +108,22 @@ inline std::optional<backstep::MatchEnd> read_end(const MatchEnd& stored) {
   }
   return backstep::MatchEnd{tick, stored.digest(), EndReason{stored.reason()},
                             read_bytes(stored.result())};
+}
+
+inline auto write_players(Builder& out, const std::vector<PlayerId>& players) {
+  return out.CreateVector<std::uint64_t>(
+      players.size(), [&](std::size_t index) { return std::uint64_t(players[index]); });
+}
+
+/// Copies 64-bit numbers out. The verifier checks the alignment of a vector's length, but not that
+/// of wider elements.
+template <class T>
+std::vector<T> read_longs(const flatbuffers::Vector<std::uint64_t>* stored) {
+  static_assert(sizeof(T) == sizeof(std::uint64_t));
+  if (stored == nullptr || stored->size() == 0) return {};
+  std::vector<T> values(stored->size());
+  std::memcpy(values.data(), stored->Data(), values.size() * sizeof(T));
+  return values;
 }
 
 }  // namespace backstep::fb

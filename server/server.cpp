@@ -62,6 +62,10 @@ Expected<> Server::send_command(const std::string& room, Buffer command) {
   return core_->rooms().send_command(room, std::move(command));
 }
 
+Expected<> Server::send_message(const std::string& room, Buffer message, std::vector<PlayerId> to) {
+  return core_->rooms().send_message(room, std::move(message), std::move(to));
+}
+
 Expected<> Server::kick(const std::string& room, PlayerId player) {
   return core_->rooms().kick(room, player);
 }

@@ -19,6 +19,7 @@ static_assert(int(Mismatch::Kind::data) == BACKSTEP_MISMATCH_DATA);
 static_assert(int(Mismatch::Side::server) == BACKSTEP_SIDE_SERVER);
 static_assert(int(Mismatch::FileDifference::missing_on_server) == BACKSTEP_FILE_MISSING_ON_SERVER);
 static_assert(Ticket::max_seat_count == BACKSTEP_MAX_LOCAL_SEATS);
+static_assert(RoomMessage::max_size == BACKSTEP_MAX_MESSAGE_SIZE);
 static_assert(Transport::max_datagram_size == BACKSTEP_MAX_DATAGRAM_SIZE);
 
 class CallbackTransport final : public Transport {
@@ -65,7 +66,9 @@ PlayOptions play_options_from(const BackstepClientOptions& given, Bytes profile)
                                      .hash = tick.hash,
                                      .digest = tick.digest,
                                      .record = to_c(tick.record),
-                                     .snapshot = to_c(tick.snapshot)};
+                                     .snapshot = to_c(tick.snapshot),
+                                     .state = to_c(tick.state),
+                                     .flat_state = tick.flat_state};
     tell(user, &told);
   };
   return play;
@@ -114,6 +117,7 @@ Expected<ClientOptions> options_from(const BackstepClientOptions* tagged) {
       .data_folder = text_or(given->data_folder, game_defaults::data_folder),
       .record_to = text_or(given->record_to),
       .replay = text_or(given->replay),
+      .history = std::chrono::milliseconds{std::min<std::uint64_t>(given->history_ms, INT32_MAX)},
       .play = play_options_from(*given, *profile)};
   if (given->send != nullptr) options.transport = std::make_shared<CallbackTransport>(*given);
   if (given->log != nullptr) {
@@ -132,20 +136,25 @@ Expected<Impairment> impairment_from(const BackstepImpairment* tagged) {
     return std::ranges::all_of(values,
                                [most](double value) { return value >= 0 && value <= most; });
   };
-  if (!up_to(hour, {given->delay_ms, given->jitter_ms, given->burst_length}) ||
+  if (!up_to(hour, {given->delay_ms, given->jitter_ms, given->burst_length,
+                    given->stall_interval_ms, given->stall_length_ms}) ||
       !up_to(1, {given->loss, given->burst_loss, given->duplication}) ||
       given->bits_per_second < 0) {
     return Error{ErrorCode::invalid_argument,
                  "an impairment's chances are from 0 to 1, its times from 0 to an hour, and "
                  "nothing in it is negative"};
   }
-  Impairment impairment{
-      .delay = std::chrono::duration_cast<Duration>(Milliseconds{given->delay_ms}),
-      .jitter = std::chrono::duration_cast<Duration>(Milliseconds{given->jitter_ms}),
-      .loss = given->loss,
-      .burst_loss = given->burst_loss,
-      .duplication = given->duplication,
-      .bits_per_second = given->bits_per_second};
+  const auto duration_of = [](double milliseconds) {
+    return std::chrono::duration_cast<Duration>(Milliseconds{milliseconds});
+  };
+  Impairment impairment{.delay = duration_of(given->delay_ms),
+                        .jitter = duration_of(given->jitter_ms),
+                        .loss = given->loss,
+                        .burst_loss = given->burst_loss,
+                        .duplication = given->duplication,
+                        .bits_per_second = given->bits_per_second,
+                        .stall_interval = duration_of(given->stall_interval_ms),
+                        .stall_length = duration_of(given->stall_length_ms)};
   if (given->burst_length != 0) impairment.burst_length = given->burst_length;
   if (given->queue_bytes != 0) impairment.queue_bytes = given->queue_bytes;
   return impairment;
@@ -153,6 +162,9 @@ Expected<Impairment> impairment_from(const BackstepImpairment* tagged) {
 
 BackstepClientView view_of(const Session& session) {
   const Correction correction = session.correction();
+  const std::optional<PlayerId> player = session.player();
+  const std::optional<std::uint64_t> match_id = session.match_id();
+  const std::optional<TickRange> history = session.history();
   BackstepClientView view{.status = static_cast<std::int32_t>(session.status()),
                           .playing = session.playing(),
                           .has_state = session.has_state(),
@@ -165,7 +177,17 @@ BackstepClientView view_of(const Session& session) {
                           .receipt_count = static_cast<std::uint32_t>(session.receipts().size()),
                           .rollback_depth = static_cast<std::uint32_t>(correction.rollback_depth),
                           .snapshot_loaded = correction.snapshot_loaded,
-                          .new_epoch = correction.new_epoch};
+                          .new_epoch = correction.new_epoch,
+                          .message_count = static_cast<std::uint32_t>(session.messages().size()),
+                          .member_count = static_cast<std::uint32_t>(session.members().size()),
+                          .spectator_count = static_cast<std::uint32_t>(session.spectator_count()),
+                          .has_player = player.has_value(),
+                          .has_match_id = match_id.has_value(),
+                          .has_history = history.has_value(),
+                          .player = static_cast<std::uint64_t>(player.value_or(PlayerId{})),
+                          .match_id = match_id.value_or(0),
+                          .history_first = history.value_or(TickRange{}).first.number,
+                          .history_last = history.value_or(TickRange{}).last.number};
   for (const Seat seat : session.seats()) {
     if (view.seat_count < BACKSTEP_MAX_LOCAL_SEATS) view.seats[view.seat_count++] = seat.index;
   }
@@ -210,6 +232,35 @@ BackstepReceipt to_struct(const Receipt& receipt) {
   return {.landed = receipt.landed,
           .command = static_cast<std::uint64_t>(receipt.command),
           .tick = receipt.tick.number};
+}
+
+BackstepMember to_struct(const RoomMember& member) {
+  BackstepMember told{.connected = member.connected,
+                      .loaded = member.loaded,
+                      .wants_rematch = member.wants_rematch,
+                      .player = static_cast<std::uint64_t>(member.player),
+                      .round_trip_ms = Milliseconds{member.round_trip}.count(),
+                      .profile = to_c(member.profile),
+                      .trusted = to_c(member.trusted)};
+  for (const Seat seat : member.seats) {
+    if (told.seat_count < BACKSTEP_MAX_LOCAL_SEATS) told.seats[told.seat_count++] = seat.index;
+  }
+  return told;
+}
+
+BackstepMessage to_struct(const RoomMessage& message) {
+  return {.from_backend = !message.sender,
+          .from_spectator = message.from_spectator,
+          .is_private = message.is_private,
+          .sender = static_cast<std::uint64_t>(message.sender.value_or(PlayerId{})),
+          .payload = to_c(message.payload)};
+}
+
+BackstepPastTick to_struct(const RawPastTick& past) {
+  return {.event_count = static_cast<std::uint32_t>(past.events.size()),
+          .state = to_c(past.state),
+          .flat_state = past.flat_state,
+          .instance = past.instance};
 }
 
 BackstepRevision to_struct(const RawRevision& revision) {

@@ -178,6 +178,18 @@ BackstepResult backstep_client_send(BackstepClient* client, uint8_t seat, const 
   });
 }
 
+BackstepResult backstep_client_send_message(BackstepClient* client, const uint8_t* payload,
+                                            size_t size, const uint64_t* to, size_t to_count) {
+  return with(client, [&](Session& session) -> Expected<> {
+    const Expected<Bytes> bytes = bytes_from(payload, size);
+    if (!bytes || (to == nullptr && to_count != 0)) return null_argument();
+    // One too many is enough for the session to refuse.
+    std::vector<PlayerId> players(std::min(to_count, RoomMessage::max_recipients + 1));
+    for (std::size_t i = 0; i < players.size(); ++i) players[i] = PlayerId{to[i]};
+    return session.send_message(*bytes, players);
+  });
+}
+
 BackstepResult backstep_client_play_bot(BackstepClient* client, uint8_t seat, int64_t tick,
                                         uint64_t seed, uint8_t* input, size_t size) {
   const auto play = [&](Session& session) -> BackstepResult {
@@ -253,6 +265,20 @@ BackstepResult backstep_client_receipt(BackstepClient* client, uint32_t index,
   });
 }
 
+BackstepResult backstep_client_member(BackstepClient* client, uint32_t index,
+                                      BackstepMember* member) {
+  return with(client, [&](const Session& session) {
+    return give(element(session.members(), index), member, "member of that index");
+  });
+}
+
+BackstepResult backstep_client_received_message(BackstepClient* client, uint32_t index,
+                                                BackstepMessage* message) {
+  return with(client, [&](const Session& session) {
+    return give(element(session.messages(), index), message, "message of that index");
+  });
+}
+
 BackstepResult backstep_client_revision(BackstepClient* client, BackstepRevision* revision) {
   return with(client, [&](const Session& session) {
     return give(session.raw_revision(), revision, "revision from the last update");
@@ -303,6 +329,34 @@ BackstepResult backstep_client_saved_game(BackstepClient* client, BackstepBytes*
     return give_bytes(client->saved_game, file, "state to save that the server agrees with");
   };
   return with(client, save, file);
+}
+
+BackstepResult backstep_client_past(BackstepClient* client, int64_t tick, BackstepPastTick* past) {
+  return with(client, [&](Session& session) -> Expected<> {
+    const Expected<RawPastTick> read = session.raw_past(Tick{tick});
+    return read ? write_tagged(to_struct(*read), past) : read.error();
+  });
+}
+
+BackstepResult backstep_client_past_event(BackstepClient* client, int64_t tick, uint32_t index,
+                                          BackstepEventNews* event) {
+  return with(client, [&](Session& session) {
+    const Expected<RawPastTick> read = session.raw_past(Tick{tick});
+    if (!read) return result_of(read.error());
+    return give(element(read->events, index), event, "event of that index");
+  });
+}
+
+BackstepResult backstep_client_instant_replay(BackstepClient* client, int64_t first, int64_t last,
+                                              BackstepClient** replay) {
+  if (replay != nullptr) *replay = nullptr;
+  const auto make = [&](Session& session) -> Expected<> {
+    Session made = session.instant_replay(Tick{first}, Tick{last});
+    if (auto open = why_closed(made); !open) return open;
+    *replay = new BackstepClient{std::move(made), client->input_size, client->flat_size};
+    return {};
+  };
+  return with(client, make, replay);
 }
 
 BackstepResult backstep_client_playback(BackstepClient* client, BackstepPlayback* playback) {

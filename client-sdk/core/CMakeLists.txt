@@ -11,6 +11,10 @@ backstep_library(client_core
   prediction/follower.cpp
   prediction/local_seats.cpp
   prediction/predictor.cpp
+  room/member_list.cpp
+  room/message_inbox.cpp
+  room/message_outbox.cpp
+  timing/frame_aligner.cpp
   timing/input_clock.cpp
   timing/link_estimate.cpp
   timing/playout_clock.cpp)

@@ -29,7 +29,8 @@ ClientCore::ClientCore(GameHandle game, Destination destination, PlayOptions opt
       playout_(*game_),
       latch_(*game_, guard_),
       local_(*game_, guard_),
-      protocol_(std::move(destination), {*game_, options_, local_, reporter_, clock_}, entropy,
+      protocol_(std::move(destination),
+                {*game_, options_, local_, reporter_, clock_, members_, inbox_, outbox_}, entropy,
                 sink, now) {
   clock_.fix_delay(options_.input_delay);
 }
@@ -37,6 +38,8 @@ ClientCore::ClientCore(GameHandle game, Destination destination, PlayOptions opt
 void ClientCore::update(Instant now, InputSource* inputs) {
   events_.begin_update();
   local_.begin_update();
+  members_.publish();
+  inbox_.publish();
   correction_ = {};
   if (follower_) follower_->predictor().forget_revision();
   last_steps_ = 0;
@@ -229,16 +232,9 @@ Expected<> ClientCore::simulate(Instant now) {
   const std::int64_t most = std::max(affordable, game_->ticks_in(least_catch_up));
   if (auto confirmed = follower_->confirm(target, most); !confirmed) return confirmed;
   report_progress();
-  const std::optional<MatchEnd>& end = protocol_.end();
-  const auto stopped = [&] {
-    const MatchFlags flags = predictor.head_flags();
-    return flags.held || flags.finished || (end && predictor.head() >= end->tick);
-  };
-  if (position && follower_->newest_arrived() <= predictor.confirmed() + affordable) {
-    const Tick reach = predictor.confirmed() + std::min(predictor.max_depth(), affordable);
-    while (predictor.head() < std::min(target, reach) && !stopped()) {
-      if (auto predicted = predictor.predict(local_); !predicted) return predicted;
-    }
+  if (follower_->newest_arrived() <= predictor.confirmed() + affordable) {
+    if (auto predicted = predict(position ? target : Tick{}, affordable); !predicted)
+      return predicted;
   }
 
   const Predictor::Effort effort = predictor.take_effort();
@@ -246,7 +242,7 @@ Expected<> ClientCore::simulate(Instant now) {
   correction_.rollback_depth = effort.rollback_depth;
   if (effort.rollback_depth > 0) rollbacks_.add(effort.rollback_depth);
   blend_ = position && predictor.head() == due ? *position - static_cast<double>(due.number) : 1;
-  if (position && !stopped()) {
+  if (position && !has_stopped()) {
     const bool stalled = predictor.head() < due || (!predicts() && playout_.starved());
     has_caught_up_ |= !stalled && predictor.head() > Tick{0};
     ++stats_.frames;
@@ -256,10 +252,32 @@ Expected<> ClientCore::simulate(Instant now) {
   if (protocol_.has_finished()) {
     // A match that the server cut short may have been predicted past its end.
     if (auto dropped = predictor.drop_predictions(); !dropped) return dropped;
-    events_.restart(end->tick);
-    local_.write_off_commands(end->tick);
+    events_.restart(predictor.confirmed());
+    local_.write_off_commands(predictor.confirmed());
   }
   events_.end_update(predictor.head());
+  return {};
+}
+
+bool ClientCore::has_stopped() const {
+  const Predictor& predictor = follower_->predictor();
+  const MatchFlags flags = predictor.head_flags();
+  return flags.held || flags.finished || protocol_.has_ended_by(predictor.head());
+}
+
+Expected<> ClientCore::predict(Tick target, std::int64_t affordable) {
+  Predictor& predictor = follower_->predictor();
+  const Tick reach = predictor.confirmed() + std::min(predictor.max_depth(), affordable);
+  while (predictor.head() < reach && !predictor.head_flags().finished &&
+         !protocol_.has_ended_by(predictor.head())) {
+    // A held match takes a tick for a command, and not for the clock.
+    const bool is_due =
+        predictor.head_flags().held
+            ? local_.has_unpredicted_command(predictor.match().timeline(), predictor.head())
+            : predictor.head() < target;
+    if (!is_due) break;
+    if (auto predicted = predictor.predict(local_); !predicted) return predicted;
+  }
   return {};
 }
 
@@ -275,6 +293,11 @@ Expected<CommandId> ClientCore::send(Seat seat, Bytes command) {
     return Error{ErrorCode::refused, "there is no match under way to send a command to"};
   }
   return local_.queue(seat, command, follower_->predictor().head() + 1);
+}
+
+Expected<> ClientCore::send_message(Bytes payload, std::span<const PlayerId> to) {
+  if (closed()) return Error{ErrorCode::refused, "the client is no longer in a room"};
+  return outbox_.queue(payload, to);
 }
 
 bool ClientCore::play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input) {
@@ -296,12 +319,22 @@ void ClientCore::rematch() {
 
 void ClientCore::leave(Instant now) {
   has_left_ = true;
+  if (outbox_.has_unposted()) protocol_.flush(now);  // A last word gets one try.
   protocol_.close(CloseReason::orderly("the player has left"), now);
 }
 
 void ClientCore::set_editor(StateEditor* editor) {
   editor_ = editor;
   if (follower_) follower_->predictor().set_editor(editor);
+}
+
+std::optional<PlayerId> ClientCore::player() const {
+  return protocol_.welcome() ? std::optional(protocol_.welcome()->player) : std::nullopt;
+}
+
+std::optional<MatchId> ClientCore::match_id() const {
+  if (end() != nullptr) return ended_match();
+  return protocol_.welcome() ? std::optional(protocol_.welcome()->match) : std::nullopt;
 }
 
 const Error* ClientCore::error() const {

@@ -48,8 +48,17 @@ class ClientCore {
   /// Keeps the connection going without touching the game. update() does this too.
   void keep_alive(Instant now) { protocol_.flush(now); }
 
+  /// As RedialingConnection's. Ask after each update() and keep_alive().
+  bool take_path_suspicion() { return protocol_.connection().take_path_suspicion(); }
+  void readdress(ServerAddresses server, Instant now) {
+    protocol_.connection().readdress(std::move(server), now);
+  }
+
   void submit(std::size_t local_seat, Bytes input) { latch_.submit(local_seat, input); }
   Expected<CommandId> send(Seat seat, Bytes command);
+  Expected<> send_message(Bytes payload, std::span<const PlayerId> to = {});
+  /// Takes over messages that were sent before it was made.
+  void set_outbox(MessageOutbox outbox) { outbox_ = std::move(outbox); }
   /// Lets the game's own bot decide a seat's input, which holds its last. False if it has none.
   bool play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input);
   void set_input_delay(std::optional<std::uint32_t> ticks) { clock_.fix_delay(ticks); }
@@ -69,6 +78,11 @@ class ClientCore {
     return closed() ? closed()->mismatch.get() : nullptr;
   }
   [[nodiscard]] std::span<const Seat> seats() const { return local_.seats(); }
+  /// Nothing until the room has answered.
+  [[nodiscard]] std::optional<PlayerId> player() const;
+  [[nodiscard]] std::optional<MatchId> match_id() const;
+  [[nodiscard]] std::span<const RoomMember> members() const { return members_.members(); }
+  [[nodiscard]] std::uint32_t spectators() const { return members_.spectators(); }
   /// Null until there is a state.
   [[nodiscard]] const Follower* follower() const { return state_of_ ? &*follower_ : nullptr; }
   /// The match that the state belongs to. It has no seed or roster, which are the server's.
@@ -87,6 +101,7 @@ class ClientCore {
   /// Of the last update.
   [[nodiscard]] std::span<const RawEvent> events() const { return events_.news(); }
   [[nodiscard]] std::span<const Receipt> receipts() const { return local_.receipts(); }
+  [[nodiscard]] std::span<const RoomMessage> messages() const { return inbox_.messages(); }
   [[nodiscard]] const Correction& correction() const { return correction_; }
   [[nodiscard]] std::optional<RawRevision> revision() const {
     return follower_ ? follower_->predictor().revision() : std::nullopt;
@@ -114,6 +129,8 @@ class ClientCore {
   Expected<> take_data(const message::Welcome& welcome, Instant now);
   Expected<> prepare_game(const std::string& options, const GameData& data);
   Expected<> simulate(Instant now);
+  Expected<> predict(Tick target, std::int64_t affordable);
+  [[nodiscard]] bool has_stopped() const;
   void report_progress();
   std::optional<Position> shown_position(Instant now);
   [[nodiscard]] bool predicts() const;
@@ -127,6 +144,9 @@ class ClientCore {
   LocalSeats local_;
   EventTracker events_;
   DesyncReporter reporter_;
+  MessageInbox inbox_;
+  MessageOutbox outbox_;
+  MemberList members_;
   ProtocolClient protocol_;
   std::optional<Follower> follower_;
   StateEditor* editor_ = nullptr;

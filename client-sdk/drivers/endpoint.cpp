@@ -3,29 +3,11 @@
 #include <algorithm>
 
 #include "client-sdk/core/connection/destination.hpp"
-#include "transport/udp/socket.hpp"
 
 namespace backstep {
 namespace {
 
 static_assert(Transport::max_datagram_size == max_datagram_size);
-
-class UdpEndpoint final : public Endpoint {
- public:
-  UdpEndpoint(Socket socket, const std::string& server) : socket_(std::move(socket)) {
-    if (!server.empty()) resolver_.emplace(server);
-  }
-
-  std::optional<Addresses> find_server() override {
-    return resolver_ ? resolver_->poll() : Addresses(std::vector<Address>{});
-  }
-  void send(const Address& to, Bytes datagram) override { socket_.send(to, datagram); }
-  std::optional<Datagram> receive() override { return socket_.receive(); }
-
- private:
-  Socket socket_;
-  std::optional<Resolver> resolver_;
-};
 
 class TransportEndpoint final : public Endpoint {
  public:
@@ -75,12 +57,6 @@ class TransportEndpoint final : public Endpoint {
 };
 
 }  // namespace
-
-Expected<std::unique_ptr<Endpoint>> make_udp_endpoint(const std::string& server) {
-  Expected<Socket> socket = Socket::open();
-  if (!socket) return socket.error();
-  return {std::make_unique<UdpEndpoint>(*std::move(socket), server)};
-}
 
 std::unique_ptr<Endpoint> make_transport_endpoint(std::shared_ptr<Transport> transport) {
   return std::make_unique<TransportEndpoint>(std::move(transport));

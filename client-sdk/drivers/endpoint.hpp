@@ -19,13 +19,13 @@ class Endpoint : public DatagramSink {
 
   /// Nothing while it is still looking. No address at all leaves the choice to the token.
   virtual std::optional<Addresses> find_server() = 0;
+  /// Forgets all that it knows of the way to the server, since that has not worked for a while.
+  /// True if find_server() will have a new answer.
+  virtual bool renew() { return false; }
 
   /// The next waiting datagram, valid until the next receive.
   virtual std::optional<Datagram> receive() = 0;
 };
-
-/// Over a socket of its own. `server` is as ClientOptions::server.
-Expected<std::unique_ptr<Endpoint>> make_udp_endpoint(const std::string& server);
 
 /// Over the game's transport.
 std::unique_ptr<Endpoint> make_transport_endpoint(std::shared_ptr<Transport> transport);

@@ -3,6 +3,7 @@
 #include "base/prefetch.hpp"
 #include "client-sdk/core/wanted_data.hpp"
 #include "client-sdk/drivers/offline_room.hpp"
+#include "client-sdk/drivers/udp_endpoint.hpp"
 #include "replay/saved_game.hpp"
 
 namespace backstep {
@@ -69,6 +70,7 @@ Expected<> LiveDriver::connect() {
   core_.emplace(game_, *std::move(destination), std::move(options_.play), *entropy_,
                 static_cast<DatagramSink&>(*this), now_);
   core_->set_editor(corruptor_.get());
+  core_->set_outbox(std::move(early_messages_));
   return {};
 }
 
@@ -86,6 +88,7 @@ void LiveDriver::update(Instant now, InputSource* inputs) {
   core_->update(now_, inputs);
   core_->note_update_time(read_clock() - began);
   release_sent();
+  renew_path_if_suspect();
   if (room_ != nullptr && core_->error() == nullptr) room_->end_frame();
   if (recorder_ && core_->end() != nullptr)
     recorder_->note_end(core_->ended_match(), *core_->end());
@@ -98,6 +101,16 @@ void LiveDriver::keep_alive(Instant now) {
   receive_all();
   core_->keep_alive(now_);
   release_sent();
+  renew_path_if_suspect();
+}
+
+void LiveDriver::renew_path_if_suspect() {
+  if (core_->take_path_suspicion()) is_looking_again_ = endpoint_->renew();
+  if (!is_looking_again_) return;
+  const std::optional<Endpoint::Addresses> found = endpoint_->find_server();
+  is_looking_again_ = !found;
+  // If the lookup fails, the old addresses are still the best guess.
+  if (found && *found) core_->readdress(**found, now_);
 }
 
 void LiveDriver::receive_all() {
@@ -128,6 +141,12 @@ void LiveDriver::release_sent() {
   while (const std::optional<Datagram> datagram = impaired_->up.pop(until)) {
     endpoint_->send(datagram->address, datagram->bytes);
   }
+}
+
+Expected<> LiveDriver::send_message(Bytes payload, std::span<const PlayerId> to) {
+  if (core_) return core_->send_message(payload, to);
+  if (error_) return Error{ErrorCode::refused, "the client is no longer in a room"};
+  return early_messages_.queue(payload, to);
 }
 
 void LiveDriver::rematch() {

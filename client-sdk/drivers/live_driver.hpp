@@ -22,6 +22,7 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
 
   void update(Instant now, InputSource* inputs) override;
   void keep_alive(Instant now) override;
+  Expected<> send_message(Bytes payload, std::span<const PlayerId> to) override;
   void rematch() override;
   void leave() override;
 
@@ -30,6 +31,11 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
   [[nodiscard]] const MatchEnd* match_end() const override;
   [[nodiscard]] bool settled() const override { return ask(logic(), &ClientCore::settled); }
 
+  [[nodiscard]] GameHandle game() const override { return game_; }
+  [[nodiscard]] std::optional<MatchId> match_id() const override {
+    return ask(logic(), &ClientCore::match_id);
+  }
+  [[nodiscard]] const MatchSetup& setup() const override { return *core_->match(); }
   [[nodiscard]] const Match* match() const override;
   [[nodiscard]] Tick tick() const override { return ask(predictor(), &Predictor::head); }
   [[nodiscard]] const void* flat_state(Tick tick) const override;
@@ -67,17 +73,20 @@ class LiveDriver final : public SessionDriver, private DatagramSink {
   void send(const Address& to, Bytes datagram) override;
   void receive_all();
   void release_sent();
+  void renew_path_if_suspect();
   [[nodiscard]] const ClientCore* logic() const { return core_ ? &*core_ : nullptr; }
   [[nodiscard]] const Predictor* predictor() const;
 
   std::unique_ptr<Endpoint> endpoint_;
-  OfflineRoom* room_ = nullptr;  ///< The endpoint, if it is one.
+  OfflineRoom* room_ = nullptr;    ///< The endpoint, if it is one.
+  bool is_looking_again_ = false;  ///< For the server.
   std::unique_ptr<Impaired> impaired_;
   Instant now_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<Corruptor> corruptor_;  ///< Once it has been asked for.
   std::optional<ClientCore> core_;
   std::optional<Error> error_;
+  MessageOutbox early_messages_;  ///< Until there is a core.
   ClientOptions options_;
   GameHandle game_;
   Entropy* entropy_;

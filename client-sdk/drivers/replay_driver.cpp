@@ -18,6 +18,15 @@ ReplayDriver::ReplayDriver(const BackstepGame& game, ClientOptions options)
   if (const Expected<> opened = open(game, options); !opened) error_ = opened.error();
 }
 
+ReplayDriver::ReplayDriver(GameHandle game, const Expected<Buffer>& file) : game_(std::move(game)) {
+  Expected<ReplayFile> opened = file ? ReplayFile::from_bytes(*file) : file.error();
+  if (opened) {
+    take(*std::move(opened));
+  } else {
+    error_ = opened.error();
+  }
+}
+
 Expected<> ReplayDriver::open(const BackstepGame& game, const ClientOptions& options) {
   if (!options.server.empty() || !options.token.empty() || !options.record_to.empty() ||
       options.transport || options.offline) {
@@ -31,12 +40,17 @@ Expected<> ReplayDriver::open(const BackstepGame& game, const ClientOptions& opt
   Expected<ReplayFile> file =
       ReplayFile::open(utf8_path(options.replay), ReplayFile::OnDamage::defer);
   if (!file) return Error{file.error().code, options.replay + ": " + file.error().message};
-  first_tick_ = file->first_tick();
-  last_tick_ = file->last_tick();
-  cut_short_ = !file->end();
-  end_ = file->end().value_or(MatchEnd{.tick = last_tick_, .reason = EndReason::stopped});
-  file_ = *std::move(file);
+  take(*std::move(file));
   return {};
+}
+
+void ReplayDriver::take(ReplayFile file) {
+  match_id_ = file.header().setup.id;
+  first_tick_ = file.first_tick();
+  last_tick_ = file.last_tick();
+  cut_short_ = !file.end();
+  end_ = file.end().value_or(MatchEnd{.tick = last_tick_, .reason = EndReason::stopped});
+  file_ = std::move(file);
 }
 
 void ReplayDriver::update(Instant now, InputSource* /*inputs*/) {
@@ -102,7 +116,9 @@ void ReplayDriver::note_confirmed(std::optional<Bytes> record) const {
                  .digest = match()->timeline().digest(),
                  .loaded = !record,
                  .record = record.value_or(Bytes{}),
-                 .snapshot = match()->snapshot()});
+                 .snapshot = match()->snapshot(),
+                 .state = match()->state(),
+                 .flat_state = flat_state(tick())});
 }
 
 void ReplayDriver::leave() {
@@ -116,8 +132,7 @@ ClientStatus ReplayDriver::status() const {
 }
 
 const void* ReplayDriver::flat_state(Tick tick) const {
-  if (!player_ || game_->table().flat_size == 0 || tick != player_->tick()) return nullptr;
-  return game_->table().flat_state(match()->instance().native());
+  return player_ && tick == player_->tick() ? match()->instance().flat_state() : nullptr;
 }
 
 void ReplayDriver::set_speed(double speed) {

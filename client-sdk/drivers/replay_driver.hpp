@@ -10,6 +10,8 @@ namespace backstep {
 class ReplayDriver final : public SessionDriver, public Playback {
  public:
   ReplayDriver(const BackstepGame& game, ClientOptions options);
+  /// Plays the bytes of a file, or closes for want of them.
+  ReplayDriver(GameHandle game, const Expected<Buffer>& file);
 
   void update(Instant now, InputSource* inputs) override;
   void leave() override;
@@ -19,6 +21,9 @@ class ReplayDriver final : public SessionDriver, public Playback {
   [[nodiscard]] const MatchEnd* match_end() const override { return finished() ? &end_ : nullptr; }
   [[nodiscard]] bool settled() const override { return player_ && !error_; }
 
+  [[nodiscard]] GameHandle game() const override { return game_; }
+  [[nodiscard]] std::optional<MatchId> match_id() const override { return match_id_; }
+  [[nodiscard]] const MatchSetup& setup() const override { return player_->file().header().setup; }
   [[nodiscard]] const Match* match() const override {
     return player_ ? &player_->match() : nullptr;
   }
@@ -43,6 +48,7 @@ class ReplayDriver final : public SessionDriver, public Playback {
 
  private:
   Expected<> open(const BackstepGame& game, const ClientOptions& options);
+  void take(ReplayFile file);
   Expected<> play(Duration elapsed);
   Expected<> jump(Tick tick);
   Expected<> step();
@@ -55,6 +61,7 @@ class ReplayDriver final : public SessionDriver, public Playback {
   std::optional<ReplayFile> file_;  ///< Until the first update, which may call the game.
   std::optional<ReplayPlayer> player_;
   std::optional<Error> error_;
+  std::optional<MatchId> match_id_;
   Tick first_tick_;
   Tick last_tick_;
   bool cut_short_ = false;

@@ -26,6 +26,11 @@ class SessionDriver {
   [[nodiscard]] virtual const MatchEnd* match_end() const = 0;
   [[nodiscard]] virtual bool settled() const = 0;
 
+  /// Null if the game's table was refused.
+  [[nodiscard]] virtual GameHandle game() const = 0;
+  [[nodiscard]] virtual std::optional<MatchId> match_id() const = 0;
+  /// Of match(), and only while there is one.
+  [[nodiscard]] virtual const MatchSetup& setup() const = 0;
   /// At the confirmed tick, though its instance holds the current state. Null until there is one.
   [[nodiscard]] virtual const Match* match() const = 0;
   [[nodiscard]] virtual Tick tick() const = 0;
@@ -45,6 +50,9 @@ class SessionDriver {
   [[nodiscard]] virtual std::shared_ptr<const Recording> recording() const { return {}; }
 
   virtual void keep_alive(Instant /*now*/) {}
+  virtual Expected<> send_message(Bytes /*payload*/, std::span<const PlayerId> /*to*/) {
+    return Error{ErrorCode::refused, "a client that plays a replay is in no room"};
+  }
   virtual void rematch() {}
   virtual void set_impairment(const Impairment& /*impairment*/) {}
   virtual void set_input_delay(std::optional<std::uint32_t> /*ticks*/) {}

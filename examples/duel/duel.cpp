@@ -19,6 +19,7 @@ constexpr int select_ticks = 20 * Duel::info.tick_rate;
 /// A held tick comes at least this often, so loading takes half a minute at most.
 constexpr std::chrono::milliseconds loading_tick{500};
 constexpr int loading_ticks = 60;
+constexpr int absence_ticks = 6;
 
 constexpr Fixed32 stage_edge = 6;
 constexpr Fixed32 body_width = 0.8_fx32;
@@ -79,9 +80,17 @@ void select(State& state) {
   load_next_round(state);
 }
 
-void await_loading(State& state) {
-  const auto has_loaded = [&](const Player& player) { return player.loaded_round == state.round; };
-  if (!std::ranges::all_of(state.players, has_loaded) && --state.ticks_left > 0) return;
+/// A player who has lost the connection cannot say that they have loaded, and so keeps a rival who
+/// has waiting for a few seconds at most.
+void await_loading(State& state, const Frame& frame) {
+  const auto has_loaded = [&](Seat seat) {
+    return state.players[seat.index].loaded_round == state.round;
+  };
+  for (const Seat seat : seats) {
+    if (!frame.connected(seat) && has_loaded(rival_of(seat)))
+      state.ticks_left = std::min(state.ticks_left, absence_ticks);
+  }
+  if (!std::ranges::all_of(seats, has_loaded) && --state.ticks_left > 0) return;
   state.phase = Phase::fight;
   state.ticks_left = state.round_ticks;
 }
@@ -196,7 +205,7 @@ void Duel::step(State& state, Frame& frame) {
   if (state.phase == Phase::fight) {
     fight(state, frame);
   } else if (state.phase == Phase::loading) {
-    await_loading(state);
+    await_loading(state, frame);
   } else if (frame.occupied(seats[0]) && frame.occupied(seats[1])) {
     select(state);
   }

@@ -79,8 +79,12 @@ enum class Phase : std::uint8_t { select, loading, fight, forfeit };
 ///   seconds=N   after which the healthier fighter takes the round, up to 3,600; 60 by default
 struct Duel {
   /// A ranked match would rather wait a quarter of a second for an input than guess it.
-  static constexpr backstep::GameInfo info{
-      .name = "duel", .version = 2, .min_players = 2, .max_players = 2, .tolerance = 15};
+  static constexpr backstep::GameInfo info{.name = "duel",
+                                           .version = 2,
+                                           .min_players = 2,
+                                           .max_players = 2,
+                                           .tolerance = 15,
+                                           .wake_on_presence = true};
 
   struct Input {
     std::int8_t move = 0;  ///< -1 for left, 1 for right.

@@ -120,7 +120,12 @@ void declare_rooms_and_limits(CLI::App& app, ServerOptions& options) {
   rooms.add("--options", options.match_options, "Match options, \"key=value,...\", by default");
   rooms.add("--saved-game", options.saved_game, "A file that the default room goes on from");
   rooms.add("--min-players", options.min_players, "How many start a match, if not the game's own");
-  rooms.add("--seat-grace", options.seat_grace, 1s, "Seconds that a seat waits for its player");
+  rooms.add("--seat-grace", options.seat_grace, 1s, "Seconds that a seat waits for a lost player");
+  rooms.add("--start-timeout", options.start_timeout, 1s,
+            "Seconds that a new match waits for its players");
+  rooms.add("--rematch-timeout", options.rematch_timeout, 1s,
+            "Seconds that a rematch waits for the undecided");
+  rooms.add("--linger", options.linger, 1s, "Seconds that a room stays open after its only match");
   rooms.add("--spectator-delay", options.spectator_delay, 1s, "Seconds that spectators lag behind");
   rooms.add("--max-spectators", options.max_spectators, "In each room");
 

@@ -8,14 +8,14 @@
 #include "server/app/arguments.hpp"
 #include "server/core/server_core.hpp"
 #include "server/platform/memory.hpp"
-#include "text/values.hpp"
+#include "server/runtime/address_option.hpp"
 
 namespace backstep {
 namespace {
 
 Expected<> check_health(const std::string& http) {
-  const Expected<Address> address = parse_address(http, "--http");
-  return address ? probe_health(*address) : address.error();
+  const Expected<ServerAddresses> found = find_addresses(http, "--http");
+  return found ? probe_health(found->front()) : found.error();
 }
 
 bool has_signal(const sigset_t& signals) {

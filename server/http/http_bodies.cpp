@@ -56,10 +56,14 @@ class Members {
   [[nodiscard]] std::optional<T> number(const char* name) const {
     const Json* const value = find(name);
     if (value == nullptr) return std::nullopt;
-    const std::optional<std::uint64_t> number = value->is_number_unsigned()
-                                                    ? value->get<std::uint64_t>()
-                                                : value->is_string() ? parse_number(text(name), 10)
-                                                                     : std::nullopt;
+    return number_in<T>(*value, name);
+  }
+
+  template <class T>
+  [[nodiscard]] static T number_in(const Json& value, const char* name) {
+    std::optional<std::uint64_t> number;
+    if (value.is_number_unsigned()) number = value.get<std::uint64_t>();
+    if (value.is_string()) number = parse_number(value.get<std::string>(), 10);
     constexpr std::uint64_t most = std::numeric_limits<T>::max();
     if (!number || *number > most) {
       refuse(name, "must be a whole number from 0 to " + std::to_string(most));
@@ -170,6 +174,21 @@ Expected<TokenOrder> parse_token_request(const std::string& body) {
     if (const auto seat = given.number<std::uint8_t>("seat")) request.seat = Seat{*seat};
     request.lifetime = given.seconds("token_seconds", request.lifetime);
     return TokenOrder{std::move(request), given.match()};
+  });
+}
+
+Expected<room_action::Send> parse_message_request(const std::string& body) {
+  return parse(body, [](const Json& json) {
+    const Members members(json, message_request_members);
+    if (members.find("payload") == nullptr) Members::refuse("payload", "is missing");
+    room_action::Send send{.payload = members.bytes("payload")};
+    const Json* const to = members.find("to");
+    if (to == nullptr) return send;
+    if (!to->is_array() || to->empty())
+      Members::refuse("to", "must list some players: leave it out for everyone");
+    for (const Json& player : *to)
+      send.to.push_back(PlayerId{Members::number_in<std::uint64_t>(player, "to")});
+    return send;
   });
 }
 

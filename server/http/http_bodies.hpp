@@ -7,6 +7,7 @@
 
 #include <backstep/server.hpp>
 
+#include "room/host/room_action.hpp"
 #include "server/http/server/http_message.hpp"
 #include "server/runtime/build_service.hpp"
 #include "server/storage/results/result_store.hpp"
@@ -22,6 +23,7 @@ inline constexpr std::array roster_place_members{"player", "seat", "trusted"};
 inline constexpr std::array token_request_members{"room",     "player",        "seat",    "seats",
                                                   "spectate", "token_seconds", "trusted", "match"};
 inline constexpr std::array kick_request_members{"player"};
+inline constexpr std::array message_request_members{"payload", "to"};
 inline constexpr std::array move_request_members{"to"};
 
 /// The arguments of Server::make_token().
@@ -34,6 +36,7 @@ std::optional<std::uint64_t> parse_match_id(std::string_view text);
 
 Expected<RoomRequest> parse_room_request(const std::string& body);
 Expected<TokenOrder> parse_token_request(const std::string& body);
+Expected<room_action::Send> parse_message_request(const std::string& body);
 Expected<PlayerId> parse_kick_request(const std::string& body);
 /// Its `to`, which is empty if it has none, or there is no body.
 Expected<std::string> parse_move_request(const std::string& body);

@@ -61,6 +61,13 @@ HttpResponse send_command(const Call& call) {
   return done(call.sources.rooms.send_command(call.argument, {command.begin(), command.end()}));
 }
 
+HttpResponse send_message(const Call& call) {
+  Expected<room_action::Send> asked = parse_message_request(call.request.body);
+  if (!asked) return failure(asked.error());
+  return done(call.sources.rooms.send_message(call.argument, std::move(asked->payload),
+                                              std::move(asked->to)));
+}
+
 HttpResponse kick(const Call& call) {
   const Expected<PlayerId> player = parse_kick_request(call.request.body);
   if (!player) return failure(player.error());
@@ -130,6 +137,7 @@ constexpr std::array routes{
     Route{"GET", "/rooms", backend, reply<list_rooms>},
     Route{"DELETE", "/rooms/{name}", backend, reply<close_room>},
     Route{"POST", "/rooms/{name}/commands", backend, reply<send_command>},
+    Route{"POST", "/rooms/{name}/messages", backend, reply<send_message>},
     Route{"POST", "/rooms/{name}/kick", backend, reply<kick>},
     Route{"POST", "/rooms/{name}/move", backend, move_room},
     Route{"GET", "/servers", backend, reply<list_servers>},

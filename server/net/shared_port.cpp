@@ -21,10 +21,17 @@ bool set_option(const Descriptor& socket, int level, int name, const T& value) {
   return ::setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
 }
 
+/// Has the kernel say which of the machine's addresses each datagram was sent to.
+bool note_called_addresses(const Descriptor& socket, const Address& address) {
+  return address.is_v4() ? set_option(socket, IPPROTO_IP, IP_PKTINFO, 1)
+                         : set_option(socket, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+}
+
 Expected<Descriptor> bind_socket(const Address& address, bool shared) {
   const SocketAddress name = name_of(address, address.is_v4());
   Descriptor socket(::socket(name.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (socket && (address.is_v4() || set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
+      (!address.is_unspecified() || note_called_addresses(socket, address)) &&
       set_option(socket, SOL_SOCKET, SO_RCVBUF, buffer_size) &&
       set_option(socket, SOL_SOCKET, SO_SNDBUF, buffer_size) &&
       set_option(socket, SOL_SOCKET, SO_REUSEPORT, int{shared}) &&

@@ -1,6 +1,7 @@
 add_subdirectory(worker)
 
 backstep_library(server_runtime
+  address_option.cpp
   build_service.cpp
   credentials.cpp
   result_service.cpp
@@ -21,4 +22,4 @@ backstep_library(server_runtime
   supervisor/worker_pool.cpp
   supervisor/worker_slots.cpp)
 target_link_libraries(backstep_server_runtime PUBLIC backstep::server_redis backstep::server_worker
-  PRIVATE backstep::loader backstep::sodium)
+  PRIVATE backstep::loader backstep::sodium backstep::udp)

@@ -228,6 +228,13 @@ Expected<> RoomService::send_command(const std::string& room, Buffer command) {
   return act(room, room_action::Command{std::move(command)});
 }
 
+Expected<> RoomService::send_message(const std::string& room, Buffer message,
+                                     std::vector<PlayerId> to) {
+  message::Post post{0, std::move(to), std::move(message)};
+  if (auto fits = check_post(post); !fits) return fits;
+  return act(room, room_action::Send{std::move(post.to), std::move(post.payload)});
+}
+
 Expected<> RoomService::kick(const std::string& room, PlayerId player) {
   return change_room(room, room_action::Kick{player});
 }

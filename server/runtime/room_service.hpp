@@ -31,6 +31,7 @@ class RoomService {
   [[nodiscard]] Expected<Buffer> make_token(TokenRequest request,
                                             std::optional<std::uint64_t> match) const;
   Expected<> send_command(const std::string& room, Buffer command);
+  Expected<> send_message(const std::string& room, Buffer message, std::vector<PlayerId> to);
   Expected<> kick(const std::string& room, PlayerId player);
   Expected<> close_room(const std::string& room);
   /// Returns at once. It calls `done` as create_room() does.

@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "server/platform/memory.hpp"
+#include "server/runtime/address_option.hpp"
 #include "server/runtime/credentials.hpp"
 #include "text/values.hpp"
 
@@ -34,6 +35,9 @@ Expected<> check_ranges(const ServerOptions& options) {
            {"--threads", options.threads, 1, 256},
            {"--min-players", options.min_players.value_or(1), 1, BACKSTEP_MAX_PLAYERS},
            {"--seat-grace", count_of(options.seat_grace, 1s), 0, 7 * day},
+           {"--start-timeout", count_of(options.start_timeout, 1s), 0, 7 * day},
+           {"--rematch-timeout", count_of(options.rematch_timeout, 1s), 0, day},
+           {"--linger", count_of(options.linger, 1s), 1, day},
            {"--spectator-delay", count_of(options.spectator_delay, 1s), 0,
             RoomSettings::max_spectator_delay / 1s},
            {"--drain-time", count_of(options.drain_time, 1s), 0, day},
@@ -93,18 +97,19 @@ std::size_t memory_limit_of(const ServerOptions& options) {
 
 Expected<Settings> Settings::from(const ServerOptions& options) {
   if (auto checked = check_ranges(options); !checked) return checked.error();
-  const Expected<Address> listen = parse_address(options.listen, "--listen");
+  const Expected<ServerAddresses> listen = find_addresses(options.listen, "--listen");
   if (!listen) return listen.error();
-  Settings settings{.listen = *listen};
+  Settings settings{.listen = listen->front()};
   if (!options.http.empty()) {
-    const Expected<Address> http = parse_address(options.http, "--http");
+    const Expected<ServerAddresses> http = find_addresses(options.http, "--http");
     if (!http) return http.error();
-    settings.http = *http;
+    settings.http = http->front();
   }
   for (const std::string& text : options.advertise) {
-    const Expected<Address> address = parse_address(text, "--advertise");
-    if (!address) return address.error();
-    settings.advertised.push_back(*address);
+    const Expected<ServerAddresses> found =
+        find_addresses(text, "--advertise", settings.listen.port);
+    if (!found) return found.error();
+    settings.advertised.insert(settings.advertised.end(), found->begin(), found->end());
   }
   if (!options.key.empty()) {
     const Expected<Key> key = parse_key(options.key);
@@ -123,6 +128,9 @@ Expected<Settings> Settings::from(const ServerOptions& options) {
 RoomSettings room_settings(const ServerOptions& options) {
   return {.min_players = options.min_players,
           .seat_grace = options.seat_grace,
+          .start_timeout = options.start_timeout,
+          .rematch_timeout = options.rematch_timeout,
+          .linger = options.linger,
           .spectator_delay = options.spectator_delay,
           .max_spectators = options.max_spectators,
           .history_bytes = options.history_bytes,
@@ -142,13 +150,14 @@ Supervisor::Config supervisor_config(const ServerOptions& options, const Setting
       .default_options = options.match_options,
       .handshakes_per_second = options.max_handshakes_per_second};
   if (settings.store) {
-    config.fleet = {.store = *settings.store,
-                    .fleet = derive_fleet_id(settings.key, options.protocol_id),
-                    .addresses = settings.advertised,
-                    .orphan_time = std::max(options.seat_grace, least_orphan_time),
-                    .max_rooms = options.max_rooms,
-                    .max_connections = options.max_connections,
-                    .memory_limit = config.workers.memory_limit};
+    config.fleet = {
+        .store = *settings.store,
+        .fleet = derive_fleet_id(settings.key, options.protocol_id),
+        .addresses = settings.advertised,
+        .orphan_time = std::max({options.seat_grace, options.start_timeout, least_orphan_time}),
+        .max_rooms = options.max_rooms,
+        .max_connections = options.max_connections,
+        .memory_limit = config.workers.memory_limit};
   }
   return config;
 }

@@ -14,9 +14,6 @@ namespace backstep {
 inline constexpr std::size_t max_connection_input_size =
     std::size_t{BACKSTEP_MAX_INPUT_SIZE} * Ticket::max_seat_count;
 
-/// A late input is still worth having for this long, for the presses in it.
-inline constexpr Duration late_input_limit = std::chrono::milliseconds{250};
-
 /// The client's own recent inputs, and the windows made of them.
 class InputSender {
  public:

@@ -105,6 +105,36 @@ auto write(Builder& out, const Fallbacks& fallbacks) {
   return fb::CreateFallbacks(out, out.CreateVector(servers));
 }
 
+auto write(Builder& out, const Presence& presence) {
+  std::vector<flatbuffers::Offset<fb::Member>> changed;
+  changed.reserve(presence.changed.size());
+  for (const RoomMember& member : presence.changed) {
+    const auto seats = out.CreateVector<std::uint8_t>(
+        member.seats.size(), [&](std::size_t index) { return member.seats[index].index; });
+    const auto profile = fb::write_bytes(out, member.profile);
+    const auto trusted = fb::write_bytes(out, member.trusted);
+    changed.push_back(fb::CreateMember(out, std::uint64_t(member.player), seats, profile, trusted,
+                                       member.connected, member.loaded, member.wants_rematch));
+  }
+  const auto gone = fb::write_players(out, presence.gone);
+  return fb::CreatePresence(out, presence.is_whole, out.CreateVector(changed), gone,
+                            presence.spectators);
+}
+
+auto write(Builder& out, const Post& post) {
+  const auto to = fb::write_players(out, post.to);
+  return fb::CreatePost(out, post.sequence, to, fb::write_bytes(out, post.payload));
+}
+
+auto write(Builder& out, const Posted& posted) { return fb::CreatePosted(out, posted.sequence); }
+
+auto write(Builder& out, const Delivery& delivery) {
+  const auto& [sender, from_spectator, is_private, payload] = delivery.message;
+  return fb::CreateDelivery(out, delivery.source, delivery.sequence, !sender,
+                            std::uint64_t(sender.value_or(PlayerId{})), from_spectator, is_private,
+                            fb::write_bytes(out, payload));
+}
+
 /// Whether sums and differences of such offsets or nanoseconds are safe from overflow.
 bool sane(std::int64_t number) {
   constexpr std::int64_t bound = std::int64_t{1} << 60;
@@ -142,11 +172,8 @@ std::optional<Message> read(const fb::DesyncReport& stored) {
       digests->size() > DesyncReport::max_digests) {
     return std::nullopt;
   }
-  DesyncReport report{Tick{stored.first_tick()}, std::vector<std::uint64_t>(digests->size()),
+  return DesyncReport{Tick{stored.first_tick()}, fb::read_longs<std::uint64_t>(digests),
                       stored.reproducible(), stored.repeats()};
-  // The verifier checks the alignment of a vector's length, but not that of wider elements.
-  std::memcpy(report.digests.data(), digests->Data(), digests->size() * sizeof(std::uint64_t));
-  return report;
 }
 
 std::optional<Message> read(const fb::StateUpload& stored) {
@@ -234,6 +261,55 @@ std::optional<Message> read(const fb::Fallbacks& stored) {
   return fallbacks;
 }
 
+std::optional<RoomMember> read_member(const fb::Member& stored) {
+  RoomMember member{.player = PlayerId{stored.player()},
+                    .profile = fb::read_bytes(stored.profile()),
+                    .trusted = fb::read_bytes(stored.trusted()),
+                    .connected = stored.connected(),
+                    .loaded = stored.loaded(),
+                    .wants_rematch = stored.wants_rematch()};
+  for (const std::uint8_t seat : *stored.seats()) {
+    if (seat >= BACKSTEP_MAX_PLAYERS || member.seats.size() == Ticket::max_seat_count)
+      return std::nullopt;
+    member.seats.push_back(Seat{seat});
+  }
+  const std::size_t largest = std::max(member.profile.size(), member.trusted.size());
+  if (member.seats.empty() || largest > BACKSTEP_MAX_PLAYER_DATA_SIZE) return std::nullopt;
+  return member;
+}
+
+std::optional<Message> read(const fb::Presence& stored) {
+  if (std::max(stored.changed()->size(), stored.gone()->size()) > BACKSTEP_MAX_PLAYERS)
+    return std::nullopt;
+  Presence presence{.is_whole = stored.is_whole(),
+                    .gone = fb::read_longs<PlayerId>(stored.gone()),
+                    .spectators = stored.spectators()};
+  for (const fb::Member* const one : *stored.changed()) {
+    std::optional<RoomMember> member = read_member(*one);
+    if (!member) return std::nullopt;
+    presence.changed.push_back(*std::move(member));
+  }
+  return presence;
+}
+
+std::optional<Message> read(const fb::Post& stored) {
+  Post post{stored.sequence(), fb::read_longs<PlayerId>(stored.to()),
+            fb::read_bytes(stored.payload())};
+  if (!check_post(post)) return std::nullopt;
+  return post;
+}
+
+std::optional<Message> read(const fb::Posted& stored) { return Posted{stored.sequence()}; }
+
+std::optional<Message> read(const fb::Delivery& stored) {
+  if (fb::view(stored.payload()).size() > RoomMessage::max_size) return std::nullopt;
+  RoomMessage message{.from_spectator = stored.from_spectator(),
+                      .is_private = stored.is_private(),
+                      .payload = fb::read_bytes(stored.payload())};
+  if (!stored.from_backend()) message.sender = PlayerId{stored.sender()};
+  return Delivery{stored.source(), stored.sequence(), std::move(message)};
+}
+
 template <class Table, class... Others>
 std::optional<Message> read_any(const fb::Message& stored) {
   if (stored.body_type() == fb::BodyTraits<Table>::enum_value) {
@@ -254,6 +330,17 @@ GameTag tag_of(const GameIdentity& game) {
   return {Fnv64{}.add(game.name).value(), fingerprint(game)};
 }
 
+Expected<> check_post(const Post& post) {
+  if (post.payload.size() > RoomMessage::max_size) {
+    return Error{ErrorCode::limit_exceeded,
+                 "a message is limited to " + std::to_string(RoomMessage::max_size) + " bytes"};
+  }
+  if (post.to.size() <= RoomMessage::max_recipients) return {};
+  return Error{
+      ErrorCode::limit_exceeded,
+      "a message can name at most " + std::to_string(RoomMessage::max_recipients) + " recipients"};
+}
+
 Buffer encode(const Message& message) {
   Builder out;
   return std::visit([&out](const auto& body) { return wrap(out, write(out, body)); }, message);
@@ -266,8 +353,8 @@ std::optional<Message> decode_message(const Buffer& bytes) {
   if (!fb::VerifyMessageBuffer(verifier)) return std::nullopt;
   return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,
                   fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchEnd,
-                  fb::Outcome, fb::StandingBy, fb::Move, fb::Handover, fb::Fallbacks>(
-      *fb::GetMessage(bytes.data()));
+                  fb::Outcome, fb::StandingBy, fb::Move, fb::Handover, fb::Fallbacks, fb::Presence,
+                  fb::Post, fb::Posted, fb::Delivery>(*fb::GetMessage(bytes.data()));
 }
 
 }  // namespace backstep

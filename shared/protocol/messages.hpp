@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <backstep/match_end.hpp>
+#include <backstep/members.hpp>
 
 #include "sim/game/data_files.hpp"
 #include "sim/game/game_identity.hpp"
@@ -24,6 +25,9 @@ using StreamOffset = std::int64_t;
 
 /// What a seat's commands that have not landed may add up to, with `command_overhead` for each.
 inline constexpr std::size_t max_waiting_command_bytes = 64 << 10;
+
+/// What a client's room messages may cost that the room has yet to acknowledge.
+inline constexpr std::size_t max_waiting_message_cost = 32 << 10;
 
 /// Of the servers that a client is told to try when its own falls silent.
 inline constexpr std::size_t max_fallbacks = 3;
@@ -86,7 +90,7 @@ struct StateUpload {
   Buffer compressed;
 };
 
-/// The client is done with a match that has ended, and wants the room's next.
+/// The client is done with a match that has ended, and votes for the room's next.
 struct Rematch {};
 
 /// The answer to a Move, once the other server has the client's Hello.
@@ -159,13 +163,49 @@ struct Fallbacks {
   std::vector<ServerAddresses> servers;
 };
 
+/// How the room's list of members differs from the last on this connection. It has no round trips.
+struct Presence {
+  bool is_whole = false;  ///< It differs from an empty list.
+  std::vector<RoomMember> changed;
+  std::vector<PlayerId> gone;
+  std::uint32_t spectators = 0;
+};
+
+/// A room message on its way to the room.
+struct Post {
+  std::uint32_t sequence = 0;  ///< Counts the client's, from 1.
+  std::vector<PlayerId> to;    ///< Empty for everyone.
+  Buffer payload;
+
+  /// What it counts for against the limits. Even the shortest is work for every member.
+  [[nodiscard]] std::size_t cost() const {
+    return 256 + to.size() * sizeof(PlayerId) + payload.size();
+  }
+};
+
+/// The room has passed on the client's Posts up to this one.
+struct Posted {
+  std::uint32_t sequence = 0;
+};
+
+/// A room message on its way to a member. It may come again, with the same two numbers.
+struct Delivery {
+  std::uint64_t source = 0;  ///< The sender's login, or a number that stands for the backend.
+  std::uint32_t sequence = 0;
+  RoomMessage message;
+};
+
 }  // namespace message
+
+/// Refuses a room message that is past a limit.
+Expected<> check_post(const message::Post& post);
 
 using Message =
     std::variant<message::Hello, message::Ready, message::Command, message::DesyncReport,
                  message::StateUpload, message::Rematch, message::Welcome, message::Snapshot,
                  message::Schedule, message::StateRequest, MatchEnd, message::Outcome,
-                 message::StandingBy, message::Move, message::Handover, message::Fallbacks>;
+                 message::StandingBy, message::Move, message::Handover, message::Fallbacks,
+                 message::Presence, message::Post, message::Posted, message::Delivery>;
 
 Buffer encode(const Message& message);
 

@@ -1,7 +1,12 @@
 #include "protocol/tick_packets.hpp"
 
+#include <backstep/game.h>
+
 namespace backstep {
 namespace {
+
+constexpr int seat_bits = 7;
+static_assert(BACKSTEP_MAX_PLAYERS == 1 << seat_bits);
 
 std::uint8_t read_byte(BitReader& in) { return static_cast<std::uint8_t>(in.read(8)); }
 
@@ -51,9 +56,14 @@ void write_header(BitWriter& out, const ServerHeader& header) {
   out.write_flag(header.input_received.has_value());
   if (const auto& echo = header.echo) {
     out.write(echo->probe, 8);
-    out.write(echo->arrival, 32);
-
-    out.write(echo->loss, 8);
+    out.write(echo->arrival, ServerHeader::Echo::arrival_bits);
+    out.write_flag(echo->round_trip.has_value());
+    if (echo->round_trip) {
+      out.write(echo->round_trip->seat.index, seat_bits);
+      out.write(echo->round_trip->units, SeatRoundTrip::bits);
+    } else {
+      out.write(echo->loss, 8);
+    }
   }
   if (header.input_received) out.write(*header.input_received, tick_bits);
   out.write(header.offset, offset_bits);
@@ -65,10 +75,13 @@ ServerHeader read_server_header(BitReader& in) {
   const bool has_echo = in.read_flag();
   const bool has_input = in.read_flag();
   if (has_echo) {
-    header.echo = {.probe = read_byte(in),
-                   .arrival = in.read(32),
-
-                   .loss = read_byte(in)};
+    header.echo = {.probe = read_byte(in), .arrival = in.read(ServerHeader::Echo::arrival_bits)};
+    if (in.read_flag()) {
+      header.echo->round_trip = {Seat{static_cast<std::uint8_t>(in.read(seat_bits))},
+                                 static_cast<std::uint16_t>(in.read(SeatRoundTrip::bits))};
+    } else {
+      header.echo->loss = read_byte(in);
+    }
   }
   if (has_input) header.input_received = in.read(tick_bits);
   header.offset = in.read(offset_bits);

@@ -55,16 +55,28 @@ struct ClientHeader {
   std::array<StreamRange, max_gaps> gaps;  ///< To be sent again.
 };
 
+/// A player's round trip, for the others to show.
+struct SeatRoundTrip {
+  static constexpr Duration unit = std::chrono::milliseconds{2};
+  static constexpr int bits = 9;
+
+  Seat seat;
+  std::uint16_t units = 0;
+};
+
 /// Precedes a piece of the tick stream.
 struct ServerHeader {
   /// When a Status arrived: what the client steers its clock by.
   struct Echo {
-    static constexpr Duration time_unit = std::chrono::microseconds{64};
+    static constexpr Duration time_unit = std::chrono::microseconds{256};
+    /// They wrap after more than twice the longest timeout of a connection.
+    static constexpr int arrival_bits = 25;
 
     std::uint8_t probe = 0;
     std::uint32_t arrival = 0;  ///< Since the server made the connection.
-
-    std::uint8_t loss = 0;  ///< Of the client's datagrams, in 255ths.
+    std::uint8_t loss = 0;      ///< Of the client's datagrams, in 255ths.
+    /// If there is one, it takes the place of `loss`.
+    std::optional<SeatRoundTrip> round_trip;
   };
 
   static constexpr std::size_t max_size = 12;

@@ -12,6 +12,9 @@ backstep_library(room
   host/room_set.cpp
   membership/member.cpp
   membership/membership.cpp
+  membership/message_relay.cpp
+  membership/presence.cpp
+  membership/presence_feed.cpp
   membership/seating.cpp
   membership/tick_exchange.cpp
   sealing/command_queue.cpp

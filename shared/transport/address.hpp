@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace backstep {
@@ -18,6 +19,9 @@ struct Address {
 
   V6 ip{};  ///< In network byte order.
   std::uint16_t port = 0;
+  /// For a peer of a server that listens on every interface: the server's own address that the peer
+  /// called, from which a NAT expects the answers. All zeros otherwise. Comparisons ignore it.
+  V6 called{};
 
   static constexpr Address v4(V4 ip, std::uint16_t port) {
     return {{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]}, port};
@@ -34,7 +38,12 @@ struct Address {
   /// Whether this is 0.0.0.0 or ::, which a listener uses to mean every interface.
   [[nodiscard]] bool is_unspecified() const;
 
-  constexpr auto operator<=>(const Address&) const = default;
+  constexpr bool operator==(const Address& other) const {
+    return ip == other.ip && port == other.port;
+  }
+  constexpr auto operator<=>(const Address& other) const {
+    return std::tie(ip, port) <=> std::tie(other.ip, other.port);
+  }
 };
 
 /// The addresses of one server, which may all be called at once.

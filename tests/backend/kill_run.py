@@ -147,7 +147,8 @@ class Killer:
 
     def start(self):
         self.events.clear()
-        flags = ["--seat-grace", SEAT_GRACE, "--drain-time", 0.3, "--delivery-time", 0.5]
+        flags = ["--seat-grace", SEAT_GRACE, "--start-timeout", SEAT_GRACE, "--linger", 10]
+        flags += ["--drain-time", 0.3, "--delivery-time", 0.5]
         flags += ["--threads", self.chance.randint(1, 3)]
         self.process = self.site.start_server(self.result_port, *flags, output=subprocess.PIPE)
         self.reader = threading.Thread(target=self.read_log, args=[time.monotonic()])

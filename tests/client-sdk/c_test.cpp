@@ -71,6 +71,52 @@ struct CInterface : ::testing::Test {
   BackstepResult result = BACKSTEP_OK;
 };
 
+TEST_F(CInterface, ListsMembersPassesMessagesAndReadsTheHistory) {
+  const std::array<std::uint8_t, 2> text{'g', 'g'};
+  options = {.size = sizeof options,
+             .profile = {text.data(), 1},
+             .player = 7,
+             .offline = true,
+             .bots = 1,
+             .history_ms = 60'000};
+  ASSERT_EQ(create(), BACKSTEP_OK);
+  ASSERT_EQ(backstep_client_send_message(client, text.data(), 2, &options.player, 1), 0);
+  EXPECT_TRUE(fails(backstep_client_send_message(client, text.data(), 2, nullptr, 1),
+                    BACKSTEP_ERROR_INVALID_ARGUMENT, "null"));
+  ASSERT_TRUE(until([&] { return view.message_count == 1; }));
+  BackstepMessage message{.size = sizeof message};
+  ASSERT_EQ(backstep_client_received_message(client, 0, &message), 0);
+  EXPECT_TRUE(message.sender == 7 && message.is_private && message.payload.size == 2);
+
+  BackstepMember first{.size = sizeof first};
+  ASSERT_TRUE(until([&] {
+    return view.confirmed_tick > 0 && backstep_client_member(client, 0, &first) == 0 &&
+           first.loaded;
+  }));
+  EXPECT_TRUE(first.player == 7 && first.connected && first.seat_count == 1 &&
+              first.profile.size == 1);
+  EXPECT_TRUE(view.member_count == 2 && view.has_match_id && view.player == 7);
+
+  order({.number = 42});
+  BackstepReceipt receipt{.size = sizeof receipt};
+  ASSERT_TRUE(until([&] { return backstep_client_receipt(client, 0, &receipt) == 0; }));
+  EXPECT_TRUE(view.has_history && view.history_last == view.confirmed_tick);
+  BackstepPastTick past{.size = sizeof past};
+  BackstepEventNews event{.size = sizeof event};
+  ASSERT_EQ(backstep_client_past(client, receipt.tick, &past), 0);
+  EXPECT_EQ(static_cast<const Probe::State*>(past.flat_state)->seats[0].commands, 1U);
+  ASSERT_EQ(backstep_client_past_event(client, receipt.tick, 0, &event), 0);
+  EXPECT_EQ(event.key, 42U);
+
+  BackstepClient* replay = nullptr;
+  EXPECT_TRUE(fails(backstep_client_instant_replay(client, -9, -1, &replay),
+                    BACKSTEP_ERROR_NOT_FOUND, "lacks"));
+  ASSERT_EQ(backstep_client_instant_replay(client, 0, receipt.tick, &replay), 0);
+  backstep_client_destroy(std::exchange(client, replay));
+  ASSERT_TRUE(until([&] { return view.status == BACKSTEP_STATUS_FINISHED; }));
+  EXPECT_EQ(view.tick, receipt.tick);
+}
+
 TEST_F(CInterface, PlaysAMatchAndThenItsReplay) {
   const std::string file = folder / "match.replay";
   options = {.size = sizeof options,

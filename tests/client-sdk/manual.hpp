@@ -1,6 +1,6 @@
 #pragma once
 
-// What the code in docs/client.md takes for granted.
+// What the code in docs/client.md and docs/lobbies.md takes for granted.
 
 #include <thread>
 

@@ -97,12 +97,26 @@ TEST(Duel, ARematchIsANewMatchOverTheSameConnections) {
 
     first.core().rematch();
     simulator.run_for(3s);
-    EXPECT_EQ(first.core().status(), ClientStatus::waiting);
+    EXPECT_EQ(first.core().status(), ClientStatus::finished);
+    EXPECT_EQ(std::ranges::count(second.core().members(), true, &RoomMember::wants_rematch), 1);
     EXPECT_EQ(second.core().status(), ClientStatus::finished);
     second.core().rematch();
     ASSERT_TRUE(simulator.run_until([&] { return second.core().end() == nullptr; }, 10s));
   }
   EXPECT_EQ(first.core().stats().reconnects + second.core().stats().reconnects, 0U);
+}
+
+TEST(Duel, LoadingDoesNotWaitLongForAPlayerWhoHasCrashed) {
+  Simulator simulator(host_of<Duel>(""), 1);
+  const SimulatedClient& stayer = simulator.add_client({});
+  SimulatedClient& lost = simulator.add_client({});
+  lost.before_frame = [&](const ClientCore& core) {
+    if (core.status() == ClientStatus::held) lost.crash();
+  };
+  lost.set_inputs(nullptr);
+  ASSERT_TRUE(simulator.run_until([&] { return lost.crashed(); }, 30s));
+  simulator.run_for(5s);
+  EXPECT_EQ(stayer.core().status(), ClientStatus::playing);
 }
 
 TEST(Duel, OnlyTheRosterCanUnlockTheChampion) {

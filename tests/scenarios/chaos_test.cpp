@@ -1,5 +1,5 @@
-// A randomized run: every kind of fault at once, with joins, leaves, commands, events and
-// corruption. BACKSTEP_SEEDS=10000 runs more seeds than the usual few.
+// A randomized run: every kind of fault at once, with joins, leaves, commands, events,
+// messages and corruption. BACKSTEP_SEEDS=10000 runs more seeds than the usual few.
 
 #include <algorithm>
 #include <deque>
@@ -23,8 +23,11 @@ struct Ledger {
   std::vector<std::uint32_t> landed;
   std::map<std::pair<std::uint32_t, std::uint64_t>, int> unsettled_events;
   bool expects_to_finish = true;
+  std::vector<std::uint32_t> received;  ///< The number of each room message.
 
   void note(const ClientCore& core) {
+    for (const RoomMessage& message : core.messages())
+      received.push_back(*deserialize<std::uint32_t>(message.payload));
     for (const Receipt& receipt : core.receipts()) {
       const auto sent = awaiting_receipt.extract(receipt.command);
       ASSERT_FALSE(sent.empty()) << "a second receipt";
@@ -38,12 +41,19 @@ struct Ledger {
   }
 };
 
+/// A room message, whose number is its place among all that were sent.
+struct Said {
+  std::size_t sender = 0;
+  std::vector<std::size_t> owed_to;  ///< The clients that were in the room, and may hear it.
+};
+
 class Chaos {
  public:
   explicit Chaos(std::uint64_t seed)
       : random_(seed),
         game_(random_game()),
         short_grace_(random_.below(2) == 0),
+        delays_spectators_(random_.below(3) == 0),
         scene_(random_host(), seed) {}
 
   void run() {
@@ -55,6 +65,7 @@ class Chaos {
     for (int i = random_.between(1, 4); i > 0; --i) add_client();
     for (int i = 0; i < 60; ++i) {
       strike();
+      say(random_.below(ledgers_.size()));
       scene_.run_for(random_duration(500ms));
       ASSERT_LE(heap_bytes() - heap, std::ssize(ledgers_) * (512 << 10) + (8 << 20));
     }
@@ -68,6 +79,8 @@ class Chaos {
       game.tick_rate = std::array<std::uint32_t, 6>{10, 30, 60, 60, 60, 144}[random_.below(6)];
       game.flags = std::array<std::uint32_t, 4>{0, 0, BACKSTEP_GAME_LOCKSTEP,
                                                 BACKSTEP_GAME_LIGHT_PREDICTION}[random_.below(4)];
+      game.flags |=
+          BACKSTEP_GAME_PRESENCE | (random_.below(2) == 0 ? BACKSTEP_GAME_WAKE_ON_PRESENCE : 0);
       game.tolerance = std::array<std::uint32_t, 4>{1, 2, 2, 10}[random_.below(4)];
       if (random_.below(3) == 0) game.flat_size = 0;
     });
@@ -76,7 +89,7 @@ class Chaos {
   HostConfig random_host() {
     return {.game = game_,
             .rooms = {.seat_grace = short_grace_ ? 2s : 60s,
-                      .spectator_delay = random_.below(3) == 0 ? 3s : 0s}};
+                      .spectator_delay = delays_spectators_ ? 3s : 0s}};
   }
 
   Duration random_duration(Duration most) { return Duration{random_.below(most.count())}; }
@@ -87,6 +100,10 @@ class Chaos {
     if (random_.below(4) == 0) link.burst_loss = 0.02;
     if (random_.below(4) == 0) link.duplication = 0.1;
     if (random_.below(6) == 0) link.bits_per_second = 200'000;
+    if (random_.below(6) == 0) {
+      link.stall_interval = 2s + random_duration(2s);
+      link.stall_length = random_duration(600ms);
+    }
     return link;
   }
 
@@ -101,6 +118,7 @@ class Chaos {
       spec.frame_rate = std::array{0.0, 30.0, 60.0, 144.0}[random_.below(4)];
       spec.clock_drift = random_.between(-3, 3) / 1000.0;
       spec.step_time = random_.below(8) == 0 ? 2ms : 0ms;
+      spec.frame_noise = random_.below(2) == 0 ? random_duration(4ms) : 0ms;
     }
     scene_.add(random_link(), spec);
     ledgers_.emplace_back();
@@ -122,16 +140,37 @@ class Chaos {
       ledgers_[index].awaiting_receipt[*id] = sent.number;
   }
 
+  void say(std::size_t index) {
+    const auto& clients = scene_.clients();
+    const auto is_delayed = [&](std::size_t i) {
+      return delays_spectators_ && clients[i]->spec().options.spectate;
+    };
+    const std::size_t named = random_.below(2 * clients.size());
+    std::vector<PlayerId> to;
+    if (named < clients.size()) to.push_back(*clients[named]->spec().options.player);
+    const auto number = static_cast<std::uint32_t>(said_.size());
+    if (!clients[index]->core().send_message(serialize(number), to)) return;
+    Said& said = said_.emplace_back(index);
+    for (std::size_t i = 0; i < clients.size(); ++i) {
+      const bool may_hear = (to.empty() || i == named) && (!is_delayed(index) || is_delayed(i));
+      if (may_hear && clients[i]->core().player()) said.owed_to.push_back(i);
+    }
+  }
+
   /// The first client is spared what would remove it, so that the match lives to its end.
   void strike() {
     const std::size_t index = random_.below(ledgers_.size());
     SimulatedClient& client = *scene_.clients()[index];
     if (client.crashed() || client.core().error()) return;
     const Duration long_while = random_duration(index == 0 || random_.below(4) != 0 ? 2s : 14s);
-    const int fault = random_.below(20);
+    const int fault = random_.below(22) - 2;
     if (fault >= 17 && index == 0) return;
     if (fault >= 17) ledgers_[index].expects_to_finish = false;
     switch (fault) {
+      case -2:
+        return client.sleep(long_while);
+      case -1:
+        return client.block_port();
       case 0:
         return client.cut_link(long_while);
       case 1:
@@ -176,6 +215,7 @@ class Chaos {
     scene_.replace_server();
     ASSERT_TRUE(scene_.host().resume_room(checkpoint, scene_.now()));
     scene_.host().advance(scene_.now());
+    owed_from_ = said_.size();
   }
 
   void calm_down() {
@@ -185,8 +225,54 @@ class Chaos {
       scene_.run_for(1s);
     }
     EXPECT_TRUE(scene_.await_play(2s)) << describe();
+    check_presence();
     scene_.order({.order = finish});
     scene_.run_for(6s);
+  }
+
+  [[nodiscard]] bool has_stayed(std::size_t index) const {
+    return ledgers_[index].expects_to_finish && scene_.clients()[index]->core().error() == nullptr;
+  }
+
+  /// Every client, and the match, knows who is there.
+  void check_presence() {
+    std::map<PlayerId, std::vector<Seat>> there;
+    for (std::size_t i = 0; i < ledgers_.size(); ++i) {
+      const ClientCore& core = scene_.clients()[i]->core();
+      if (has_stayed(i) && !core.seats().empty())
+        there[*core.player()] = {core.seats().begin(), core.seats().end()};
+    }
+    for (std::size_t i = 0; i < ledgers_.size(); ++i) {
+      if (!has_stayed(i)) continue;
+      std::map<PlayerId, std::vector<Seat>> listed;
+      for (const RoomMember& member : scene_.clients()[i]->core().members()) {
+        if (member.connected && member.loaded) listed[member.player] = member.seats;
+      }
+      EXPECT_EQ(listed, there) << "client " << i;
+    }
+    const Timeline& timeline = scene_.match().timeline();
+    for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {
+      const Seat seat = seat_at(i);
+      EXPECT_EQ(timeline.inputs().disconnected(seat),
+                timeline.inputs().occupied(seat) && !there.contains(timeline.player(seat)));
+    }
+  }
+
+  void check_messages() {
+    for (std::size_t i = 0; i < ledgers_.size(); ++i) {
+      std::map<std::size_t, std::uint32_t> least_next;  // By sender.
+      for (const std::uint32_t number : ledgers_[i].received) {
+        EXPECT_GE(number, std::exchange(least_next[said_.at(number).sender], number + 1))
+            << "a message came twice, or out of order";
+      }
+    }
+    for (std::size_t number = owed_from_; number < said_.size(); ++number) {
+      for (const std::size_t i : said_[number].owed_to) {
+        if (!has_stayed(i) || !has_stayed(said_[number].sender)) continue;
+        EXPECT_EQ(std::ranges::count(ledgers_[i].received, number), 1)
+            << "message " << number << " for client " << i;
+      }
+    }
   }
 
   std::string describe() {
@@ -205,6 +291,7 @@ class Chaos {
   }
 
   void check() {
+    check_messages();
     ASSERT_EQ(scene_.record().matches.size(), 1U);
     const MatchRecord& match = scene_.record().matches[0];
     std::map<std::uint32_t, std::size_t> place_of_command;
@@ -246,12 +333,16 @@ class Chaos {
   Random random_;
   GameHandle game_;
   bool short_grace_;
+  bool delays_spectators_;
   Scene scene_;
   std::deque<Ledger> ledgers_;
   std::uint32_t commands_ = 0;
+  std::vector<Said> said_;
+  /// A server that is replaced may lose the messages that it still had.
+  std::size_t owed_from_ = 0;
 };
 
-TEST(Chaos, EveryoneConvergesAndEachCommandAndEventCountsOnce) {
+TEST(Chaos, EveryoneConvergesAndEachCommandEventAndMessageCountsOnce) {
   for (const std::uint64_t seed : seeds(100)) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Chaos(seed).run();

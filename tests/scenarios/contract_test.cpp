@@ -288,7 +288,7 @@ TEST(Ending, GivesEveryoneTheResultAndARematchKeepsTheConnections) {
 
   duo.us.core().rematch();
   scene.run_for(2s);
-  EXPECT_EQ(duo.us.core().status(), ClientStatus::waiting);
+  EXPECT_EQ(duo.us.core().status(), ClientStatus::finished);
   EXPECT_EQ(duo.them.core().status(), ClientStatus::finished);
   duo.them.core().rematch();
   ASSERT_TRUE(scene.await_play());

@@ -274,7 +274,7 @@ TEST(Roster, SeatsOnlyItsPlayersAndKeepsTrustedDataApart) {
 }
 
 TEST(Roster, AMatchThatTooFewComeToIsAbandonedAndSaysSo) {
-  Scene scene({.rooms = {.min_players = 2, .seat_grace = 5s}});
+  Scene scene({.rooms = {.min_players = 2, .start_timeout = 5s}});
   const MatchPlan plan{.roster = {{PlayerId{1}, Seat{0}, {}}, {PlayerId{2}, Seat{1}, {}}}};
   ASSERT_TRUE(scene.host().open_room("default", plan, scene.now()));
   const SimulatedClient& punctual = scene.add(links::good, as_player(1));

@@ -7,8 +7,9 @@ target_link_libraries(backstep_test_hosting INTERFACE
   backstep::client backstep::harness backstep::replay backstep::server backstep::text
   nlohmann_json::nlohmann_json)
 
-backstep_test(server THREADED allocation_test.cpp server_test.cpp several_servers_test.cpp
-  LINK backstep::heap_count backstep::test_hosting backstep::udp)
+backstep_test(server THREADED
+  addresses_test.cpp allocation_test.cpp server_test.cpp several_servers_test.cpp
+  LINK backstep::heap_count backstep::server_runtime backstep::test_hosting backstep::udp)
 
 add_subdirectory(app)
 add_subdirectory(http)

@@ -13,6 +13,8 @@ namespace {
 constexpr int join_odds = 20;
 constexpr int leave_odds = 200;
 constexpr int late_input_odds = 50;
+constexpr int disconnection_odds = 300;
+constexpr int reconnection_odds = 10;
 
 /// How often the players are asked during a hold before the match is given up.
 constexpr int hold_patience = 10'000;
@@ -78,7 +80,10 @@ void TickGenerator::choose_joins() {
 }
 
 Expected<> TickGenerator::play(Seat seat, SeatInputs& inputs) {
-  const bool late = random_.below(late_input_odds) == 0;
+  const int odds = inputs.disconnected(seat) ? reconnection_odds : disconnection_odds;
+  if (game().has(BACKSTEP_GAME_PRESENCE) && random_.below(odds) == 0)
+    inputs.set_disconnected(seat, !inputs.disconnected(seat));
+  const bool late = inputs.disconnected(seat) || random_.below(late_input_odds) == 0;
   const MutableBytes input = inputs.input(seat);
   inputs.set(seat, input, late);
   if (late) return {};

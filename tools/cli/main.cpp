@@ -137,6 +137,12 @@ void add_sim(CLI::App& app, Action& action) {
       ->check(CLI::Range(0.1, 1e6));
   command.add_option("--frame-rate", flags.frame_rate, "The clients'; by default the tick rate")
       ->check(CLI::Range(1.0, 1000.0));
+  command
+      .add_option("--frame-noise", flags.frame_noise_ms, "Each frame is up to this many ms late")
+      ->check(CLI::Range(0.0, 1000.0));
+  command.add_option("--sleep", flags.sleeps,
+                     "Suspends a machine, and its clock: PLAYER:START:LENGTH, in seconds");
+  command.add_option("--change-link", flags.link_changes, "Replaces a link: PLAYER:START:LINK");
 }
 
 void add_replay(CLI::App& app, Action& action) {

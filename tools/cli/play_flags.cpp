@@ -34,6 +34,8 @@ Expected<Impairment> parse_link(const std::string& text) {
   double burst = 0;
   double duplicate = 0;
   double kbps = 0;
+  double stall = 0;
+  double every = 2000;
   struct Setting {
     std::string_view name;
     double* value;
@@ -41,7 +43,8 @@ Expected<Impairment> parse_link(const std::string& text) {
   };
   const Setting settings[] = {{"rtt", &rtt, 10'000},          {"jitter", &jitter, 10'000},
                               {"loss", &loss, 100},           {"burst", &burst, 100},
-                              {"duplicate", &duplicate, 100}, {"kbps", &kbps, 100'000'000}};
+                              {"duplicate", &duplicate, 100}, {"kbps", &kbps, 100'000'000},
+                              {"stall", &stall, 60'000},      {"every", &every, 3'600'000}};
   std::vector<std::string> parts = split(text, ',');
   if (parts.empty()) parts.push_back(text);
   for (const std::string& part : parts) {
@@ -61,12 +64,42 @@ Expected<Impairment> parse_link(const std::string& text) {
     }
     *setting->value = *number;
   }
+  if (stall > 0 && stall >= every)
+    return Error{ErrorCode::invalid_argument, "a link's stall must be shorter than its `every`"};
   Impairment link =
       Impairment::of_round_trip(from_seconds(rtt / 1000), from_seconds(jitter / 1000), loss / 100);
   link.burst_loss = burst / 100;
   link.duplication = duplicate / 100;
   link.bits_per_second = std::llround(kbps * 1000);
+  link.stall_interval = from_seconds(stall > 0 ? every / 1000 : 0);
+  link.stall_length = from_seconds(stall / 1000);
   return link;
+}
+
+constexpr std::int64_t most_seconds = 1'000'000;
+
+/// "PLAYER:START:REST"
+struct Timed {
+  std::size_t player = 0;
+  Duration start{};
+  std::string rest;
+};
+
+std::optional<Timed> parse_timed(const std::string& text, std::size_t count) {
+  const std::vector<std::string> parts = split(text, ':');
+  if (parts.size() != 3) return std::nullopt;
+  const auto player = parse_number(parts[0], static_cast<std::int64_t>(count) - 1);
+  const auto start = parse_number(parts[1], most_seconds);
+  if (!player || *player != std::floor(*player) || !start) return std::nullopt;
+  return Timed{static_cast<std::size_t>(*player), from_seconds(*start), parts[2]};
+}
+
+Error bad_timed(const std::string& text, std::string_view what, const char* rest,
+                std::size_t count) {
+  return {ErrorCode::invalid_argument, "'" + text + "' is not " + std::string(what) +
+                                           ": give PLAYER:START:" + rest +
+                                           ", with a player from 0 to " +
+                                           std::to_string(count - 1) + " and the times in seconds"};
 }
 
 }  // namespace
@@ -88,25 +121,28 @@ Expected<std::vector<Impairment>> parse_links(const std::vector<std::string>& te
 }
 
 Expected<std::vector<Outage>> parse_outages(const std::vector<std::string>& texts,
-                                            std::size_t count) {
-  constexpr std::int64_t most_seconds = 1'000'000;
+                                            std::size_t count, std::string_view what) {
   std::vector<Outage> outages;
   for (const std::string& text : texts) {
-    std::vector<std::string> parts = split(text, ':');
-    if (parts.size() != 3) parts.assign(3, "");
-    const auto player = parse_number(parts[0], static_cast<std::int64_t>(count) - 1);
-    const auto start = parse_number(parts[1], most_seconds);
-    const auto length = parse_number(parts[2], most_seconds);
-    if (!player || *player != std::floor(*player) || !start || !length) {
-      return Error{ErrorCode::invalid_argument,
-                   "'" + text +
-                       "' is not an outage: give PLAYER:START:LENGTH, with a player from 0 to " +
-                       std::to_string(count - 1) + " and the times in seconds"};
-    }
-    outages.push_back(
-        {static_cast<std::size_t>(*player), from_seconds(*start), from_seconds(*length)});
+    const std::optional<Timed> timed = parse_timed(text, count);
+    const auto length = timed ? parse_number(timed->rest, most_seconds) : std::nullopt;
+    if (!length) return bad_timed(text, what, "LENGTH", count);
+    outages.push_back({timed->player, timed->start, from_seconds(*length)});
   }
   return outages;
+}
+
+Expected<std::vector<LinkChange>> parse_link_changes(const std::vector<std::string>& texts,
+                                                     std::size_t count) {
+  std::vector<LinkChange> changes;
+  for (const std::string& text : texts) {
+    const std::optional<Timed> timed = parse_timed(text, count);
+    if (!timed) return bad_timed(text, "a change of link", "LINK", count);
+    const Expected<Impairment> link = parse_link(timed->rest);
+    if (!link) return link.error();
+    changes.push_back({timed->player, timed->start, *link});
+  }
+  return changes;
 }
 
 }  // namespace backstep::cli

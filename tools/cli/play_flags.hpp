@@ -26,7 +26,7 @@ struct PlayFlags {
 
 inline constexpr const char* link_syntax =
     "good, typical, bad, awful, or any of rtt=MS,jitter=MS,loss=PERCENT,burst=PERCENT,"
-    "duplicate=PERCENT,kbps=N";
+    "duplicate=PERCENT,kbps=N,stall=MS,every=MS";
 
 Duration from_seconds(double seconds);
 
@@ -36,6 +36,10 @@ Expected<std::vector<Impairment>> parse_links(const std::vector<std::string>& te
 
 /// Reads "PLAYER:START:LENGTH", with the times in seconds.
 Expected<std::vector<Outage>> parse_outages(const std::vector<std::string>& texts,
-                                            std::size_t count);
+                                            std::size_t count, std::string_view what = "an outage");
+
+/// Reads "PLAYER:START:LINK".
+Expected<std::vector<LinkChange>> parse_link_changes(const std::vector<std::string>& texts,
+                                                     std::size_t count);
 
 }  // namespace backstep::cli

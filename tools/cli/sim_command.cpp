@@ -19,19 +19,31 @@ Expected<Scenario> make_scenario(const SimFlags& flags) {
   if (!links) return links.error();
   const auto outages = parse_outages(play.outages, flags.players);
   if (!outages) return outages.error();
+  const auto sleeps = parse_outages(flags.sleeps, flags.players, "a sleep");
+  if (!sleeps) return sleeps.error();
+  const auto link_changes = parse_link_changes(flags.link_changes, flags.players);
+  if (!link_changes) return link_changes.error();
   const Duration duration = from_seconds(flags.seconds);
-  if (std::ranges::any_of(*outages, [=](const Outage& cut) { return cut.start >= duration; })) {
-    return Error{ErrorCode::invalid_argument, "an --outage starts past --seconds"};
+  const auto any_is_late = [duration](const auto& faults) {
+    return std::ranges::any_of(faults, [=](const auto& fault) { return fault.start >= duration; });
+  };
+  if (any_is_late(*outages) || any_is_late(*sleeps) || any_is_late(*link_changes)) {
+    return Error{ErrorCode::invalid_argument,
+                 "a --sleep, --change-link or --outage starts past --seconds"};
   }
 
   Scenario scenario{.game = *game,
                     .match_options = play.match_options,
                     .outages = *outages,
+                    .sleeps = *sleeps,
+                    .link_changes = *link_changes,
                     .duration = duration,
                     .seed = play.seed};
   for (const Impairment& link : *links) {
-    scenario.players.push_back(
-        {.options = {.impairment = link}, .inputs = play.inputs, .frame_rate = flags.frame_rate});
+    scenario.players.push_back({.options = {.impairment = link},
+                                .inputs = play.inputs,
+                                .frame_rate = flags.frame_rate,
+                                .frame_noise = from_seconds(flags.frame_noise_ms / 1000)});
   }
   return scenario;
 }
@@ -42,6 +54,7 @@ Row describe(std::size_t player, const PlayerMeasures& measures) {
           {"round_trip_ms", seconds(stats.round_trip) * 1000},
           {"stalled_percent", measures.stalled_share() * 100},
           {"freeze_ms", seconds(measures.longest_freeze) * 1000},
+          {"judder_per_minute", measures.judders_per_minute},
           {"rollback_mean", stats.rollback_mean},
           {"rollback_p99", stats.rollback_p99},
           {"late_percent", measures.late_share() * 100},

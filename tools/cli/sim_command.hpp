@@ -9,6 +9,9 @@ struct SimFlags {
   std::size_t players = 4;
   double seconds = std::chrono::duration<double>(Scenario{}.duration).count();
   double frame_rate = ClientSpec{}.frame_rate;
+  double frame_noise_ms = 0;
+  std::vector<std::string> sleeps;
+  std::vector<std::string> link_changes;
 };
 
 /// Plays a match in the simulator, and prints how it went for each player. Fails if any of them

@@ -1,6 +1,7 @@
 #include "tools/simulator/play_measures.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace backstep {
 namespace {
@@ -22,6 +23,55 @@ class FreezeTimer {
   Instant moving_at_;
   Duration longest_{};
 };
+
+/// Counts the frames on which the shown tick does not move as it would at an even frame rate.
+class JudderCounter {
+ public:
+  explicit JudderCounter(double ticks_per_frame)
+      : usual_frames_(std::max<std::int64_t>(std::llround(1 / ticks_per_frame), 1)),
+        usual_ticks_(std::max<std::int64_t>(std::llround(ticks_per_frame), 1)) {}
+
+  void note_frame(const ClientCore& core) {
+    if (core.status() != ClientStatus::playing) return shown_.reset();
+    const Tick shown = core.follower()->predictor().head();
+    ++frames_;
+    if (shown == shown_) return;
+    if (is_counting_ && shown_)
+      count_ += (frames_ != usual_frames_ ? 1 : 0) + (shown - *shown_ != usual_ticks_ ? 1 : 0);
+    is_counting_ = shown_.has_value();
+    shown_ = shown;
+    frames_ = 0;
+  }
+  [[nodiscard]] double count() const { return count_; }
+
+ private:
+  std::int64_t usual_frames_;
+  std::int64_t usual_ticks_;
+  std::optional<Tick> shown_;
+  bool is_counting_ = false;  ///< Once a whole tick has been seen.
+  std::int64_t frames_ = 0;
+  double count_ = 0;
+};
+
+/// What is to happen to the clients, in order of time.
+std::multimap<Duration, std::function<void()>> plan_faults(const Scenario& scenario,
+                                                           const Simulator& simulator) {
+  const auto client = [&simulator](std::size_t index) {
+    return simulator.clients().at(index).get();
+  };
+  std::vector<Outage> outages = scenario.outages;
+  std::ranges::sort(outages, {},
+                    &Outage::length);  // Of two that start together, the longer counts.
+  std::multimap<Duration, std::function<void()>> faults;
+  for (const Outage& outage : outages)
+    faults.emplace(outage.start, [=] { client(outage.player)->cut_link(outage.length); });
+  for (const Outage& sleep : scenario.sleeps)
+    faults.emplace(sleep.start, [=] { client(sleep.player)->sleep(sleep.length); });
+  for (const LinkChange& change : scenario.link_changes)
+    faults.emplace(change.start,
+                   [=] { client(change.player)->set_link(change.link, change.link); });
+  return faults;
+}
 
 Expected<> await_start(Simulator& simulator) {
   const auto& clients = simulator.clients();
@@ -52,11 +102,15 @@ Expected<std::vector<PlayerMeasures>> measure_play(const Scenario& scenario) {
 
   const auto& clients = simulator.clients();
   std::vector<FreezeTimer> freezes(count);
+  std::vector<JudderCounter> judders;
+  judders.reserve(count);
   std::vector<std::uint64_t> bytes_before(count);
   for (std::size_t i = 0; i < count; ++i) {
     bytes_before[i] = clients[i]->wire_bytes();
     freezes[i].note_frame({}, simulator.now());
+    judders.emplace_back(seconds(clients[i]->frame_period()) * scenario.game->table().tick_rate);
     clients[i]->after_frame = [&, i](ClientCore& core) {
+      judders[i].note_frame(core);
       freezes[i].note_frame(core.stats(), simulator.now());
     };
   }
@@ -68,11 +122,9 @@ Expected<std::vector<PlayerMeasures>> measure_play(const Scenario& scenario) {
       simulator.run_for(std::min<Duration>(end - simulator.now(), 100ms));
     }
   };
-  std::vector<Outage> outages = scenario.outages;
-  std::ranges::sort(outages, {}, [](const Outage& it) { return std::pair(it.start, it.length); });
-  for (const Outage& outage : outages) {
-    run_to(outage.start);
-    clients.at(outage.player)->cut_link(outage.length);
+  for (const auto& [time, strike] : plan_faults(scenario, simulator)) {
+    run_to(time);
+    strike();
   }
   run_to(scenario.duration);
 
@@ -84,6 +136,7 @@ Expected<std::vector<PlayerMeasures>> measure_play(const Scenario& scenario) {
     measured.wire_bytes_per_second = static_cast<double>(client.wire_bytes() - bytes_before[i]) /
                                      seconds(simulator.now() - start);
     measured.longest_freeze = freezes[i].longest();
+    measured.judders_per_minute = judders[i].count() * 60 / seconds(simulator.now() - start);
     measured.confirmed = client.confirmed();
     measured.hash = client.confirmed_hash();
     measured.agrees =

@@ -6,11 +6,18 @@
 
 namespace backstep {
 
-/// A link that loses everything for a while.
+/// A while for which a player's link loses everything, or their machine sleeps.
 struct Outage {
   std::size_t player = 0;
   Duration start{};  ///< From when measuring begins.
   Duration length{};
+};
+
+/// From `start` on, a player has another link.
+struct LinkChange {
+  std::size_t player = 0;
+  Duration start{};
+  Impairment link;
 };
 
 /// One match to measure.
@@ -19,6 +26,8 @@ struct Scenario {
   std::string match_options;
   std::vector<ClientSpec> players;
   std::vector<Outage> outages;
+  std::vector<Outage> sleeps;
+  std::vector<LinkChange> link_changes;
   Duration duration = std::chrono::seconds{60};
   std::uint64_t seed = 1;
 };
@@ -28,6 +37,8 @@ struct PlayerMeasures {
   ClientStats stats;                 ///< Since it connected.
   double wire_bytes_per_second = 0;  ///< Both ways, with IPv4 and UDP headers.
   Duration longest_freeze{};         ///< For how long it once could not show the tick that was due.
+  /// How often a frame broke the rhythm of the ticks: at the tick rate, by having none or two.
+  double judders_per_minute = 0;
   Tick confirmed;
   std::uint64_t hash = 0;
   bool agrees = false;  ///< With the server, at the end and whenever it thought so.

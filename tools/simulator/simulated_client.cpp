@@ -53,10 +53,25 @@ void SimulatedClient::set_link(const Impairment& up, const Impairment& down) {
   down_.set(down);
 }
 
+void SimulatedClient::sleep(Duration duration) {
+  const Duration added = now_ + duration - std::max(now_, asleep_until_);
+  if (added <= Duration{} || crashed()) return;
+  asleep_until_ = now_ + duration;
+  cut_until_ = std::max(cut_until_, asleep_until_);
+  next_frame_ += added;
+  clock_offset_ -= added;
+}
+
+void SimulatedClient::change_port_if_suspect() {
+  // An odd step goes through every port before it repeats one.
+  constexpr std::uint16_t step = 4099;
+  if (core_->take_path_suspicion()) address_.port += step;
+}
+
 void SimulatedClient::send(const Address& to, Bytes datagram) {
   wire_bytes_ += datagram.size() + ipv4_and_udp_headers;
   if (on_sent) on_sent(datagram);
-  if (now_ < cut_until_) return;
+  if (now_ < cut_until_ || address_ == blocked_) return;
   auto route = std::ranges::find(routes_, Route{address_, to});
   if (route == routes_.end()) route = routes_.insert(route, {address_, to});
   up_.push({.port = static_cast<std::uint16_t>(route - routes_.begin())}, datagram, now_);
@@ -83,17 +98,25 @@ void SimulatedClient::receive_all() {
 void SimulatedClient::keep_alive() {
   receive_all();
   core_->keep_alive(local_time());
+  change_port_if_suspect();
 }
 
 void SimulatedClient::run_frame_if_due() {
   if (now_ < next_frame_) return;
-  next_frame_ = now_ + frame_period_;
+  next_frame_ = now_ - frame_lateness_ + frame_period_;
+  if (spec_.frame_noise > Duration{}) {
+    const double share = entropy_.draw<std::uint16_t>() / 65536.0;
+    frame_lateness_ =
+        std::chrono::duration_cast<Duration>(std::min(spec_.frame_noise, frame_period_) * share);
+    next_frame_ += frame_lateness_;
+  }
   if (before_receiving) before_receiving();
   receive_all();
   if (before_frame) before_frame(*core_);
   if (inputs_ == &*bot_) bot_->attend_hold(confirmed());
   provide_wanted_data(*core_);
   core_->update(local_time(), inputs_);
+  change_port_if_suspect();
   const Duration taken = spec_.step_time * core_->steps_in_last_update();
   core_->note_update_time(taken);
   next_frame_ = std::max(next_frame_, now_ + taken);

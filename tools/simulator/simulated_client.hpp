@@ -22,6 +22,7 @@ struct ClientSpec {
   Duration step_time{};        ///< What each step of the game costs it.
   GameHandle game;             ///< If its build is not the server's.
   bool follows_token = false;  ///< It dials the servers that its token lists, whichever they are.
+  Duration frame_noise{};  ///< Each frame is late by up to this, though the display keeps its rate.
 };
 
 /// The real client logic, with a frame loop, a clock and a link of its own, played by a bot. It
@@ -53,6 +54,7 @@ class SimulatedClient final : private DatagramSink {
   [[nodiscard]] const ClientCore& core() const { return *core_; }
   [[nodiscard]] const ClientSpec& spec() const { return spec_; }
   [[nodiscard]] const Audit& audit() const { return audit_; }
+  [[nodiscard]] Duration frame_period() const { return frame_period_; }
   /// Tick 0 and hash 0 until there is a state.
   [[nodiscard]] Tick confirmed() const;
   [[nodiscard]] std::uint64_t confirmed_hash() const;
@@ -80,6 +82,10 @@ class SimulatedClient final : private DatagramSink {
   void cut_link(Duration duration) { cut_until_ = now_ + duration; }
   /// Runs no frame for a while. What arrives meanwhile waits.
   void freeze(Duration duration) { next_frame_ = std::max(next_frame_, now_ + duration); }
+  /// The machine is suspended for a while. Its clock stands still, and what arrives is lost.
+  void sleep(Duration duration);
+  /// A NAT loses all that is sent from the present port, for good.
+  void block_port() { blocked_ = address_; }
   /// What another thread of a frozen client would do.
   void keep_alive();
   /// Dies without a word, or leaves in good order.
@@ -87,6 +93,8 @@ class SimulatedClient final : private DatagramSink {
   void leave() { core_->leave(local_time()); }
   /// Goes on from another address, as after a change of network.
   void move_to(const Address& address) { address_ = address; }
+  /// As if the server's name had been looked up again.
+  void readdress(ServerAddresses server) { core_->readdress(std::move(server), local_time()); }
   [[nodiscard]] bool crashed() const { return next_frame_ == never; }
 
   // For the Simulator.
@@ -100,6 +108,7 @@ class SimulatedClient final : private DatagramSink {
  private:
   void send(const Address& to, Bytes datagram) override;
   void receive_all();
+  void change_port_if_suspect();
   void audit(const ConfirmedTick& tick);
   [[nodiscard]] Instant local_time() const;
 
@@ -114,7 +123,10 @@ class SimulatedClient final : private DatagramSink {
   Duration clock_offset_;
   Duration frame_period_;
   Instant next_frame_;
+  Duration frame_lateness_{};  ///< Of the next.
   Instant cut_until_;
+  Instant asleep_until_;
+  std::optional<Address> blocked_;
   Corruptor corruptor_;
   std::optional<ClientCore> core_;
   std::optional<BotInputs<ClientCore>> bot_;

@@ -55,6 +55,7 @@ void ProtocolClient::say_hello() {
   snapshot_.reset();
   standby_.reset();
   rematch_sent_ = false;
+  parts_.outbox.repost();
   post(make_hello());
 }
 
@@ -71,6 +72,7 @@ void ProtocolClient::receive_packet(Bytes packet, LinkEstimate& link, std::uint3
   const ServerHeader header = read_server_header(in);
   if (!in.ok()) return;
   if (header.echo) link.on_echo(*header.echo);
+  if (header.echo && header.echo->round_trip) parts_.members.note(*header.echo->round_trip);
   if (stage_ == Stage::awaiting_welcome || !same_generation(header.generation, generation)) {
     return;
   }
@@ -91,6 +93,9 @@ void ProtocolClient::receive_messages(Instant now) {
                  [&](message::Move& move) { stand_by(std::move(move.server), now); },
                  [&](message::Fallbacks& it) { connection_.set_fallbacks(std::move(it.servers)); },
                  [&](message::StateRequest& request) { parts_.reporter.on_request(request); },
+                 [&](message::Presence& change) { parts_.members.apply(std::move(change)); },
+                 [&](message::Delivery& delivery) { parts_.inbox.take(std::move(delivery)); },
+                 [&](message::Posted& posted) { parts_.outbox.acknowledge(posted, now); },
                  [&](MatchEnd& end) { end_ = std::move(end); },
                  [&](message::Outcome& outcome) {
                    outcome_ = std::move(outcome);
@@ -193,6 +198,7 @@ void ProtocolClient::hand_over(const message::Handover& handover) {
   snapshot_shift_ = handover.stream_shift;
   parts_.reporter.forget(true);
   parts_.local.repost_commands();
+  parts_.outbox.repost();
 }
 
 // What the game side takes
@@ -235,7 +241,9 @@ void ProtocolClient::flush(Instant now) {
 }
 
 void ProtocolClient::send_messages(Instant now) {
-  if (stage_ < Stage::awaiting_snapshot) return;
+  if (stage_ == Stage::awaiting_welcome) return;
+  parts_.outbox.flush(*connection_.current());
+  if (stage_ == Stage::welcomed) return;
   parts_.reporter.flush(*connection_.current(), now);
   parts_.local.post_commands([this](message::Command command) {
     command.generation = welcome_->generation;

@@ -6,6 +6,9 @@
 #include "client-sdk/core/connection/redialing_connection.hpp"
 #include "client-sdk/core/connection/standby.hpp"
 #include "client-sdk/core/prediction/local_seats.hpp"
+#include "client-sdk/core/room/member_list.hpp"
+#include "client-sdk/core/room/message_inbox.hpp"
+#include "client-sdk/core/room/message_outbox.hpp"
 #include "client-sdk/core/timing/input_clock.hpp"
 #include "protocol/tick_stream.hpp"
 
@@ -26,6 +29,9 @@ class ProtocolClient {
     LocalSeats& local;
     DesyncReporter& reporter;
     InputClock& clock;
+    MemberList& members;
+    MessageInbox& inbox;
+    MessageOutbox& outbox;
   };
 
   /// `entropy` and `sink` must outlive it too.
@@ -70,6 +76,7 @@ class ProtocolClient {
   [[nodiscard]] bool has_welcomed_state() const {
     return progress_ && progress_->match == welcome_->match && progress_->epoch == welcome_->epoch;
   }
+  [[nodiscard]] bool has_ended_by(Tick tick) const { return end_ && tick >= end_->tick; }
   /// Whether the match has ended, and its last tick is confirmed.
   [[nodiscard]] bool has_finished() const {
     const bool is_current = stage_ == Stage::following || stage_ == Stage::awaiting_welcome;
@@ -80,6 +87,7 @@ class ProtocolClient {
   [[nodiscard]] bool clock_has_run() const { return clock_has_run_; }
   [[nodiscard]] std::uint64_t reconnects() const { return reconnects_; }
   [[nodiscard]] const RedialingConnection& connection() const { return connection_; }
+  RedialingConnection& connection() { return connection_; }
 
  private:
   void say_hello();

@@ -17,6 +17,10 @@ constexpr Duration longest_counted_gap = std::chrono::milliseconds{250};
 constexpr Duration detour_patience = std::chrono::milliseconds{500};
 constexpr Duration answered_detour_patience = std::chrono::seconds{3};
 
+/// How long a path has to get an answer. It doubles, for the sake of very long round trips.
+constexpr Duration first_path_patience = std::chrono::seconds{2};
+constexpr Duration max_path_patience = std::chrono::seconds{8};
+
 /// Whether a server says no for a cause that another may not have: it is full, say, or draining.
 bool is_this_servers_own(const CloseReason& reason) {
   using enum ErrorCode;
@@ -31,7 +35,7 @@ bool is_this_servers_own(const CloseReason& reason) {
 RedialingConnection::RedialingConnection(Destination destination, GameTag game,
                                          const PlayOptions& options, Entropy& entropy,
                                          DatagramSink& sink, Instant now)
-    : destination_(std::make_unique<const Destination>(std::move(destination))),
+    : destination_(std::make_unique<Destination>(std::move(destination))),
       connect_timeout_(options.connect_timeout),
       reconnect_timeout_(options.reconnect_timeout),
       entropy_(&entropy),
@@ -64,6 +68,27 @@ Dialer RedialingConnection::make_dialer(const ServerAddresses& server, Instant n
 
 void RedialingConnection::dial(Instant now) {
   dialer_ = std::make_unique<Dialer>(make_dialer(home_, now));
+  path_tried_since_ = now;
+  path_patience_ = first_path_patience;
+}
+
+void RedialingConnection::check_path(Instant now) {
+  const bool is_responding =
+      dialer_->is_responding() || (detour_ && detour_->dialer.is_responding());
+  if (is_responding || now - path_tried_since_ < path_patience_) return;
+  suspects_path_ = true;
+  path_tried_since_ = now;
+  path_patience_ = std::min(2 * path_patience_, max_path_patience);
+}
+
+void RedialingConnection::readdress(ServerAddresses server, Instant now) {
+  ServerAddresses& named = destination_->servers.front();
+  if (std::ranges::is_permutation(server, named)) return;
+  const bool is_home = home_ == named;
+  named = std::move(server);
+  if (!is_home) return;
+  home_ = named;
+  if (dialer_) dial(now);
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,
@@ -175,6 +200,7 @@ void RedialingConnection::flush(Instant now) {
   }
   dialer_->flush(now, *sink_);
   if (redial_) take_detours(now);
+  check_path(now);
 }
 
 bool RedialingConnection::recover_from(const CloseReason& reason, Instant now) {

@@ -43,6 +43,12 @@ class RedialingConnection {
   void note_welcome(const Redial& redial);
   [[nodiscard]] bool dialing() const { return dialer_ != nullptr; }
 
+  /// Whether dialling has been fruitless for so long, since the last call, that the path itself may
+  /// be at fault. The caller should then send from a new port, and look the server's name up again.
+  bool take_path_suspicion() { return std::exchange(suspects_path_, false); }
+  /// Replaces the addresses of the destination's first server by those that its name has now.
+  void readdress(ServerAddresses server, Instant now);
+
   void set_fallbacks(std::vector<ServerAddresses> servers) { fallbacks_ = std::move(servers); }
   /// For a second connection to the room.
   [[nodiscard]] Dialer make_dialer(const ServerAddresses& server, Instant now) const;
@@ -69,6 +75,7 @@ class RedialingConnection {
 
   void dial(Instant now);
   void stop_dialing();
+  void check_path(Instant now);
   void take_detours(Instant now);
   Arrival end_detour(Connection connection, Instant now);
   void set_home(ServerAddresses server);
@@ -82,7 +89,7 @@ class RedialingConnection {
   [[nodiscard]] Error give_up() const;
 
   // The large and seldom used are kept out of line, so that what a frame touches lies together.
-  std::unique_ptr<const Destination> destination_;
+  std::unique_ptr<Destination> destination_;
   Duration connect_timeout_;
   Duration reconnect_timeout_;
   Entropy* entropy_;
@@ -90,6 +97,7 @@ class RedialingConnection {
   std::optional<Connection> connection_;
   std::unique_ptr<Dialer> dialer_;
   bool welcomed_ = false;  ///< This connection.
+  bool suspects_path_ = false;
   Redial redial_;
   GameTag game_;
   std::size_t server_ = 0;  ///< Of the destination's.
@@ -99,6 +107,8 @@ class RedialingConnection {
   std::size_t detours_ = 0;  ///< Since its home was last heard.
   Instant next_detour_at_ = Instant::min();
   std::optional<CloseReason> last_refusal_;
+  Instant path_tried_since_;
+  Duration path_patience_{};
   Instant last_flush_;
   Instant give_up_at_;
   std::optional<CloseReason> closed_;

@@ -84,10 +84,11 @@ Expected<> Follower::repair(const StreamEntry& entry) {
 void Follower::note_confirmed(std::optional<Bytes> record) {
   const Match& match = predictor_.match();
   const Timeline& timeline = match.timeline();
-  // A wrong state vouches for no event. Those that the repair does not replay are cancelled.
-  if (!diverged_)
-    parts_.events.confirm(match.tick(), timeline.flags().held || timeline.flags().finished);
   parts_.local.note_confirmed(timeline);
+  const bool may_be_last =
+      timeline.flags().finished || (timeline.flags().held && !parts_.local.has_waiting_command());
+  // A wrong state vouches for no event. Those that the repair does not replay are cancelled.
+  if (!diverged_) parts_.events.confirm(match.tick(), may_be_last);
   if (!parts_.on_confirmed) return;
   parts_.on_confirmed({.tick = match.tick(),
                        .hash = match.hash(),
@@ -95,7 +96,9 @@ void Follower::note_confirmed(std::optional<Bytes> record) {
                        .agreed = !diverged_,
                        .loaded = !record,
                        .record = record.value_or(Bytes{}),
-                       .snapshot = match.snapshot()});
+                       .snapshot = match.snapshot(),
+                       .state = match.state(),
+                       .flat_state = predictor_.flat_state(match.tick())});
 }
 
 }  // namespace backstep

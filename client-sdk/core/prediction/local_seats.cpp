@@ -10,6 +10,9 @@ namespace {
 /// Covers the longest prediction, and the delay before it.
 constexpr Duration input_memory = std::chrono::seconds{3};
 
+/// After a longer frame, the ticks before are left to the server to fill in.
+constexpr Duration longest_catch_up = std::chrono::milliseconds{250};
+
 }  // namespace
 
 void LocalSeats::take(PlayerId player, const std::vector<message::SeatGrant>& grants,
@@ -37,7 +40,8 @@ void LocalSeats::repost_commands() {
 
 void LocalSeats::sample(Tick due, InputSource& source) {
   const std::size_t size = game_->table().input_size;
-  const Tick oldest_useful = due - game_->ticks_in(late_input_limit);
+  const Tick oldest_useful =
+      due - game_->ticks_in(std::min(longest_catch_up, game_->late_input_limit()));
   for (Tick tick = std::max(next_tick(), oldest_useful); tick <= due; ++tick) {
     for (std::size_t i = 0; i < seats_.size(); ++i) {
       const MutableBytes input = MutableBytes(sampled_).subspan(i * size, size);
@@ -73,8 +77,8 @@ Expected<CommandId> LocalSeats::queue(Seat seat, Bytes payload, Tick tick) {
   return id;
 }
 
-void LocalSeats::predict(const Timeline& confirmed, Tick tick, SeatInputs& inputs,
-                         TickMessages& messages) const {
+void LocalSeats::predict(const Timeline& confirmed, Tick tick, bool after_hold, SeatInputs& inputs,
+                         TickMessages& messages) {
   if (!inputs_) return;
   const std::size_t size = game_->table().input_size;
   const std::optional<Bytes> own = inputs_->find(tick);
@@ -83,14 +87,26 @@ void LocalSeats::predict(const Timeline& confirmed, Tick tick, SeatInputs& input
     if (!has_joined(confirmed, seat)) continue;
     if (own) inputs.set(seat, own->subspan(i * size, size), inputs.missing(seat));
     if (waiting_count_ == 0) continue;
-    for (const Waiting& waiting : outboxes_[i].waiting) {
-      // One that has missed its tick is expected on the very next.
-      const Tick expected = std::max(waiting.command.tick, confirmed.tick() + 1);
-      if (expected > tick) break;
-      if (expected == tick)
-        messages.commands.push_back({seat.index, to_c(waiting.command.payload)});
+    for (Waiting& waiting : outboxes_[i].waiting) {
+      if (waiting.is_predicted(confirmed.tick(), tick - 1)) continue;
+      waiting.predicted_at.reset();
+      // One that has missed its tick is expected on the very next. In a hold, none waits for its
+      // own.
+      if (waiting.command.tick > tick && !after_hold) continue;
+      waiting.predicted_at = tick;
+      messages.commands.push_back({seat.index, to_c(waiting.command.payload)});
     }
   }
+}
+
+bool LocalSeats::has_unpredicted_command(const Timeline& confirmed, Tick head) const {
+  for (std::size_t i = 0; waiting_count_ > 0 && i < seats_.size(); ++i) {
+    const std::deque<Waiting>& waiting = outboxes_[i].waiting;
+    if (has_joined(confirmed, seats_[i]) && !waiting.empty() &&
+        !waiting.back().is_predicted(confirmed.tick(), head))
+      return true;
+  }
+  return false;
 }
 
 void LocalSeats::note_confirmed(const Timeline& confirmed) {

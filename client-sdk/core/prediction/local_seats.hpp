@@ -48,9 +48,14 @@ class LocalSeats {
   }
 
   /// Puts this client's own inputs and commands into a prediction of `tick`, which is after the
-  /// `confirmed` timeline. The commands are views, good until the next note_confirmed().
-  void predict(const Timeline& confirmed, Tick tick, SeatInputs& inputs,
-               TickMessages& messages) const;
+  /// `confirmed` timeline, and follows predictions of all the ticks between. `after_hold` says that
+  /// the tick before it holds the clock. The commands are views, good until the next
+  /// note_confirmed().
+  void predict(const Timeline& confirmed, Tick tick, bool after_hold, SeatInputs& inputs,
+               TickMessages& messages);
+  /// Whether a command waits that is in none of the predicted ticks up to `head`.
+  [[nodiscard]] bool has_unpredicted_command(const Timeline& confirmed, Tick head) const;
+  [[nodiscard]] bool has_waiting_command() const { return waiting_count_ > 0; }
 
   /// Gives receipts for the commands that have landed by now.
   void note_confirmed(const Timeline& confirmed);
@@ -69,6 +74,11 @@ class LocalSeats {
   struct Waiting {
     CommandId id{};
     message::Command command;
+    std::optional<Tick> predicted_at;
+
+    [[nodiscard]] bool is_predicted(Tick confirmed, Tick head) const {
+      return predicted_at > confirmed && predicted_at <= head;
+    }
   };
 
   struct Outbox {

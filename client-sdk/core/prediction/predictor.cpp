@@ -126,14 +126,15 @@ Expected<> Predictor::copy_head() {
   return {};
 }
 
-Expected<> Predictor::predict(const LocalSeats& local) {
+Expected<> Predictor::predict(LocalSeats& local) {
   if (head_ == confirmed()) {
     if (auto copied = slot(head_).copy ? Expected<>{} : copy_head(); !copied) return copied;
     inputs_ = match_.timeline().inputs();
   }
   if (auto guessed = guarded("predict", [&] { inputs_.predict(); }); !guessed) return guessed;
   messages_.clear();
-  local.predict(match_.timeline(), ++head_, inputs_, messages_);
+  const bool after_hold = head_flags().held;
+  local.predict(match_.timeline(), ++head_, after_hold, inputs_, messages_);
 
   GameInstance& instance = match_.instance();
   ++effort_.steps;
@@ -161,9 +162,8 @@ std::optional<RawRevision> Predictor::revision() const {
 
 const void* Predictor::flat_state(Tick tick) const {
   const GameInstance& instance = match_.instance();
-  const BackstepGame& game = instance.game().table();
-  if (game.flat_size == 0 || tick < confirmed() || tick > head_) return nullptr;
-  return tick == head_ ? game.flat_state(instance.native()) : slot(tick).copy.state().data();
+  if (!instance.is_flat() || tick < confirmed() || tick > head_) return nullptr;
+  return tick == head_ ? instance.flat_state() : slot(tick).copy.state().data();
 }
 
 }  // namespace backstep

@@ -62,7 +62,7 @@ class Predictor {
   Expected<> drop_predictions() { return rewind_to(confirmed()); }
 
   /// Predicts one tick more. The head must be less than max_depth() past the confirmed tick.
-  Expected<> predict(const LocalSeats& local);
+  Expected<> predict(LocalSeats& local);
 
   /// The native state of a game with a flat one, if that of `tick` is at hand.
   [[nodiscard]] const void* flat_state(Tick tick) const;

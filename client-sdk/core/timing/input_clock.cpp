@@ -10,6 +10,10 @@ using namespace std::chrono_literals;
 /// The most by which a tick is made longer or shorter.
 constexpr double max_stretch = 0.08;
 
+/// An error of up to this many ticks is left alone. It is the estimate's own noise, and following
+/// it would carry frames to and fro across the start of a tick.
+constexpr double steering_slack = 0.08;
+
 /// Being behind makes inputs late, so it is cured sooner than being ahead.
 constexpr Duration jump_forward_from = 40ms;
 constexpr Duration jump_back_from = 200ms;
@@ -18,6 +22,8 @@ constexpr Duration jump_back_after_a_move_from = 800ms;
 
 /// A longer frame is a hitch, and says nothing about the next.
 constexpr Duration longest_frame = 100ms;
+
+constexpr Duration settling_time = 3s;
 
 }  // namespace
 
@@ -77,20 +83,30 @@ void InputClock::update(Instant now, const LinkEstimate& link) {
     delay_ = wanted_delay();
   } else {
     const auto most = std::chrono::duration_cast<Duration>(elapsed * max_stretch);
-    *shift_ += std::clamp(error, -most, most);
+    const Duration slack{std::llround(steering_slack / rate_ * 1e9)};
+    *shift_ += std::clamp(error - std::clamp(error, -slack, slack), -most, most);
     const double most_ticks = seconds(most) * rate_;
     delay_ += std::clamp(wanted_delay() - delay_, -most_ticks, most_ticks);
   }
-  position_ = static_cast<double>(schedule_.tick.number) +
-              seconds(now.time_since_epoch() + *shift_ - schedule_.time) * rate_;
+  const Position exact = static_cast<double>(schedule_.tick.number) +
+                         seconds(now.time_since_epoch() + *shift_ - schedule_.time) * rate_;
+  position_ = aligner_.align(exact, seconds(elapsed) * rate_);
 }
 
 void InputClock::note_sealed(Tick newest) {
+  // While nothing arrives the link has stalled, which says nothing about its usual lag.
+  if (std::exchange(newest_sealed_, newest) != newest) sealed_at_ = position_;
+  if (position_ - sealed_at_ > 1 + seconds(longest_frame) * rate_) return;
+
   const double lag = std::clamp(position_ - static_cast<double>(newest.number), 0.0, rate_);
   lag_ += (lag - lag_) / 64;
-  // Delay and rollback each hide half of the lag. The margin keeps the delay from flickering.
+  // Delay and rollback each hide half of the lag. The margin keeps the delay from flickering, and
+  // narrows with time, so that a disturbance leaves no trace.
   const double half = std::clamp<double>(lag_ / 2, game_->min_input_delay, game_->max_input_delay);
-  if (std::abs(half - adapted_delay_) >= 0.75) adapted_delay_ = std::round(half);
+  const double error = std::abs(half - adapted_delay_);
+  if (error < 0.55) suited_at_ = position_;
+  if (error >= 0.75 || position_ - suited_at_ > seconds(settling_time) * rate_)
+    adapted_delay_ = std::round(half);
 }
 
 }  // namespace backstep

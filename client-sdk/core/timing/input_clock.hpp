@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "client-sdk/core/timing/frame_aligner.hpp"
 #include "client-sdk/core/timing/link_estimate.hpp"
 #include "sim/game/loaded_game.hpp"
 
@@ -57,8 +58,12 @@ class InputClock {
   bool is_carried_over_ = false;   ///< Until it has made up for the pause of the move.
   std::optional<Duration> shift_;  ///< From local time to the server's time of the tick to sample.
   Position position_ = 0;
+  FrameAligner aligner_;
   std::optional<std::uint32_t> fixed_delay_;
   double lag_ = 0;  ///< From sampling an input to hearing that its tick is sealed.
+  Tick newest_sealed_;
+  Position sealed_at_ = 0;  ///< When that arrived.
+  Position suited_at_ = 0;  ///< When the adapted delay last suited the lag.
   double adapted_delay_;
   double delay_;
 };

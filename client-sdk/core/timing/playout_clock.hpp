@@ -16,7 +16,7 @@ class PlayoutClock {
   /// Call once a frame, with the newest sealed tick that has arrived.
   void update(Instant now, Tick newest);
 
-  [[nodiscard]] Position position() const { return position_; }
+  [[nodiscard]] Position position() const { return aligned_; }
   /// Whether it had to stop for a tick that has not arrived.
   [[nodiscard]] bool starved() const { return starved_; }
 
@@ -24,9 +24,12 @@ class PlayoutClock {
   double rate_;
   std::optional<Instant> last_update_;
   Position position_ = 0;
+  FrameAligner aligner_;
+  Position aligned_ = 0;
   bool starved_ = false;
-  /// The least by which the position fell short of a missing tick, in this window and the last.
-  std::array<double, 2> least_slack_{};
+  /// The least by which the position fell short of a missing tick, in each recent window, newest
+  /// first.
+  std::array<double, 12> least_slack_{};
   Instant window_ends_;
 };
 

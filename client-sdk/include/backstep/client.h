@@ -86,7 +86,11 @@ enum {
   BACKSTEP_FILE_MISSING_ON_SERVER = 3
 };
 
-enum { BACKSTEP_MAX_LOCAL_SEATS = 4, BACKSTEP_MAX_DATAGRAM_SIZE = 1200 };
+enum {
+  BACKSTEP_MAX_MESSAGE_SIZE = 4096,
+  BACKSTEP_MAX_LOCAL_SEATS = 4,
+  BACKSTEP_MAX_DATAGRAM_SIZE = 1200
+};
 
 /* What a simulated network does in each direction. */
 typedef struct BackstepImpairment {
@@ -98,7 +102,9 @@ typedef struct BackstepImpairment {
   double burst_loss;
   double burst_length; /* 0 means 5. */
   double duplication;
-  int64_t bits_per_second; /* 0 for no cap. */
+  int64_t bits_per_second;  /* 0 for no cap. */
+  double stall_interval_ms; /* Once in this long, all datagrams are held for `stall_length_ms`. */
+  double stall_length_ms;
 } BackstepImpairment;
 
 /* Valid during the callback. */
@@ -111,6 +117,8 @@ typedef struct BackstepConfirmedTick {
   uint64_t digest;
   BackstepBytes record;
   BackstepBytes snapshot;
+  BackstepBytes state;    /* Serialized. */
+  const void* flat_state; /* Null unless the game has one. */
 } BackstepConfirmedTick;
 
 typedef struct BackstepClientOptions {
@@ -150,6 +158,8 @@ typedef struct BackstepClientOptions {
    * it has put into the buffer, or 0 if none is waiting. */
   void (*send)(void* user, const uint8_t* datagram, size_t size);
   size_t (*receive)(void* user, uint8_t* buffer, size_t capacity);
+
+  uint64_t history_ms; /* How much play to keep: at most ten minutes. */
 } BackstepClientOptions;
 
 /* Where the client stands: all that a frame needs, in one call. */
@@ -172,7 +182,52 @@ typedef struct BackstepClientView {
   uint32_t rollback_depth;
   bool snapshot_loaded;
   bool new_epoch;
+  uint32_t message_count;
+
+  uint32_t member_count;
+  uint32_t spectator_count;
+  bool has_player; /* Each says whether the members of that name below are known. */
+  bool has_match_id;
+  bool has_history;
+  uint64_t player;
+  uint64_t match_id;
+  int64_t history_first;
+  int64_t history_last;
 } BackstepClientView;
+
+/* As backstep::RoomMember. */
+typedef struct BackstepMember {
+  uint32_t size;
+  bool connected;
+  bool loaded;
+  bool wants_rematch;
+  uint8_t seat_count;
+  uint8_t seats[BACKSTEP_MAX_LOCAL_SEATS];
+  uint64_t player;
+  double round_trip_ms; /* 0 while it is not known. */
+  BackstepBytes profile;
+  BackstepBytes trusted;
+} BackstepMember;
+
+/* As backstep::RoomMessage. */
+typedef struct BackstepMessage {
+  uint32_t size;
+  bool from_backend; /* Then there is no `sender`. */
+  bool from_spectator;
+  bool is_private;
+  uint64_t sender;
+  BackstepBytes payload;
+} BackstepMessage;
+
+/* As backstep::RawPastTick. Its pointers last until the history is next read, or the next update.
+ */
+typedef struct BackstepPastTick {
+  uint32_t size;
+  uint32_t event_count;
+  BackstepBytes state;    /* Serialized. */
+  const void* flat_state; /* Null unless the game has one. */
+  const void* instance;
+} BackstepPastTick;
 
 typedef struct BackstepEventNews {
   uint32_t size;
@@ -264,6 +319,10 @@ BACKSTEP_C_API BackstepResult backstep_client_submit(BackstepClient*, uint32_t l
 BACKSTEP_C_API BackstepResult backstep_client_send(BackstepClient*, uint8_t seat,
                                                    const uint8_t* command, size_t size,
                                                    uint64_t* id);
+/* To `to_count` players or spectators, or with none to the whole room. */
+BACKSTEP_C_API BackstepResult backstep_client_send_message(BackstepClient*, const uint8_t* payload,
+                                                           size_t size, const uint64_t* to,
+                                                           size_t to_count);
 BACKSTEP_C_API BackstepResult backstep_client_play_bot(BackstepClient*, uint8_t seat, int64_t tick,
                                                        uint64_t seed, uint8_t* input, size_t size);
 BACKSTEP_C_API BackstepResult backstep_client_rematch(BackstepClient*);
@@ -284,6 +343,10 @@ BACKSTEP_C_API BackstepResult backstep_client_event(BackstepClient*, uint32_t in
                                                     BackstepEventNews*);
 BACKSTEP_C_API BackstepResult backstep_client_receipt(BackstepClient*, uint32_t index,
                                                       BackstepReceipt*);
+BACKSTEP_C_API BackstepResult backstep_client_member(BackstepClient*, uint32_t index,
+                                                     BackstepMember*);
+BACKSTEP_C_API BackstepResult backstep_client_received_message(BackstepClient*, uint32_t index,
+                                                               BackstepMessage*);
 BACKSTEP_C_API BackstepResult backstep_client_revision(BackstepClient*, BackstepRevision*);
 BACKSTEP_C_API BackstepResult backstep_client_match_end(BackstepClient*, BackstepMatchEnd*);
 /* Succeeds only once the client has closed because it differs from the server. */
@@ -299,6 +362,16 @@ BACKSTEP_C_API BackstepResult backstep_client_saved_state(BackstepClient*, int64
                                                           BackstepBytes* state);
 /* The bytes last until this is called again. */
 BACKSTEP_C_API BackstepResult backstep_client_saved_game(BackstepClient*, BackstepBytes* file);
+
+/* A tick of the history, and one of its events. */
+BACKSTEP_C_API BackstepResult backstep_client_past(BackstepClient*, int64_t tick,
+                                                   BackstepPastTick*);
+BACKSTEP_C_API BackstepResult backstep_client_past_event(BackstepClient*, int64_t tick,
+                                                         uint32_t index, BackstepEventNews*);
+/* Makes another client, which plays back these ticks of the history. Destroy it like any other. On
+ * failure it is set to null. */
+BACKSTEP_C_API BackstepResult backstep_client_instant_replay(BackstepClient*, int64_t first,
+                                                             int64_t last, BackstepClient** replay);
 
 /* For a client that plays a replay. Setting takes only `paused` and `speed`. */
 BACKSTEP_C_API BackstepResult backstep_client_playback(BackstepClient*, BackstepPlayback*);

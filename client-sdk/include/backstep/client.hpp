@@ -21,6 +21,35 @@ struct EventNews {
   Event event;
 };
 
+namespace detail {
+
+template <class Event>
+auto typed_events(std::span<const RawEvent> all) {
+  return converted<EventNews<Event>>(all.size(), [all](std::size_t index, EventNews<Event>& news) {
+    const RawEvent& raw = all[index];
+    news = {raw.stage, raw.key, raw.tick, raw.age, {}};
+    return deserialize(raw.payload(), news.event);
+  });
+}
+
+}  // namespace detail
+
+/// A tick from the client's history. It lasts until the history is next read, or the next update.
+template <class G>
+class PastTick {
+ public:
+  explicit PastTick(const RawPastTick& raw) : raw_(raw) {}
+
+  [[nodiscard]] const typename G::State& state() const {
+    return *static_cast<const typename G::State*>(raw_.flat_state);
+  }
+  /// Each EventNews of the tick, as `confirmed`.
+  [[nodiscard]] auto events() const { return detail::typed_events<EventOf<G>>(raw_.events); }
+
+ private:
+  RawPastTick raw_;
+};
+
 /// What a rollback changed: the tick that was current before the last update, as the game saw it
 /// then, and as it is now. See Easing.
 template <class State>
@@ -44,6 +73,11 @@ class Client : public Session {
   using Input = InputOf<G>;
 
   explicit Client(ClientOptions options) : Session(game_table<G>(), std::move(options)) {}
+
+  /// As PlayOptions::on_confirmed, with the tick's state, which lasts for the call.
+  using OnConfirmed = std::function<void(const ConfirmedTick&, const State&)>;
+  Client(ClientOptions options, OnConfirmed on_confirmed)
+      : Client(with_listener(std::move(options), std::move(on_confirmed))) {}
 
   using Session::update;
 
@@ -100,14 +134,16 @@ class Client : public Session {
   }
 
   /// Each EventNews of the last update.
-  [[nodiscard]] auto events() const {
-    using News = EventNews<EventOf<G>>;
-    const std::span<const RawEvent> all = raw_events();
-    return detail::converted<News>(all.size(), [all](std::size_t index, News& news) {
-      const RawEvent& raw = all[index];
-      news = {raw.stage, raw.key, raw.tick, raw.age, {}};
-      return deserialize(raw.payload(), news.event);
-    });
+  [[nodiscard]] auto events() const { return detail::typed_events<EventOf<G>>(raw_events()); }
+
+  /// As Session's raw_past() and instant_replay().
+  [[nodiscard]] Expected<PastTick<G>> past(Tick wanted) {
+    const Expected<RawPastTick> raw = raw_past(wanted);
+    if (!raw) return raw.error();
+    return PastTick<G>(*raw);
+  }
+  [[nodiscard]] Client instant_replay(Tick first, Tick last) {
+    return Client(Session::instant_replay(first, last), std::in_place);
   }
 
   /// What the game finished the match with, once the status is `finished`.
@@ -118,6 +154,17 @@ class Client : public Session {
   }
 
  private:
+  explicit Client(Session session, std::in_place_t /*tag*/) : Session(std::move(session)) {}
+
+  static ClientOptions with_listener(ClientOptions options, OnConfirmed typed) {
+    auto& listener = options.play.on_confirmed;
+    listener = [raw = std::move(listener), typed = std::move(typed)](const ConfirmedTick& tick) {
+      if (raw) raw(tick);
+      if (typed) typed(tick, *static_cast<const State*>(tick.flat_state));
+    };
+    return options;
+  }
+
   /// The state before the confirmed one has no copy, so it is loaded when it is asked for.
   struct Loaded {
     std::unique_ptr<State> state = std::make_unique<State>();

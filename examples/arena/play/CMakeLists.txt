@@ -15,6 +15,7 @@ target_include_directories(imgui_sdl SYSTEM PUBLIC ${backend_headers})
 target_link_libraries(imgui_sdl PUBLIC PkgConfig::imgui SDL2::SDL2)
 
 backstep_program(arena-play
-  app.cpp controls.cpp effects.cpp field.cpp hud.cpp main.cpp panel.cpp window.cpp
+  app.cpp chat.cpp controls.cpp effects.cpp field.cpp hud.cpp kill_cam.cpp main.cpp members.cpp
+  panel.cpp window.cpp
   LINK arena backstep::client imgui_sdl CLI11::CLI11)
 set_source_files_properties(window.cpp PROPERTIES COMPILE_DEFINITIONS FONT_FILE="${BACKSTEP_PLAY_FONT}")

@@ -2,11 +2,14 @@
 
 #include <cstdio>
 
+#include "chat.hpp"
 #include "controls.hpp"
 #include "effects.hpp"
 #include "field.hpp"
 #include "hud.hpp"
+#include "kill_cam.hpp"
 #include "launch.hpp"
+#include "members.hpp"
 #include "panel.hpp"
 #include "window.hpp"
 
@@ -33,8 +36,12 @@ class App {
   }
 
   void take(const SDL_Event& event) {
+    if (chat_.is_open() && event.type == SDL_KEYDOWN) return;
     controls_.take(event);
     if (asks_for_rematch(event)) client_->rematch();
+    // On the way up, so that the letter itself is not typed.
+    if (event.type == SDL_KEYUP && event.key.keysym.sym == SDLK_t && mode_ != Mode::replay)
+      chat_.open();
   }
 
   void run_frame() {
@@ -62,17 +69,31 @@ class App {
             .seats = static_cast<std::uint8_t>(mode == Mode::play ? launch_.seats : 1),
             .impairment = panel_.settings().impairment(),
             .record_to = launch_.record_to,
+            .history = KillCam::history,
             .log = log,
             .play = {.profile = {launch_.name.begin(), launch_.name.end()}}};
   }
 
   void start(Mode mode) {
     client_.reset();  // Finishes its recording, which may be what comes next.
-    client_.emplace(options_for(mode));
+    client_.emplace(options_for(mode),
+                    [this](const backstep::ConfirmedTick& tick, const Arena::State& state) {
+                      note_leader(tick, state);
+                    });
     mode_ = mode;
     field_ = {};
     effects_ = {};
+    kill_cam_ = {};
     panel_.restart();
+  }
+
+  /// It goes by confirmed states, as an announcement cannot be taken back.
+  void note_leader(const backstep::ConfirmedTick& tick, const Arena::State& state) {
+    if (!tick.agreed || tick.tick.number % tick_rate != 0) return;
+    const auto standings = Arena::ranking(state).standings;
+    if (standings.empty() || standings[0].score < kill_score) return leader_.reset();
+    if (std::exchange(leader_, standings[0].seat) != standings[0].seat)
+      chat_.announce(std::string(standings[0].name.view()) + " takes the lead");
   }
 
   void update(const Camera& camera, float seconds) {
@@ -80,7 +101,8 @@ class App {
     for (std::size_t player = 0; player < launch_.seats; ++player) {
       const bool seated = player < client.seats().size();
       const Point place = seated ? field_.place_of(client, client.seats()[player]) : Point{};
-      client.submit(controls_.read(player, launch_.seats, camera(place)), player);
+      const Arena::Input input = controls_.read(player, launch_.seats, camera(place));
+      client.submit(player == 0 && chat_.is_open() ? Arena::Input{} : input, player);
     }
     client.update();
 
@@ -88,6 +110,8 @@ class App {
     const double pace = playback == nullptr ? 1 : playback->paused() ? 0 : playback->speed();
     field_.follow(client, seconds, panel_.settings().ease);
     effects_.follow(client, seconds * static_cast<float>(pace));
+    kill_cam_.follow(client, seconds);
+    chat_.follow(client, seconds);
     panel_.follow(client, seconds);
     if (std::string path = client.recording().path; !path.empty()) launch_.replay = std::move(path);
   }
@@ -96,7 +120,11 @@ class App {
     Client& client = *client_;
     field_.draw(client, camera);
     effects_.draw(camera);
+    kill_cam_.draw(camera);
     draw_hud(client, camera);
+    if (!client.playing() || SDL_GetKeyboardState(nullptr)[SDL_SCANCODE_TAB] != 0)
+      draw_members(client, camera);
+    chat_.draw(client, camera);
     if (client.playback() != nullptr && client.has_state()) {
       draw_scrub_bar(*client.playback(), client.tick(), camera);
     }
@@ -108,6 +136,9 @@ class App {
   Controls controls_;
   Field field_;
   Effects effects_;
+  KillCam kill_cam_;
+  Chat chat_;
+  std::optional<Seat> leader_;
   Panel panel_;
   std::optional<Client> client_;
 };

@@ -57,7 +57,8 @@ void draw_gauges(const Client& client, const Camera& camera) {
            color::accent);
   write({camera.high().x - 4, at.y}, "WASD moves  ·  the mouse aims and fires  ·  Space dashes",
         color::dim, 1, Font::small);
-  write({camera.high().x - 4, at.y + 16}, "Gamepad: both sticks  ·  right trigger  ·  A",
+  write({camera.high().x - 4, at.y + 16},
+        "T chats  ·  Tab lists the players  ·  Gamepad: both sticks  ·  right trigger  ·  A",
         color::dim, 1, Font::small);
 }
 
@@ -98,7 +99,13 @@ void draw_result(const Client& client, const Camera& camera) {
         {std::to_string(one.score), std::to_string(one.kills), std::to_string(one.deaths)});
   }
   if (client.playback() != nullptr) return;
-  write(pen + Point{0, 16}, "Press Enter or Start for the next match", color::dim, 0.5F);
+  const auto votes =
+      std::ranges::count(client.members(), true, &backstep::RoomMember::wants_rematch);
+  std::string prompt = "Press Enter or Start for the next match";
+  if (votes > 0)
+    prompt += "  ·  " + std::to_string(votes) + " of " + std::to_string(client.members().size()) +
+              " have";
+  write(pen + Point{0, 16}, prompt, color::dim, 0.5F);
 }
 
 }  // namespace

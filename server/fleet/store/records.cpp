@@ -68,6 +68,11 @@ auto write_body(fb::Builder& out, const letter::Action& asked) {
                  [&](const Kick& it) {
                    return fb::CreateActionLetter(out, match, kick, {}, std::uint64_t(it.player));
                  },
+                 [&](const Send& it) {
+                   const auto payload = fb::write_bytes(out, it.payload);
+                   return fb::CreateActionLetter(out, match, send, payload, 0,
+                                                 fb::write_players(out, it.to));
+                 },
                  [&](const Stop& /*it*/) { return fb::CreateActionLetter(out, match, stop); }},
       asked.action);
 }
@@ -101,6 +106,9 @@ std::optional<Letter::Body> read_action(const fb::ActionLetter& stored) {
       return letter::Action{match, room_action::Command{fb::read_bytes(stored.payload())}};
     case fb::ActionKind::kick:
       return letter::Action{match, room_action::Kick{PlayerId{stored.player()}}};
+    case fb::ActionKind::send:
+      return letter::Action{match, room_action::Send{fb::read_longs<PlayerId>(stored.to()),
+                                                     fb::read_bytes(stored.payload())}};
     case fb::ActionKind::stop:
       return letter::Action{match, room_action::Stop{}};
   }

@@ -67,6 +67,9 @@ class Server {
                                             std::optional<std::uint64_t> match = {}) const;
   /// Lands on the next tick. For a typed game, pass `serialize(command)`.
   Expected<> send_command(const std::string& room, Buffer command);
+  /// Sends up to 4,096 bytes to those of a room's clients who are named, or else to all. They are
+  /// no part of the match.
+  Expected<> send_message(const std::string& room, Buffer message, std::vector<PlayerId> to = {});
   /// Removes a player, who cannot return to this match.
   Expected<> kick(const std::string& room, PlayerId player);
   /// Ends the room's match for good, as `stopped`, and closes the room.

@@ -25,7 +25,7 @@ namespace archiving {
 ARCHIVE_MEMBERS(Tick, number)
 ARCHIVE_MEMBERS(Seat, index)
 ARCHIVE_MEMBERS(Error, code, message)
-ARCHIVE_MEMBERS(Address, ip, port)
+ARCHIVE_MEMBERS(Address, ip, port, called)
 ARCHIVE_MEMBERS(KeyPair, to_server, to_client)
 ARCHIVE_MEMBERS(Ticket, room, seat, seat_count, role, options, room_id)
 ARCHIVE_MEMBERS(Redial, room, match, login, pass)
@@ -46,8 +46,8 @@ ARCHIVE_MEMBERS(Votes, with_server, with_client, with_neither)
 ARCHIVE_MEMBERS(Desync, match, player, seat, tick, cause, client_build, server_digest,
                 client_digest, votes, record, agreed_snapshot, server_snapshot, client_upload)
 
-ARCHIVE_MEMBERS(RoomSettings, min_players, seat_grace, spectator_delay, max_spectators,
-                history_bytes, command_bytes_per_second)
+ARCHIVE_MEMBERS(RoomSettings, min_players, seat_grace, start_timeout, rematch_timeout, linger,
+                spectator_delay, max_spectators, history_bytes, command_bytes_per_second)
 ARCHIVE_MEMBERS(Participant, player, seat, joined)
 ARCHIVE_MEMBERS(RoomRecord::Claim, player, seats, login)
 ARCHIVE_MEMBERS(RoomRecord::Hold, tick, left)
@@ -88,6 +88,7 @@ ARCHIVE_MEMBERS(order::Admit, room, admission)
 ARCHIVE_MEMBERS(order::Stored, room, error)
 ARCHIVE_MEMBERS(room_action::Command, payload)
 ARCHIVE_MEMBERS(room_action::Kick, player)
+ARCHIVE_MEMBERS(room_action::Send, to, payload)
 ARCHIVE_MEMBERS(order::Act, room, action, expires)
 ARCHIVE_MEMBERS(order::Evict, room, in_any_phase)
 ARCHIVE_MEMBERS(order::SetFallbacks, room, servers)

@@ -27,9 +27,6 @@ constexpr Duration resume_patience = 1s;
 /// How long a room that is stopped goes on telling its clients how the match ended.
 constexpr Duration closing_time = 1s;
 
-/// The least time for which a room stays open after its only match.
-constexpr Duration min_linger = 10s;
-
 /// The most by which a crash lengthens a hold.
 constexpr Duration hold_save_interval = 5s;
 
@@ -139,7 +136,7 @@ void Room::advance(Instant now) {
   if (!changed && now < serve_at_) return;
   const Membership::Served served = membership_.serve(now);
   serve_at_ = served.next;
-  if (served.lost_a_connection) review_at_ = now;
+  if (served.needs_review) review_at_ = now;
 }
 
 void Room::seal(Instant now) {
@@ -185,14 +182,15 @@ Instant Room::review(Instant now) {
   using enum RoomPhase;
   if (phase_ == loading) finish_loading(now);
   if (phase_ == ending) announce_end(now);
-  if (phase_ == ended && !policy().refusal && membership_.wants_next_match()) make_match(now);
   if (phase_ == opening && making_) store_match(now);
   if (phase_ == opening && unannounced_) announce_match(now);
   if ((phase_ == ended || phase_ == closing) && now >= phase_deadline_) close(room_closed(), now);
 
   Instant next = membership_.review(policy(), now);
+  if (phase_ == ended && !policy().refusal) next = std::min(next, hold_vote(now));
   if (phase_ == resuming || (phase_ == waiting && !services_->draining)) start_if_ready(now);
   close_if_deserted(now);
+  next = std::min(next, membership_.inform(now));
   if (departure_) next = std::min(next, depart_if_ready(now));
   if (phase_ == loading || phase_ == opening || phase_ == ending) {
     next = std::min(next, now + job_poll_interval);
@@ -256,10 +254,11 @@ void Room::resume_match(const MadeMatch& made, Instant now) {
   match_->go_on_from(*checkpoint);
   const bool has_players =
       std::ranges::any_of(match.timeline().inputs().all_flags(), std::identity{});
+  const RoomSettings& settings = services_->settings;
   enter(has_players ? RoomPhase::resuming : RoomPhase::waiting,
-        now + services_->settings.seat_grace);
+        now + (has_players ? settings.seat_grace : settings.start_timeout));
   membership_.begin_match(match_);
-  membership_.restore(checkpoint->room, phase_deadline_);
+  membership_.restore(checkpoint->room, now + settings.seat_grace);
   save_at_ = now;
 
   if (match.instance().requests().flags.finished) return finish(EndReason::finished);
@@ -315,30 +314,55 @@ void Room::announce_match(Instant now) {
     return fail({ErrorCode::timed_out, "the server's disk is too slow to store the match"}, now);
   }
   if (!*stored) return fail(stored->error(), now);
-  const bool expects_players = match_ ? !plan_.roster.empty() : origin_ == Origin::backend;
+  is_rematch_ = match_ != nullptr;
+  const bool expects_players = is_rematch_ || origin_ == Origin::backend;
   match_ = std::move(unannounced_);
-  enter(RoomPhase::waiting, expects_players ? now + services_->settings.seat_grace : now);
+  enter(RoomPhase::waiting, expects_players ? now + services_->settings.start_timeout : now);
   membership_.begin_match(match_);
   observer_->on_event(room_event::MatchAnnounced{match_->setup().id});
+}
+
+std::size_t Room::quorum() const {
+  std::size_t least =
+      services_->settings.min_players.value_or(services_->game->table().min_players);
+  if (!plan_.roster.empty()) least = std::min(least, plan_.roster.size());
+  return std::max<std::size_t>(least, 1);
 }
 
 void Room::start_if_ready(Instant now) {
   const bool resumes = phase_ == RoomPhase::resuming;
   const std::size_t ready = membership_.ready_seats();
-  const std::size_t expected = resumes ? membership_.seating().taken() : plan_.roster.size();
+  const std::size_t expected =
+      resumes || is_rematch_ ? membership_.entered_seats() : plan_.roster.size();
   if (resumes && ready > 0) phase_deadline_ = std::min(phase_deadline_, now + resume_patience);
   if (ready < expected && now < phase_deadline_) return;
 
-  std::size_t needed =
-      resumes ? 1 : services_->settings.min_players.value_or(services_->game->table().min_players);
-  if (expected > 0) needed = std::min(needed, expected);
-  if (ready >= std::max<std::size_t>(needed, 1)) {
+  if (ready >= (resumes ? 1 : quorum())) {
     match_->start(now + lead_in());
     enter(RoomPhase::playing);
   } else if (!plan_.roster.empty()) {
     // Nobody but those on the roster could come, and they have had their time.
     finish(EndReason::abandoned);
   }
+}
+
+Instant Room::hold_vote(Instant now) {
+  const Membership::Tally tally = membership_.count_votes();
+  if (tally.in_favour == 0) return vote_ends_at_ = never;
+  vote_ends_at_ = std::min(vote_ends_at_, now + services_->settings.rematch_timeout);
+
+  // Anyone may fill up a room without a roster, and one who drops in there is not kept waiting.
+  const bool is_open = plan_.roster.empty();
+  if (!is_open && tally.in_favour + tally.undecided + tally.away < quorum()) {
+    membership_.refuse_rematch({ErrorCode::refused, "too few players are left for a rematch"}, now);
+    return now;
+  }
+  if (!is_open && tally.in_favour < quorum()) return never;
+  if (tally.undecided > 0 && now < vote_ends_at_ && !(is_open && tally.has_newcomer))
+    return vote_ends_at_;
+  vote_ends_at_ = never;
+  make_match(now);
+  return now;
 }
 
 Instant Room::depart_if_ready(Instant now) {
@@ -371,7 +395,7 @@ void Room::close_if_deserted(Instant now) {
     if (!has_leaves_to_seal) finish(EndReason::abandoned);
   }
   if (!membership_.empty()) return;
-  if ((phase_ == waiting || phase_ == resuming) && now >= phase_deadline_) {
+  if ((phase_ == waiting || phase_ == resuming) && (is_rematch_ || now >= phase_deadline_)) {
     finish(EndReason::abandoned);
   }
   const bool is_unwanted = phase_ == loading && origin_ == Origin::client && !checkpoint_;
@@ -394,8 +418,7 @@ void Room::announce_end(Instant now) {
   match_->announce_end();
   // Without a rematch, those who stay on have nothing to wait for once they have seen the end.
   const RoomSettings& settings = services_->settings;
-  const Duration linger = settings.spectator_delay + std::max(settings.seat_grace, min_linger);
-  enter(RoomPhase::ended, plan_.rematch ? never : now + linger);
+  enter(RoomPhase::ended, plan_.rematch ? never : now + settings.spectator_delay + settings.linger);
   if (match_->end()->reason == EndReason::game_failed) {
     close(CloseReason::rejected(game_failed_on_server()), now);
   } else if (stop_requested_) {
@@ -463,6 +486,10 @@ Expected<> Room::act(const RoomAction& action, Instant now) {
   return std::visit(
       Overloaded{[&](const Command& command) { return send_command(command.payload); },
                  [&](const Kick& it) { return kick(it.player, now); },
+                 [&](const Send& it) {
+                   review_at_ = now;
+                   return membership_.post_from_backend({0, it.to, it.payload}, now);
+                 },
                  [&](const Stop& /*it*/) {
                    stop(now);
                    return Expected<>{};

@@ -54,7 +54,7 @@ class Room {
   Expected<> kick(PlayerId player, Instant now);
   /// Ends the match for good. The room closes once the clients have had time to hear of it.
   void stop(Instant now);
-  /// Whichever of those three it is.
+  /// Whichever of those three it is, or a room message.
   Expected<> act(const RoomAction& action, Instant now);
   /// Leaves a match under way for another run of the server, which the clients go on calling.
   void suspend(Instant now);
@@ -110,7 +110,10 @@ class Room {
   void make_match(Instant now);
   void store_match(Instant now);
   void announce_match(Instant now);
+  /// How many seats a new match needs.
+  [[nodiscard]] std::size_t quorum() const;
   void start_if_ready(Instant now);
+  Instant hold_vote(Instant now);
   Instant depart_if_ready(Instant now);
   void close_if_deserted(Instant now);
   void finish(EndReason reason);
@@ -135,6 +138,8 @@ class Room {
   RoomPhase phase_ = RoomPhase::loading;
   Instant phase_deadline_;
   bool stop_requested_ = false;
+  bool is_rematch_ = false;
+  Instant vote_ends_at_ = never;  ///< While anyone is in favour of a rematch.
   std::unique_ptr<Departure> departure_;
   Instant review_at_ = Instant::min();
   Instant serve_at_ = never;

@@ -18,9 +18,16 @@ struct Kick {
 
 struct Stop {};
 
+/// A room message from the backend.
+struct Send {
+  std::vector<PlayerId> to;  ///< Empty for everyone.
+  Buffer payload;
+};
+
 }  // namespace room_action
 
 /// What a backend may ask of a room.
-using RoomAction = std::variant<room_action::Command, room_action::Kick, room_action::Stop>;
+using RoomAction =
+    std::variant<room_action::Command, room_action::Kick, room_action::Stop, room_action::Send>;
 
 }  // namespace backstep

@@ -17,8 +17,11 @@ struct RoomSettings {
   static constexpr Duration max_spectator_delay = std::chrono::minutes{10};
 
   std::optional<std::uint32_t> min_players;  ///< Replaces the game's own.
-  /// How long a seat waits for a player who has lost the connection, or whom a roster expects.
+  // ServerOptions describes the four waits.
   Duration seat_grace = room_defaults::seat_grace;
+  Duration start_timeout = room_defaults::start_timeout;
+  Duration rematch_timeout = room_defaults::rematch_timeout;
+  Duration linger = room_defaults::linger;
   Duration spectator_delay{};
   std::size_t max_spectators = room_defaults::max_spectators;
   /// For the recent states that explain a desync.

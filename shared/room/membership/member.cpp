@@ -9,8 +9,6 @@ namespace {
 
 constexpr Duration hello_patience = std::chrono::seconds{10};
 constexpr Duration loading_patience = std::chrono::minutes{2};
-/// A move does not wait for a client that has been silent for this long.
-constexpr Duration absent_after = std::chrono::seconds{1};
 
 Error violation(const std::string& what) {
   return {ErrorCode::damaged, "the client broke the protocol: " + what};
@@ -39,7 +37,7 @@ Member::Member(RoomServices& services, const Admission& admission, ConnectionId 
       pass_(admission.pass) {}
 
 void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
-                    Instant now) {
+                    RoundTripTable& round_trips, Instant now) {
   ready_by_ = now + loading_patience;
   match_ = std::move(match);
   seats_ = std::move(seats);
@@ -54,11 +52,15 @@ void Member::attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats,
   first_generation_ = ticks_.generation() + 1;
   end_sent_ = false;
   snapshot_.reset();
+  if (!is_delayed())
+    ticks_.share_round_trips(round_trips,
+                             seats_.empty() ? std::nullopt : std::optional(seats_.front()));
   if (match_->end()) return;
   for (const Seat seat : seats_) match_->sealer().connect(seat);
 }
 
 Instant Member::check_progress(Instant now) {
+  is_present_ = now < absent_at();
   if (!hello_) {
     if (now < connected_at() + hello_patience) return connected_at() + hello_patience;
     close(CloseReason::interrupted("the client never said hello"), now);
@@ -90,7 +92,7 @@ void Member::set_fallbacks(const std::vector<ServerAddresses>& servers, Instant 
 }
 
 bool Member::prepare_move(const ServerAddresses& server, Instant now) {
-  if (!ready_ || !is_live() || now - connection_.last_heard() >= absent_after) return true;
+  if (!ready_ || !is_live() || now >= absent_at()) return true;
   if (move_ == MoveStage::none && !welcome_due_) {
     move_ = MoveStage::announced;
     post(message::Move{server}, now);
@@ -125,6 +127,7 @@ Member::FollowUp Member::receive(const Address& from, MutableBytes datagram, Ins
   }
   const FollowUp follow_up = received.unreliable.empty() ? receive_messages(now)
                                                          : receive_packet(received.unreliable, now);
+  if (!is_present_ && !received.dropped) return FollowUp::review;
   return std::max(follow_up, now >= connection_.deadline() ? FollowUp::serve : FollowUp::none);
 }
 
@@ -236,10 +239,34 @@ Expected<> Member::handle(message::StandingBy /*standing_by*/, Instant /*now*/) 
   return {};
 }
 
+Expected<> Member::handle(message::Post post, Instant /*now*/) {
+  if (!match_) return violation("a room message before any match");
+  posts_cost_ += post.cost();
+  if (posts_cost_ > max_waiting_message_cost) return violation("too many room messages at once");
+  posts_.push_back(std::move(post));
+  return {};
+}
+
+message::Post Member::take_post() {
+  message::Post post = std::move(posts_.front());
+  posts_.erase(posts_.begin());
+  posts_cost_ -= post.cost();
+  return post;
+}
+
 // Sending
 
 void Member::post(const Message& message, Instant now) {
-  if (connection_.send(Lane::control, encode(message))) return;
+  post(std::make_shared<const Buffer>(encode(message)), now);
+}
+
+void Member::post_presence(std::shared_ptr<const Buffer> encoded, Instant now) {
+  has_presence_ = true;
+  post(std::move(encoded), now);
+}
+
+void Member::post(std::shared_ptr<const Buffer> encoded, Instant now) {
+  if (connection_.send(Lane::control, std::move(encoded))) return;
   close(CloseReason::interrupted("the client has stopped taking messages"), now);
 }
 
@@ -253,7 +280,7 @@ Instant Member::serve(Instant now) {
   }
   if (!closed()) next = std::min(next, ticks_.send(connection_, match_.get(), available, now));
   connection_.flush(now, *services_->sink);
-  return std::min(next, connection_.deadline());
+  return std::min({next, connection_.deadline(), is_present_ ? absent_at() : never});
 }
 
 bool Member::sending_snapshot() const {

@@ -25,7 +25,7 @@ class Member {
   enum class FollowUp : std::uint8_t {
     none,    ///< It held inputs at most, as four in five do.
     serve,   ///< Something may have come due.
-    review,  ///< That too, and hello(), ready() or wants_next_match() may have changed.
+    review,  ///< That too, and the client may have said or done something that concerns the room.
   };
 
   /// `login` is a new one, unless the client is redialling. `services` must outlive it.
@@ -54,6 +54,19 @@ class Member {
   [[nodiscard]] bool ready() const { return ready_; }
   /// Whether the client is done with its match, which has ended.
   [[nodiscard]] bool wants_next_match() const { return wants_next_match_; }
+  /// Whether the room has heard the client within a second, as of check_progress().
+  [[nodiscard]] bool is_present() const { return is_present_; }
+  /// Whether the connection has closed, or is_present() is out of date.
+  [[nodiscard]] bool needs_review(Instant now) const {
+    return closed() || is_present_ != (now < absent_at());
+  }
+  /// Whether it has a place, and so takes part in presence and messages. One that stands by for a
+  /// move still does so on the other server.
+  [[nodiscard]] bool is_in_room() const { return match_ && !hello_->standby; }
+  /// Whether it is a spectator who is kept behind the match.
+  [[nodiscard]] bool is_delayed() const {
+    return audience_ == Audience::spectator && services_->settings.spectator_delay > Duration{};
+  }
   /// Whether the client has all of its match's ticks, and the result.
   [[nodiscard]] bool has_received_the_end() const;
   DesyncDetector& desyncs() { return desyncs_; }
@@ -63,11 +76,24 @@ class Member {
 
   FollowUp receive(const Address& from, MutableBytes datagram, Instant now);
 
+  /// `round_trips` must outlive it.
   void attend(std::shared_ptr<HostedMatch> match, std::vector<Seat> seats, bool seats_kept,
-              Instant now);
+              RoundTripTable& round_trips, Instant now);
 
-  /// Closes the connection of a client that takes too long to say hello, or to get ready while it
-  /// holds seats. Returns when to ask again.
+  /// The oldest room message from the client that has not been taken; null if there is none.
+  [[nodiscard]] const message::Post* next_post() const {
+    return posts_.empty() ? nullptr : &posts_.front();
+  }
+  message::Post take_post();
+
+  /// Each queues a message for the client, which may have been encoded already.
+  void post(const Message& message, Instant now);
+  void post(std::shared_ptr<const Buffer> encoded, Instant now);
+  void post_presence(std::shared_ptr<const Buffer> encoded, Instant now);
+  [[nodiscard]] bool has_presence() const { return has_presence_; }
+
+  /// Notes whether the client is present. Closes the connection of one that takes too long to say
+  /// hello, or to get ready while it holds seats. Returns when to ask again.
   Instant check_progress(Instant now);
 
   /// Tells the client of these, unless it has been told.
@@ -85,6 +111,8 @@ class Member {
   void close(CloseReason reason, Instant now);
 
  private:
+  static constexpr Duration absent_after = std::chrono::seconds{1};
+
   enum class MoveStage : std::uint8_t { none, announced, standing_by };
 
   FollowUp receive_packet(Bytes packet, Instant now);
@@ -97,7 +125,9 @@ class Member {
   Expected<> handle(message::StateUpload upload, Instant now);
   Expected<> handle(message::Rematch rematch, Instant now);
   Expected<> handle(message::StandingBy standing_by, Instant now);
+  Expected<> handle(message::Post post, Instant now);
 
+  [[nodiscard]] Instant absent_at() const { return connection_.last_heard() + absent_after; }
   [[nodiscard]] bool is_live() const { return match_ && !match_->end() && !closed(); }
   [[nodiscard]] bool sending_snapshot() const;
   /// The tick that the client's Hello says it has confirmed, if the stream can go on from there.
@@ -106,7 +136,6 @@ class Member {
   void welcome(Instant now);
   void hand_over(Instant now);
   [[nodiscard]] message::Schedule restart_inputs();
-  void post(const Message& message, Instant now);
 
   // What every tick reads lies together, for prefetch().
   RoomServices* services_;
@@ -115,6 +144,7 @@ class Member {
   Audience audience_;
   bool welcome_due_ = false;
   bool end_sent_ = false;
+  bool is_present_ = true;
   std::optional<std::uint32_t> clock_version_sent_;
   TokenBucket incoming_{Duration{std::chrono::seconds{1}} / max_bytes_per_second,
                         max_bytes_per_second / 4};
@@ -141,6 +171,9 @@ class Member {
   bool wants_next_match_ = false;
   std::uint32_t first_generation_ = 0;  ///< Of this match.
   std::uint32_t uploads_due_ = 0;
+  bool has_presence_ = false;
+  std::vector<message::Post> posts_;
+  std::size_t posts_cost_ = 0;
 };
 
 }  // namespace backstep

@@ -1,6 +1,7 @@
 #include "room/membership/membership.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <utility>
 
 #include "room/desync/desync_votes.hpp"
@@ -38,7 +39,10 @@ Membership::Membership(RoomServices& services, RoomObserver& observer, Forget fo
       observer_(&observer),
       forget_(std::move(forget)),
       room_(room),
-      seating_(services.game->table().max_players, std::move(roster)) {}
+      seating_(services.game->table().max_players, std::move(roster)),
+      round_trips_(services.game->table().max_players),
+      presence_(services.settings.spectator_delay),
+      messages_(services) {}
 
 bool Membership::is_too_late(PlayerId player, const Ticket& ticket, const Redial& redial,
                              bool has_rematch) const {
@@ -129,20 +133,48 @@ bool Membership::has_applicant() const {
       members_, [](const auto& member) { return !member->closed() && member->hello() != nullptr; });
 }
 
-bool Membership::wants_next_match() const {
-  return std::ranges::any_of(members_, [this](const auto& member) {
-    if (member->closed() || member->hello() == nullptr) return false;
-    if (member->audience() == Audience::spectator) return false;
-    if (member->match() != nullptr) return member->wants_next_match();
-    const PlayerId player = member->player();
-    return !member->redial() && seating_.find(player) == nullptr && !seating_.is_banned(player) &&
-           !member->token_expired() && seating_.choose(player, member->ticket());
-  });
+std::size_t Membership::seats_wanted_by(const Member& member) const {
+  if (member.closed() || member.hello() == nullptr || member.audience() == Audience::spectator)
+    return 0;
+  if (member.match() != nullptr) return member.wants_next_match() ? member.seats().size() : 0;
+  const PlayerId player = member.player();
+  if (member.redial() || member.token_expired() || seating_.find(player) != nullptr ||
+      seating_.is_banned(player))
+    return 0;
+  const Expected<std::vector<Seat>> seats = seating_.choose(player, member.ticket());
+  return seats ? seats->size() : 0;
+}
+
+Membership::Tally Membership::count_votes() const {
+  Tally tally{.away = seating_.taken()};
+  std::vector<PlayerId> newcomers;  // Each may have several connections.
+  for (const auto& member : members_) {
+    const std::size_t wanted = seats_wanted_by(*member);
+    if (member->match() != nullptr) {
+      (wanted > 0 ? tally.in_favour : tally.undecided) += member->seats().size();
+      tally.away -= member->seats().size();
+    } else if (wanted > 0 && std::ranges::count(newcomers, member->player()) == 0) {
+      newcomers.push_back(member->player());
+      tally.in_favour += wanted;
+    }
+  }
+  tally.has_newcomer = !newcomers.empty();
+  return tally;
+}
+
+void Membership::refuse_rematch(const Error& why, Instant now) {
+  for (const auto& member : members_) {
+    if (seats_wanted_by(*member) == 0) continue;
+    member->close(CloseReason::rejected(why), now);
+    release_seats(member->player(), LeaveReason::quit);
+  }
 }
 
 Instant Membership::review(const Policy& policy, Instant now) {
   Instant next = never;
   for (const auto& member : members_) {
+    // What a client said just before it left is still passed on.
+    next = std::min(next, messages_.collect(*member, now));
     if (member->closed()) continue;
     if (const Expected<> placed = place(*member, policy, now); !placed) {
       member->close(CloseReason::rejected(placed.error()), now);
@@ -159,6 +191,30 @@ Instant Membership::review(const Policy& policy, Instant now) {
   }
   std::erase_if(members_, [](const auto& member) { return member->closed(); });
   for (const Seating::Holder& holder : seating_.holders()) next = std::min(next, holder.forfeit_at);
+  if (match_) mark_present_seats();
+  return next;
+}
+
+void Membership::mark_present_seats() {
+  std::bitset<BACKSTEP_MAX_PLAYERS> present;
+  for (const auto& member : members_) {
+    if (member->match() != match_.get() || !member->ready() || !member->is_present()) continue;
+    for (const Seat seat : member->seats()) present.set(seat.index);
+  }
+  for (std::size_t i = 0; i < services_->game->table().max_players; ++i)
+    match_->sealer().set_present(seat_at(i), present[i]);
+}
+
+Instant Membership::inform(Instant now) {
+  if (!match_) return never;
+  Instant next = presence_.update(members_, seating_, *match_, now);
+  for (const auto& member : members_) {
+    if (member->is_in_room()) {
+      next = std::min(next, messages_.deliver(*member, now));
+    } else if (member->match() != nullptr) {
+      next = std::min(next, now + job_poll_interval);  // Its Handover is about to be sent.
+    }
+  }
   return next;
 }
 
@@ -184,11 +240,15 @@ Expected<> Membership::place(Member& member, const Policy& policy, Instant now) 
   }
   if (member.match() != match_.get() || match_->end() || !member.ready()) return {};
   for (const Seat seat : member.seats()) {
-    Buffer trusted = seating_.trusted(seat);
-    if (trusted.empty()) trusted = member.trusted();
-    match_->sealer().join(seat, member.player(), std::move(trusted), member.hello()->profile, now);
+    match_->sealer().join(seat, member.player(), trusted_for(seat, member), member.hello()->profile,
+                          now);
   }
   return {};
+}
+
+Buffer Membership::trusted_for(Seat seat, const Member& member) const {
+  Buffer listed = seating_.trusted(seat);
+  return listed.empty() ? member.trusted() : listed;
 }
 
 Expected<> Membership::place_player(Member& member, const Policy& policy, Instant now) {
@@ -216,6 +276,8 @@ Expected<> Membership::place_player(Member& member, const Policy& policy, Instan
   }
   holder->forfeit_at = never;
   holder->login = member.login();
+  holder->profile = member.hello()->profile;
+  holder->trusted = trusted_for(holder->seats.front(), member);
   changed_ = true;
   welcome(member, holder->match, holder->seats, seats_kept, now);
   return {};
@@ -245,7 +307,8 @@ void Membership::welcome(Member& member, std::shared_ptr<HostedMatch> match,
                          std::vector<Seat> seats, bool seats_kept, Instant now) {
   observer_->on_event(room_event::ClientPlaced{
       member.serial(), {room_, std::uint64_t(match->setup().id), member.login()}});
-  member.attend(std::move(match), std::move(seats), seats_kept, now);
+  if (member.match() == nullptr) messages_.enrol(member, now);
+  member.attend(std::move(match), std::move(seats), seats_kept, round_trips_, now);
 }
 
 Expected<> Membership::replace_older_connections(const Member& member, Instant now) {
@@ -308,7 +371,7 @@ Membership::Served Membership::serve(Instant now) {
     Member& member = *members_[i];
     report_desyncs(member, members_, *observer_, now, false);
     served.next = std::min(served.next, member.serve(now));
-    served.lost_a_connection |= member.closed();
+    served.needs_review |= member.needs_review(now);
   }
   return served;
 }
@@ -363,6 +426,13 @@ void Membership::finish_move(const ServerAddresses& server, Instant now) {
 
 void Membership::forget_all() {
   for (const auto& member : std::exchange(members_, {})) forget_(member->connection().id());
+}
+
+std::size_t Membership::entered_seats() const {
+  std::size_t entered = 0;
+  for (const Seating::Holder& holder : seating_.holders())
+    entered += holder.match == match_ ? holder.seats.size() : 0;
+  return entered;
 }
 
 std::size_t Membership::ready_seats() const {

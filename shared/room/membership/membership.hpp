@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "room/membership/member.hpp"
+#include "room/membership/message_relay.hpp"
+#include "room/membership/presence.hpp"
 #include "room/membership/seating.hpp"
 
 namespace backstep {
@@ -23,8 +25,16 @@ class Membership {
   };
 
   struct Served {
-    Instant next = never;            ///< When something will next be due.
-    bool lost_a_connection = false;  ///< If so, it is time for a review().
+    Instant next = never;  ///< When something will next be due.
+    bool needs_review = false;
+  };
+
+  /// Where the players stand on a rematch, counted in seats.
+  struct Tally {
+    std::size_t in_favour = 0;
+    std::size_t undecided = 0;
+    std::size_t away = 0;       ///< Without a connection, though they may come back.
+    bool has_newcomer = false;  ///< Among those in favour: one who has come for the next match.
   };
 
   /// `roster` has been checked. `services` and `observer` must outlive it.
@@ -50,12 +60,19 @@ class Membership {
 
   /// Whether anyone has said hello, with the right game.
   [[nodiscard]] bool has_applicant() const;
-  /// Whether a player would take a seat in the match after the one that has ended.
-  [[nodiscard]] bool wants_next_match() const;
+  /// Once the match has ended.
+  [[nodiscard]] Tally count_votes() const;
+  /// Sends away those who are in favour of a rematch.
+  void refuse_rematch(const Error& why, Instant now);
 
   /// Places those who are waiting, frees the seats that are forfeit, and lets go of the connections
   /// that have closed. Returns when to do so again.
   Instant review(const Policy& policy, Instant now);
+  /// Then tells the members who is there, and what has been said. Returns when to do so again.
+  Instant inform(Instant now);
+  Expected<> post_from_backend(message::Post post, Instant now) {
+    return messages_.post_from_backend(std::move(post), now);
+  }
 
   /// Sends each member what is due, and reports the desyncs whose evidence is complete.
   Served serve(Instant now);
@@ -80,6 +97,8 @@ class Membership {
   [[nodiscard]] const std::vector<std::unique_ptr<Member>>& members() const { return members_; }
   [[nodiscard]] const Seating& seating() const { return seating_; }
   [[nodiscard]] bool empty() const { return members_.empty(); }
+  /// How many seats have been taken in the newest match.
+  [[nodiscard]] std::size_t entered_seats() const;
   /// How many seats of the newest match have a client that can play.
   [[nodiscard]] std::size_t ready_seats() const;
   /// Among the players.
@@ -89,6 +108,10 @@ class Membership {
 
  private:
   void limit_unplaced_connections(PlayerId player, Instant now);
+  /// How many seats the member would take in the match after the one that has ended.
+  [[nodiscard]] std::size_t seats_wanted_by(const Member& member) const;
+  void mark_present_seats();
+  [[nodiscard]] Buffer trusted_for(Seat seat, const Member& member) const;
   Expected<> place(Member& member, const Policy& policy, Instant now);
   Expected<> place_player(Member& member, const Policy& policy, Instant now);
   Expected<> place_spectator(Member& member, Instant now);
@@ -108,7 +131,10 @@ class Membership {
   std::shared_ptr<HostedMatch> match_;  ///< The newest; null until there is one.
   Seating seating_;
   std::vector<ServerAddresses> fallbacks_;
+  RoundTripTable round_trips_;
   std::vector<std::unique_ptr<Member>> members_;
+  Presence presence_;
+  MessageRelay messages_;
 };
 
 }  // namespace backstep

@@ -104,6 +104,7 @@ Expected<std::vector<Seat>> Seating::choose(PlayerId player, const Ticket& ticke
 Seating::Holder& Seating::restore(PlayerId player, Seat seat) {
   Holder* const known = find(player);
   Holder& holder = known != nullptr ? *known : holders_.emplace_back(Holder{player});
+  if (holder.seats.empty()) holder.trusted = trusted(seat);
   holder.seats.push_back(seat);
   return holder;
 }

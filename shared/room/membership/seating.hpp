@@ -23,6 +23,8 @@ class Seating {
     /// Theirs until they ask for another, even once it has ended.
     std::shared_ptr<HostedMatch> match;
     std::uint64_t login = 0;  ///< The newest that has had the seats.
+    Buffer profile;           ///< From that login, as is `trusted` unless the roster has any.
+    Buffer trusted;
   };
 
   /// Refuses a roster that names a seat twice or one that the game lacks, or is past a limit.
@@ -32,6 +34,7 @@ class Seating {
   Seating(std::size_t seat_count, std::vector<RosterEntry> roster);
 
   [[nodiscard]] const std::vector<Holder>& holders() const { return holders_; }
+  [[nodiscard]] const std::vector<RosterEntry>& roster() const { return roster_; }
   /// How many seats have a holder.
   [[nodiscard]] std::size_t taken() const;
   [[nodiscard]] bool is_taken(Seat seat) const;

@@ -60,16 +60,24 @@ Instant TickExchange::send(Connection& connection, const HostedMatch* match, Str
   return packets_.available_at();
 }
 
+ServerHeader::Echo TickExchange::echo(const Probe& probe, const Connection& connection) {
+  using Echo = ServerHeader::Echo;
+  Echo echo{.probe = probe.number,
+            .arrival = static_cast<std::uint32_t>((probe.arrival - origin_ + Echo::time_unit / 2) /
+                                                  Echo::time_unit),
+            .loss = static_cast<std::uint8_t>(connection.loss() * 255)};
+  if (round_trips_ == nullptr || probe.number % 2 == 0) return echo;
+  if (seat_) round_trips_->set(*seat_, connection.round_trip());
+  echo.round_trip = round_trips_->after(last_told_);
+  if (echo.round_trip) last_told_ = echo.round_trip->seat;
+  return echo;
+}
+
 void TickExchange::send_packet(Connection& connection, const HostedMatch* match, StreamRange piece,
                                Instant now) {
-  using Echo = ServerHeader::Echo;
   ServerHeader header{.generation = generation_, .offset = stream_.on_the_wire(piece.begin)};
-  if (const std::optional<Probe> probe = std::exchange(probe_, std::nullopt)) {
-    header.echo = {
-        .probe = probe->number,
-        .arrival = static_cast<std::uint32_t>((probe->arrival - origin_) / Echo::time_unit),
-        .loss = static_cast<std::uint8_t>(connection.loss() * 255)};
-  }
+  if (const std::optional<Probe> probe = std::exchange(probe_, std::nullopt))
+    header.echo = echo(*probe, connection);
   if (inputs_ && inputs_->newest()) {
     header.input_received = static_cast<std::uint32_t>(inputs_->newest()->number);
   }

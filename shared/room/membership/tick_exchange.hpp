@@ -6,6 +6,7 @@
 #include "base/token_bucket.hpp"
 #include "protocol/input_window.hpp"
 #include "room/host/hosted_match.hpp"
+#include "room/membership/round_trip_table.hpp"
 
 namespace backstep {
 
@@ -18,6 +19,12 @@ class TickExchange {
 
   /// Begins the stream anew at `offset`, in the next generation. `shift` is a StreamSender's.
   void restart_stream(StreamOffset offset, StreamOffset shift = 0);
+  /// From now on, tells the client the round trips in `table`, and keeps its own there if it has a
+  /// `seat`. The table must outlive this.
+  void share_round_trips(RoundTripTable& table, std::optional<Seat> seat) {
+    round_trips_ = &table;
+    seat_ = seat;
+  }
   /// Expects the inputs of `seat_count` seats afresh, from `first` on. Call it for each Schedule
   /// that is sent.
   void restart_inputs(std::size_t seat_count, Tick first);
@@ -49,6 +56,7 @@ class TickExchange {
     Instant arrival;
   };
 
+  ServerHeader::Echo echo(const Probe& probe, const Connection& connection);
   void send_packet(Connection& connection, const HostedMatch* match, StreamRange piece,
                    Instant now);
 
@@ -61,6 +69,9 @@ class TickExchange {
   Tick first_input_;                     ///< Another server has had the presses of earlier ones.
   std::optional<Probe> probe_;
   StreamSender stream_;
+  RoundTripTable* round_trips_ = nullptr;
+  std::optional<Seat> seat_;
+  Seat last_told_;  ///< Whose round trip.
 };
 
 }  // namespace backstep

@@ -1,7 +1,6 @@
 #include "room/sealing/input_inbox.hpp"
 
 #include "base/copy_bytes.hpp"
-#include "protocol/input_window.hpp"
 
 namespace backstep {
 
@@ -9,13 +8,14 @@ InputInbox::InputInbox(const LoadedGame& game)
     : game_(&game),
       period_(game.duration_of(1)),
       tolerance_(game.duration_of(game.table().tolerance)),
-      late_ticks_(game.ticks_in(late_input_limit)),
+      late_ticks_(game.ticks_in(game.late_input_limit())),
       inputs_(game.table().input_size,
               static_cast<std::size_t>(late_ticks_ + 1 + input_horizon(game.table()))),
-      carried_(game.table().input_size),
-      merged_(game.table().input_size),
       // One stall of the whole tolerance, which also delays the ticks behind it, is within credit.
-      debt_limit_(12 * period_ + tolerance_ * (game.table().tolerance + 1) / 2) {}
+      debt_limit_(12 * period_ + tolerance_ * (game.table().tolerance + 1) / 2) {
+  constexpr std::size_t usual_backlog = 4;
+  carried_.reserve(usual_backlog);
+}
 
 void InputInbox::offer(Tick tick, Bytes input, Tick open, Instant due, Instant now) {
   if (has(tick)) return;
@@ -31,11 +31,33 @@ void InputInbox::offer(Tick tick, Bytes input, Tick open, Instant due, Instant n
 }
 
 void InputInbox::carry(Tick tick, Bytes input) {
-  if (carried_tick_ > tick) return game_->merge_input(input, carried_);
-  copy_bytes(input, merged_);
-  if (carried_tick_) game_->merge_input(carried_, merged_);
-  carried_.swap(merged_);
-  carried_tick_ = tick;
+  Carried late{tick};
+  copy_bytes(input, late.input);
+  if (carried_.empty()) return carried_.push_back(late);
+  Carried& last = carried_.back();
+  if (late.newest < last.newest) std::swap(late, last);
+  if (game_->share_a_press(last.input, late.input) && std::ssize(carried_) <= late_ticks_)
+    return carried_.push_back(late);
+  game_->merge_input(input_of(last), input_of(late));
+  last = late;
+}
+
+void InputInbox::land_carried(Tick open, MutableBytes input) {
+  Carried& first = carried_.front();
+  if (carried_.back().newest > last_on_time_) {
+    // A seat that is always late still steers, by the newest that is known of it.
+    copy_bytes(input_of(carried_.back()), input);
+    if (carried_.size() > 1) {
+      game_->predict_input(input);
+      game_->merge_input(input_of(first), input);
+    }
+  } else if (game_->share_a_press(first.input, input) && open - first.newest <= 2 * late_ticks_) {
+    return;  // It waits for a tick without that press.
+  } else {
+    game_->merge_input(input_of(first), input);
+  }
+  game_->check_input(input);
+  carried_.erase(carried_.begin());
 }
 
 bool InputInbox::take(Tick open, MutableBytes input, Instant due, Instant now) {
@@ -47,16 +69,7 @@ bool InputInbox::take(Tick open, MutableBytes input, Instant due, Instant now) {
     note_wait(open, due, now);
   }
   charge(held_up_until_ > due ? held_up_until_ - due : Duration{});
-  if (carried_tick_) {
-    // A seat that is always late still steers, by the newest that is known of it.
-    if (*carried_tick_ > last_on_time_) {
-      copy_bytes(carried_, input);
-    } else {
-      game_->merge_input(carried_, input);
-    }
-    game_->check_input(input);
-    carried_tick_.reset();
-  }
+  if (!carried_.empty()) land_carried(open, input);
   return on_time.has_value();
 }
 

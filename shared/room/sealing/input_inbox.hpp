@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <vector>
 
 #include "protocol/input_ring.hpp"
 #include "sim/game/loaded_game.hpp"
@@ -18,7 +20,7 @@ class InputInbox {
   explicit InputInbox(const LoadedGame& game);
 
   /// Takes an input for a tick that is `due` then; `never` if the clock does not say. The first
-  /// for a tick stands. If its tick is sealed already, its presses are carried into `open`.
+  /// for a tick stands. If its tick is sealed already, its presses are carried into the next ticks.
   void offer(Tick tick, Bytes input, Tick open, Instant due, Instant now);
 
   [[nodiscard]] bool has(Tick tick) const { return newest_ >= tick && inputs_.contains(tick); }
@@ -35,7 +37,7 @@ class InputInbox {
   bool take(Tick open, MutableBytes input, Instant due, Instant now);
 
   /// Forgets the presses from before the seat joined.
-  void drop_carried() { carried_tick_.reset(); }
+  void drop_carried() { carried_.clear(); }
   /// Forgets the inputs that were sampled by a clock that has since been set anew.
   void drop_all() {
     inputs_.clear();
@@ -44,7 +46,17 @@ class InputInbox {
   }
 
  private:
+  /// Late inputs that have been merged, as they have no press in common.
+  struct Carried {
+    Tick newest;
+    std::array<std::uint8_t, BACKSTEP_MAX_INPUT_SIZE> input{};
+  };
+
+  MutableBytes input_of(Carried& carried) const {
+    return MutableBytes(carried.input).first(game_->table().input_size);
+  }
   void carry(Tick tick, Bytes input);
+  void land_carried(Tick open, MutableBytes input);
   void note_wait(Tick open, Instant due, Instant now);
   void charge(Duration delay);
 
@@ -55,9 +67,8 @@ class InputInbox {
   InputRing inputs_;
   std::optional<Tick> newest_;
   Tick last_on_time_{-1};
-  Buffer carried_;
-  Buffer merged_;
-  std::optional<Tick> carried_tick_;  ///< The newest of the late inputs merged into `carried_`.
+  /// One goes into each tick. The last holds the newest input.
+  std::vector<Carried> carried_;
 
   // The seat owes the time by which it has held ticks up, and pays off just under half a tick with
   // each. Past a limit it is not waited for, so on average nobody can cost the others more.

@@ -29,6 +29,7 @@ void Sealer::connect_occupied() {
   seats_.resize(timeline_->inputs().seat_count());
   for (std::size_t i = 0; i < seats_.size(); ++i) {
     if (stays(seat_at(i))) connect(seat_at(i));
+    seats_[i].absent = timeline_->inputs().disconnected(seat_at(i));
   }
 }
 
@@ -51,6 +52,11 @@ void Sealer::leave(Seat seat, LeaveReason reason) {
   if (seat.index >= seats_.size()) return;
   if (stays(seat)) seats_[seat.index].leaving = reason;
   seats_[seat.index].queues.reset();
+}
+
+void Sealer::set_present(Seat seat, bool present) {
+  if (seat.index < seats_.size())
+    seats_[seat.index].absent = !present && game_->has(BACKSTEP_GAME_PRESENCE);
 }
 
 bool Sealer::stays(Seat seat) const {
@@ -105,11 +111,17 @@ void Sealer::hold(Instant until) {
 
 bool Sealer::has_messages() const {
   for (std::size_t i = 0; i < seats_.size(); ++i) {
-    const auto& [queues, leaving] = seats_[i];
+    const auto& [queues, leaving, absent] = seats_[i];
     if (leaving || (queues && queues->joining)) return true;
-    if (stays(seat_at(i)) && queues->commands.size() > 0) return true;
+    const Seat seat = seat_at(i);
+    if (stays(seat) && (queues->commands.size() > 0 || is_woken_by_presence(seat))) return true;
   }
   return server_commands_.size() > 0;
+}
+
+bool Sealer::is_woken_by_presence(Seat seat) const {
+  return game_->has(BACKSTEP_GAME_WAKE_ON_PRESENCE) &&
+         seats_[seat.index].absent != timeline_->inputs().disconnected(seat);
 }
 
 Instant Sealer::seal_time() const {
@@ -134,7 +146,7 @@ Instant Sealer::seal_time() const {
 void Sealer::gather_leaves_and_joins() {
   for (std::size_t i = 0; i < seats_.size(); ++i) {
     const Seat seat = seat_at(i);
-    auto& [queues, leaving] = seats_[i];
+    auto& [queues, leaving, absent] = seats_[i];
     if (leaving) messages_.leaves.push_back({seat.index, std::uint8_t(*leaving)});
     if (!queues || !joins_now(*queues)) continue;
     const Joining& joining = *queues->joining;
@@ -180,6 +192,7 @@ Bytes Sealer::seal(Instant now) {
   for (std::size_t i = 0; i < actual_.seat_count(); ++i) {
     const Seat seat = seat_at(i);
     if (!actual_.occupied(seat)) continue;
+    actual_.set_disconnected(seat, seats_[i].absent);
     InputInbox& inbox = seats_[i].queues->inputs;
     // A tick sealed during a hold was never due, so no input can be late for it.
     if (running() || inbox.has(open_tick())) {

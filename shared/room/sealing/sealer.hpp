@@ -32,6 +32,9 @@ class Sealer {
   void join(Seat seat, PlayerId player, Buffer trusted, Buffer profile, Instant now);
   void leave(Seat seat, LeaveReason reason);
 
+  /// Whether a seat's player is there to play, for the ticks to say from now on.
+  void set_present(Seat seat, bool present);
+
   /// Starts to load what offer_input() needs for a connected seat.
   void prefetch(Seat seat) const {
     backstep::prefetch(timeline_, timeline_ + 1);
@@ -87,6 +90,7 @@ class Sealer {
   struct SeatState {
     std::optional<SeatQueues> queues;
     std::optional<LeaveReason> leaving;
+    bool absent = false;
   };
 
   [[nodiscard]] bool stays(Seat seat) const;
@@ -94,6 +98,7 @@ class Sealer {
   /// In the open tick.
   [[nodiscard]] bool takes_part(Seat seat) const;
   [[nodiscard]] bool has_messages() const;
+  [[nodiscard]] bool is_woken_by_presence(Seat seat) const;
   void gather_leaves_and_joins();
   void gather_commands(Instant now);
 

@@ -42,7 +42,8 @@ Expected<> check_limits(const BackstepGame& game) {
       {"input_size", game.input_size, 1, BACKSTEP_MAX_INPUT_SIZE},
       {"max_input_delay", game.max_input_delay, 0, BACKSTEP_MAX_INPUT_DELAY},
       {"min_input_delay", game.min_input_delay, 0, game.max_input_delay},
-      {"tolerance", game.tolerance, 0, game.tick_rate}};
+      {"tolerance", game.tolerance, 0, game.tick_rate},
+      {"late_input_ms", game.late_input_ms, 0, BACKSTEP_MAX_LATE_INPUT_MS}};
   for (const Limit& limit : limits) {
     if (limit.value >= limit.least && limit.value <= limit.most) continue;
     return Error{ErrorCode::limit_exceeded,

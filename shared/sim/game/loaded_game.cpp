@@ -14,6 +14,7 @@ Expected<GameHandle> LoadedGame::open(const BackstepGame& given, std::string dat
   game->table_ = table;
   if (table.tolerance == 0) game->table_.tolerance = game_defaults::tolerance;
   if (table.min_players == 0) game->table_.min_players = game_defaults::min_players;
+  if (table.late_input_ms == 0) game->table_.late_input_ms = BACKSTEP_MAX_LATE_INPUT_MS;
   game->data_ = std::make_unique<DataCache>(game->table_, std::move(data_folder));
   game->identity_ = {.name = table.name,
                      .version = table.version,

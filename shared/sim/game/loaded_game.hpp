@@ -67,6 +67,16 @@ class LoadedGame {
   void merge_input(Bytes earlier, MutableBytes input) const {
     if (table_.merge_input != nullptr) table_.merge_input(earlier.data(), input.data());
   }
+  /// Whether two inputs have a press in common, which merging them would count only once.
+  [[nodiscard]] bool share_a_press(Bytes one, Bytes other) const {
+    for (std::size_t i = 0; table_.press_bits != nullptr && i < table_.input_size; ++i) {
+      if ((one[i] & other[i] & table_.press_bits[i]) != 0) return true;
+    }
+    return false;
+  }
+  [[nodiscard]] Duration late_input_limit() const {
+    return std::chrono::milliseconds{table_.late_input_ms};
+  }
 
  private:
   BackstepGame table_{};

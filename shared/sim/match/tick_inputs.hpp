@@ -10,7 +10,7 @@ namespace backstep {
 inline Bytes to_bytes(BackstepBytes bytes) { return {bytes.data, bytes.size}; }
 inline BackstepBytes to_c(Bytes bytes) { return {bytes.data(), bytes.size()}; }
 
-/// Every seat's input on one tick, and whether the seat is occupied and the input missing.
+/// Every seat's input on one tick, and its flags.
 class SeatInputs {
  public:
   explicit SeatInputs(const BackstepGame& game) : game_(&game), input_size_(game.input_size) {
@@ -22,6 +22,7 @@ class SeatInputs {
 
   [[nodiscard]] bool occupied(Seat seat) const { return has(seat, BACKSTEP_SEAT_OCCUPIED); }
   [[nodiscard]] bool missing(Seat seat) const { return has(seat, BACKSTEP_SEAT_MISSING); }
+  [[nodiscard]] bool disconnected(Seat seat) const { return has(seat, BACKSTEP_SEAT_DISCONNECTED); }
 
   [[nodiscard]] Bytes input(Seat seat) const {
     return {bytes_.data() + std::size_t{seat.index} * input_size_, input_size_};
@@ -38,9 +39,10 @@ class SeatInputs {
   /// Occupies or empties a seat. Either way its input becomes all zeros.
   void reset(Seat seat, bool occupied);
   void set(Seat seat, Bytes input, bool missing);
-  /// Leaves the input as it is.
-  void set_missing(Seat seat, bool missing) {
-    flags(seat) = BACKSTEP_SEAT_OCCUPIED | (missing ? BACKSTEP_SEAT_MISSING : 0);
+  /// Each is for an occupied seat, and leaves its input as it is.
+  void set_missing(Seat seat, bool missing) { set_flag(seat, BACKSTEP_SEAT_MISSING, missing); }
+  void set_disconnected(Seat seat, bool disconnected) {
+    set_flag(seat, BACKSTEP_SEAT_DISCONNECTED, disconnected);
   }
   void assign(Bytes flags, Bytes inputs);
 
@@ -57,6 +59,9 @@ class SeatInputs {
     return seat.index < seat_count_ && (all_flags()[seat.index] & flag) != 0;
   }
   std::uint8_t& flags(Seat seat) { return bytes_[bytes_.size() - seat_count_ + seat.index]; }
+  void set_flag(Seat seat, int flag, bool value) {
+    flags(seat) = static_cast<std::uint8_t>((flags(seat) & ~flag) | (value ? flag : 0));
+  }
   void predict_each();
 
   const BackstepGame* game_;

@@ -73,8 +73,19 @@ bool read_messages(const BackstepGame& game, BitReader& in, const SeatInputs& be
   return in.ok();
 }
 
+/// Reads the seats that have lost or regained their player's connection.
+bool read_presence(BitReader& in, SeatInputs& inputs) {
+  const std::size_t count = in.read_small();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Seat seat{read_byte(in)};
+    if (!in.ok() || !inputs.occupied(seat)) return false;
+    inputs.set_disconnected(seat, !inputs.disconnected(seat));
+  }
+  return count > 0;
+}
+
 std::size_t size_bound(const SeatInputs& inputs, const TickMessages& messages) {
-  std::size_t size = 16 + 4 * inputs.seat_count() + 2 * inputs.all_inputs().size();
+  std::size_t size = 20 + 5 * inputs.seat_count() + 2 * inputs.all_inputs().size();
   size += messages.leaves.size() * 2;
   size += messages.joins.size() * (20 + 2 * BACKSTEP_MAX_PLAYER_DATA_SIZE);
   for (const BackstepCommand& command : messages.commands) {
@@ -100,15 +111,18 @@ void expect_next(SeatInputs& inputs, const TickMessages& messages) {
 Bytes write_record(const SeatInputs& expected, const SeatInputs& actual,
                    const TickMessages& messages, Buffer& out) {
   std::array<Seat, BACKSTEP_MAX_PLAYERS> changed;
+  std::array<Seat, BACKSTEP_MAX_PLAYERS> toggled;
   std::size_t count = 0;
+  std::size_t toggles = 0;
   for (std::size_t i = 0; i < actual.seat_count(); ++i) {
     const Seat seat = seat_at(i);
+    if (expected.disconnected(seat) != actual.disconnected(seat)) toggled[toggles++] = seat;
     if (expected.missing(seat) != actual.missing(seat) ||
         !std::ranges::equal(expected.input(seat), actual.input(seat))) {
       changed[count++] = seat;
     }
   }
-  if (count == 0 && messages.empty()) return {};
+  if (count == 0 && toggles == 0 && messages.empty()) return {};
 
   out.resize(std::max(out.size(), size_bound(actual, messages)));
   BitWriter writer(out);
@@ -122,6 +136,8 @@ Bytes write_record(const SeatInputs& expected, const SeatInputs& actual,
     writer.write_flag(actual.missing(seat));
     write_input_delta(writer, expected.input(seat), actual.input(seat));
   }
+  if (toggles > 0) writer.write_small(toggles);
+  for (const Seat seat : std::span(toggled).first(toggles)) writer.write(seat.index, 8);
   return writer.finish();
 }
 
@@ -144,7 +160,7 @@ bool read_record(const BackstepGame& game, Bytes record, SeatInputs& inputs,
     inputs.set_missing(seat, in.read_flag());
     read_input_delta(in, inputs.input(seat));
   }
-  return in.finished();
+  return in.finished() || (read_presence(in, inputs) && in.finished());
 }
 
 }  // namespace backstep

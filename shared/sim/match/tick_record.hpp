@@ -5,8 +5,9 @@
 #include "sim/match/tick_inputs.hpp"
 
 // A tick record is a sealed tick in its one encoded form, which the server makes once and then
-// steps, journals and sends. It holds the tick's messages, and the seats whose input differs from
-// the prediction; a tick without either is empty. Replays store records, so the format is frozen.
+// steps, journals and sends. It holds the tick's messages, the seats whose input differs from the
+// prediction, and those whose presence has changed; a tick without any is empty. Replays store
+// records, so the format only ever grows at its end.
 
 namespace backstep {
 

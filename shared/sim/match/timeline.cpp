@@ -37,9 +37,10 @@ std::optional<Header> read_header(Bytes snapshot) {
   return header;
 }
 
-/// Only an occupied seat can miss its input.
+/// Only an occupied seat has any other flag.
 bool are_seat_flags(std::uint8_t flags) {
-  return flags == 0 || (flags & ~BACKSTEP_SEAT_MISSING) == BACKSTEP_SEAT_OCCUPIED;
+  return flags == 0 ||
+         (flags & ~(BACKSTEP_SEAT_MISSING | BACKSTEP_SEAT_DISCONNECTED)) == BACKSTEP_SEAT_OCCUPIED;
 }
 
 }  // namespace

@@ -26,6 +26,9 @@ class Dialer {
   /// Whether a server has answered, though it may not have let the client in.
   [[nodiscard]] bool is_answered() const { return is_answered_; }
 
+  /// Whether it is responding to a challenge, which is good only from the address that got it.
+  [[nodiscard]] bool is_responding() const { return attempt_.has_value(); }
+
   /// Takes any datagram, and may overwrite it. Once it has given a Connection, the Dialer is spent.
   /// If the server refused the client, that Connection is already closed, with the reason.
   std::optional<Connection> receive(const Address& from, MutableBytes datagram, Instant now);

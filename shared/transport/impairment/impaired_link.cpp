@@ -63,8 +63,15 @@ void ImpairedLink::schedule(const Address& address, Bytes datagram, Instant depa
 
   const auto jitter = std::chrono::duration_cast<Duration>(2 * impairment_.jitter * uniform());
   const Duration delay = std::max(impairment_.delay - impairment_.jitter + jitter, Duration{});
-  arrivals_.push_back({departure + delay, scheduled_++, slot});
+  arrivals_.push_back({after_stall(departure + delay), scheduled_++, slot});
   std::ranges::push_heap(arrivals_, std::greater{});
+}
+
+/// Stalls go by the clock, so they hold both directions of a link at once.
+Instant ImpairedLink::after_stall(Instant arrival) const {
+  if (impairment_.stall_interval <= Duration{}) return arrival;
+  const Duration phase = arrival.time_since_epoch() % impairment_.stall_interval;
+  return arrival + std::max(impairment_.stall_length - phase, Duration{});
 }
 
 bool ImpairedLink::happens(double probability) {

@@ -49,6 +49,7 @@ class ImpairedLink {
   std::optional<Instant> pass_bottleneck(std::size_t size, Instant now);
   bool loses();
   void schedule(const Address& address, Bytes datagram, Instant departure);
+  [[nodiscard]] Instant after_stall(Instant arrival) const;
   bool happens(double probability);
   double uniform();
 

@@ -2,8 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <string_view>
-#include <vector>
 
 #include <backstep/error.hpp>
 
@@ -25,7 +23,9 @@ class Socket final : public DatagramSink {
   ~Socket() override;
 
   /// A datagram that cannot be sent is lost, like any other.
-  void send(const Address& to, Bytes datagram) override;
+  void send(const Address& to, Bytes datagram) override { send_if_routable(to, datagram); }
+  /// The same, but false if the machine has no route to that address.
+  bool send_if_routable(const Address& to, Bytes datagram);
 
   /// The next waiting datagram, valid until the next receive. One that is too long for the
   /// protocol is cut to max_datagram_size + 1 bytes, or on Windows to none.
@@ -38,24 +38,6 @@ class Socket final : public DatagramSink {
   explicit Socket(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;
-};
-
-/// Looks up "host:port", "192.0.2.1:7777" or "[::1]:7777" without ever blocking its caller. A name
-/// is looked up on a thread of its own, which a destroyed Resolver leaves to finish alone.
-class Resolver {
- public:
-  using Result = Expected<std::vector<Address>>;
-
-  explicit Resolver(std::string_view host_and_port);
-
-  /// Nothing until the answer is in; then at least one address, or the error. A numeric address
-  /// is answered at once.
-  [[nodiscard]] std::optional<Result> poll() const;
-
- private:
-  struct Lookup;
-
-  std::shared_ptr<Lookup> lookup_;
 };
 
 }  // namespace backstep

@@ -21,9 +21,9 @@ class Capacity : public Program {
   }
 
   static Words synthetic(std::size_t state_size) {
-    return {"--game",       "synthetic",
-            "--options",    "random=100,state=" + std::to_string(state_size),
-            "--seat-grace", "600"};
+    return {"--game",          "synthetic",
+            "--options",       "random=100,state=" + std::to_string(state_size),
+            "--start-timeout", "600"};
   }
 };
 

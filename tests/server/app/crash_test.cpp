@@ -66,7 +66,8 @@ TEST_F(Crash, AFinishedRoomsTokenNeitherReopensItsNameNorEntersItsSuccessor) {
 }
 
 TEST_F(Crash, ARestartWithMoreThreadsAndTheSameLimitKeepsEveryMatch) {
-  const Words flags = trial + Words{"--max-rooms", "8", "--seat-grace", "600"};
+  const Words flags =
+      trial + Words{"--max-rooms", "8", "--seat-grace", "600", "--start-timeout", "600"};
   serve(flags);
   // Among eight workers with a share of one room each, some of these names fall to the same one.
   const Words names{"ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"};

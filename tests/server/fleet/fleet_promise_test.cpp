@@ -21,7 +21,7 @@ class FleetTrial {
       : random_(seed),
         counts_(&counts),
         fleet_({.game = probe_game([](BackstepGame& game) { game.tick_rate = 10; }),
-                .rooms = {.seat_grace = one_in(2) ? 5s : 15s}},
+                .rooms = with_waits_of(one_in(2) ? 5s : 15s)},
                seed) {
     fleet_.world.store_delay = one_in(3) ? 20ms : 500us;
   }

@@ -1,6 +1,7 @@
 // A room moves from one server of a fleet to another.
 
 #include "tests/server/fleet/fleet_match.hpp"
+#include "tests/support/scene/correspondent.hpp"
 #include "tests/support/seeds.hpp"
 
 namespace backstep::testing {
@@ -33,6 +34,29 @@ TEST(Move, LosesNoTickAndStallsNoFrame) {
     }
     match.expect_whole_to_the_end();
     EXPECT_FALSE(match.servers[1].verified_replay(match.opening.match));
+  }
+}
+
+TEST(Move, AndAFailoverDeliverEachMessageOnceAndKeepTheListOfMembers) {
+  for (const std::uint64_t seed : seeds(10)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    FleetMatch match({}, seed, 3);
+    const Correspondent talker(*match.players[0]);
+    const Correspondent listener(*match.players[1]);
+    Lines said;
+    std::int64_t frames = 0;
+    talker.client->before_frame = [&](const ClientCore& /*core*/) {
+      if (++frames % 10 != 0) return;
+      EXPECT_TRUE(talker.say(said.emplace_back(std::to_string(frames))));
+    };
+    ASSERT_TRUE(match.move(match.opening, match.servers[1].address()));
+    match.run_for(3s);
+    match.servers[1].vanish();
+    match.run_for(6s);
+    talker.client->before_frame = {};
+    match.run_for(3s);
+    EXPECT_EQ(listener.lines(), said);
+    EXPECT_EQ(std::ranges::count(listener.client->core().members(), true, &RoomMember::loaded), 3);
   }
 }
 

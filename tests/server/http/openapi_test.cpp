@@ -77,6 +77,7 @@ TEST_F(OpenApi, ListsExactlyTheMembersThatTheServerKnows) {
   EXPECT_EQ(members_of(document.schema("RosterPlace")), names(roster_place_members));
   EXPECT_EQ(members_of(document.schema("TokenRequest")), names(token_request_members));
   EXPECT_EQ(members_of(document.schema("KickRequest")), names(kick_request_members));
+  EXPECT_EQ(members_of(document.schema("MessageRequest")), names(message_request_members));
   EXPECT_EQ(members_of(document.schema("MoveRequest")), names(move_request_members));
 }
 

@@ -26,6 +26,30 @@ TEST_F(Rooms, PlayersGetNoRematchThatTheBackendDidNotAskFor) {
   EXPECT_EQ(matches_in(backend->results()), std::vector<std::string>{room.at("match")});
 }
 
+TEST_F(Rooms, TheBackendSendsMessagesToAllOrToSome) {
+  serve();
+  const Player& player = join({.token = first_token(backend->open_room_for_one("a"))});
+  play(player, 1);
+  const auto post = [&](const Json& body) {
+    return backend->post("/rooms/a/messages", body.dump()).status;
+  };
+  EXPECT_EQ(post({{"payload", "MQ=="}, {"to", {"8"}}}), 200);
+  EXPECT_EQ(post({{"payload", "Mg=="}, {"to", {8, "7"}}}), 200);
+  EXPECT_EQ(post({{"payload", "Mw=="}}), 200);
+  std::string heard;
+  until([&] {
+    for (const RoomMessage& message : player.messages()) heard += message.text();
+    return heard.size() >= 2;
+  });
+  EXPECT_EQ(heard, "23");
+
+  EXPECT_EQ(post(Json::object()), 400);
+  EXPECT_EQ(post({{"payload", ""}, {"to", Json::array()}}), 400);
+  EXPECT_EQ(post({{"payload", ""}, {"to", {-1}}}), 400);
+  EXPECT_NE(post({{"payload", base64_text(Buffer(4097))}}), 200);
+  EXPECT_EQ(backend->post("/rooms/b/messages", R"({"payload":""})").status, 404);
+}
+
 TEST_F(Rooms, ARosterTooShortForTheGameIsRefused) {
   static BackstepGame for_two = game_table<Trial>();
   for_two.min_players = 2;

@@ -77,7 +77,7 @@ class Trial {
         tally_(&tally),
         disk_is_sound_(one_in(4)),
         server_({.game = probe_game([](BackstepGame& game) { game.tick_rate = 15; }),
-                 .rooms = {.seat_grace = one_in(2) ? 4s : 20s},
+                 .rooms = with_waits_of(one_in(2) ? 4s : 20s),
                  .listener = {.tokens_open_rooms = one_in(2)}},
                 seed) {
     server_.disk.reports_space = one_in(2);

@@ -4,7 +4,6 @@
 
 #include <backstep/math/random.hpp>
 
-#include "protocol/input_window.hpp"
 #include "tests/shared/room/steering.hpp"
 
 namespace backstep::testing {
@@ -99,7 +98,7 @@ TEST(InputInbox, SteersByTheNewestOfTheLateInputs) {
 
 TEST(InputInbox, DropsAnInputThatIsLaterThanTheLimit) {
   Feed feed;
-  const Tick oldest = feed.open - feed.game->ticks_in(late_input_limit);
+  const Tick oldest = feed.open - feed.game->ticks_in(feed.game->late_input_limit());
   feed.offer(oldest - 1, {.look = 10});
   feed.offer(oldest, {.look = 1});
   EXPECT_EQ(feed.take().input.look.amount, 1);

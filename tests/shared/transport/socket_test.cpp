@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include "transport/udp/resolver.hpp"
+
 namespace backstep {
 namespace {
 

@@ -37,6 +37,13 @@ SimulatedClient& Scene::add(const Impairment& link, ClientSpec spec) {
   return add_client(std::move(spec));
 }
 
+void Scene::open_for(std::uint8_t count) {
+  MatchPlan plan{.rematch = true};
+  for (std::uint8_t seat = 0; seat < count; ++seat)
+    plan.roster.push_back({PlayerId{seat + 1U}, Seat{seat}, {seat}});
+  must(host().open_room("default", std::move(plan), now()));
+}
+
 bool Scene::is_playing(const SimulatedClient& client) {
   const ClientCore& core = client.core();
   if (core.status() != ClientStatus::playing || client.confirmed() == Tick{0}) return false;

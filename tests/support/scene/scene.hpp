@@ -13,6 +13,10 @@ using namespace std::chrono_literals;
 GameHandle probe_game(const std::function<void(BackstepGame&)>& edit = {});
 GameHandle synthetic_game();
 
+inline RoomSettings with_waits_of(Duration wait) {
+  return {.seat_grace = wait, .start_timeout = wait, .rematch_timeout = wait / 2, .linger = wait};
+}
+
 /// Inputs from a function of the tick.
 class Script final : public InputSource {
  public:
@@ -33,6 +37,14 @@ class Scene : public Simulator {
   explicit Scene(HostConfig config = {}, std::uint64_t seed = 1);
 
   SimulatedClient& add(const Impairment& link = links::good, ClientSpec spec = {});
+  SimulatedClient& add_player(std::uint64_t id, const Impairment& link = links::good) {
+    return add(link, {.options = {.player = PlayerId{id}}});
+  }
+  SimulatedClient& add_spectator(std::uint64_t id) {
+    return add(links::good, {.options = {.spectate = true, .player = PlayerId{id}}});
+  }
+  /// Opens the room as a backend would, for the players from 1 to `count`, with rematches.
+  void open_for(std::uint8_t count);
   /// Runs until every client that is still there has joined and caught up. False if that takes
   /// longer than `limit`.
   [[nodiscard]] bool await_play(Duration limit = 10s);

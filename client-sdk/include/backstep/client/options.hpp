@@ -24,6 +24,8 @@ struct ConfirmedTick {
   bool loaded = false;       ///< From a snapshot, so it need not follow the tick before.
   Bytes record;              ///< The tick's encoded inputs, unless loaded.
   Bytes snapshot;
+  Bytes state;                       ///< Serialized.
+  const void* flat_state = nullptr;  ///< Null unless the game has one.
 };
 
 /// How a client plays. The defaults suit most games.
@@ -47,7 +49,7 @@ struct PlayOptions {
   /// Up to 256 bytes that the game sees when this player joins: a name, a colour.
   Buffer profile;
 
-  /// Called from within `update`. It must not call the client.
+  /// Called from within `update`. It must not call the client. Client<G> takes a typed one.
   std::function<void(const ConfirmedTick&)> on_confirmed;
 };
 
@@ -102,6 +104,9 @@ struct ClientOptions {
 
   /// Plays this replay file, and connects to nothing. See Session::playback().
   std::string replay;
+
+  /// Keeps the confirmed ticks of this much play, for Session::history(): at most ten minutes.
+  Duration history{};
 
   /// Hears of each change of status, desync and repair, from within `update`. It must not call the
   /// client. Without it, the client writes nothing anywhere.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -70,6 +71,21 @@ struct RawRevision {
   Tick tick;
   Bytes before;
   Bytes after;
+};
+
+struct TickRange {
+  Tick first;
+  Tick last;
+};
+
+/// A tick from the client's history. All of it lasts until the history is next read, or the next
+/// update.
+struct RawPastTick {
+  Tick tick;
+  Bytes state;                       ///< Serialized.
+  const void* flat_state = nullptr;  ///< Null unless the game has one.
+  const void* instance = nullptr;    ///< A second instance of the game, which holds that state.
+  std::span<const RawEvent> events;  ///< Those of this tick, as `confirmed`.
 };
 
 /// A deliberate corruption, once it has happened.

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include <backstep/client/options.hpp>
 #include <backstep/client/replays.hpp>
@@ -10,6 +11,7 @@
 #include <backstep/error.hpp>
 #include <backstep/game.h>
 #include <backstep/match_end.hpp>
+#include <backstep/members.hpp>
 #include <backstep/mismatch.hpp>
 
 namespace backstep {
@@ -31,7 +33,7 @@ class Session {
   ~Session();
 
   /// Call once a frame, at any rate. It talks to the server, asks `inputs` for each new tick, and
-  /// brings the state up to date. The game's step is only ever called from here.
+  /// brings the state up to date. Only this and the history ever step the game.
   void update(InputSource& inputs);
   /// The same, with the inputs that were submitted.
   void update();
@@ -48,10 +50,20 @@ class Session {
   /// Sends a command, which lands exactly once, in order, and is predicted until then.
   Expected<CommandId> send(Seat seat, Bytes command);
 
+  /// Sends up to 4,096 bytes to the players or spectators who are named, or else to the whole room,
+  /// this client included. They arrive once and in order, and are no part of the match. It works in
+  /// every status while the client is in a room or on its way there.
+  Expected<> send_message(Bytes payload, std::span<const PlayerId> to = {});
+  /// The same for text.
+  Expected<> send_message(std::string_view text, std::span<const PlayerId> to = {}) {
+    return send_message({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}, to);
+  }
+
   /// Lets the game's own bot decide a seat's input, which holds its last. False if it has none.
   bool play_bot(Seat seat, Tick tick, std::uint64_t seed, MutableBytes input);
 
-  /// Asks for the room's next match, once this one has finished.
+  /// Votes for the room's next match, once this one has finished. The status stays `finished` until
+  /// the vote has passed.
   void rematch();
   /// Gives up the seats and closes the connection.
   void leave();
@@ -75,6 +87,14 @@ class Session {
   [[nodiscard]] const Mismatch* mismatch() const;
   /// None for a spectator, or before the server has answered.
   [[nodiscard]] std::span<const Seat> seats() const;
+  /// Who this client is; nothing before the server has answered, or for a replay.
+  [[nodiscard]] std::optional<PlayerId> player() const;
+  /// The id that the server's log and the backend's result have, in 16 hex digits; nothing before
+  /// the server has answered.
+  [[nodiscard]] std::optional<std::uint64_t> match_id() const;
+  /// The room's players, in the order of their seats, as the client last heard.
+  [[nodiscard]] std::span<const RoomMember> members() const;
+  [[nodiscard]] std::size_t spectator_count() const;
   /// The server's last word on the match; null unless the status is `finished`.
   [[nodiscard]] const MatchEnd* match_end() const;
   /// Whether the confirmed state agrees with the server, which has heard all about any desync.
@@ -102,11 +122,22 @@ class Session {
   /// What happened in the last update.
   [[nodiscard]] std::span<const RawEvent> raw_events() const;
   [[nodiscard]] std::span<const Receipt> receipts() const;
+  [[nodiscard]] std::span<const RoomMessage> messages() const;
   [[nodiscard]] Correction correction() const;
   /// Nothing unless the update rolled back, and came as far as the tick that it had been at.
   [[nodiscard]] std::optional<RawRevision> raw_revision() const;
 
   [[nodiscard]] ClientStats stats() const;
+
+  /// The ticks that ClientOptions::history has kept of this match; nothing while there are none. It
+  /// lacks any in between that a snapshot skipped.
+  [[nodiscard]] std::optional<TickRange> history() const;
+  /// Resimulates one of them. The tick after the last one read costs a step, and any other up to a
+  /// second's steps.
+  [[nodiscard]] Expected<RawPastTick> raw_past(Tick tick);
+  /// Another session, which plays back what the history has of these ticks, as it would a replay
+  /// file. It does not depend on this one. If it cannot, its status is `closed`.
+  [[nodiscard]] Session instant_replay(Tick first, Tick last);
 
   /// Null unless ClientOptions::replay was given. It lasts as long as the session.
   [[nodiscard]] Playback* playback();
@@ -116,6 +147,8 @@ class Session {
 
  private:
   class Engine;
+
+  explicit Session(std::unique_ptr<Engine> engine);
 
   std::unique_ptr<Engine> engine_;
 };

@@ -18,9 +18,11 @@ enum class LogFormat : std::uint8_t { text, json };
 
 /// How a server is set up. Each member is a flag of `backstep-server`; see docs/operations.md.
 struct ServerOptions {
-  /// "192.0.2.1:7777" or "[::]:7777". Port 0 picks a free one, which Server::address() tells.
+  /// "192.0.2.1:7777", "[::]:7777" or "host:7777". Port 0 picks a free one, which Server::address()
+  /// tells.
   std::string listen = "127.0.0.1:7777";
-  /// Where clients reach the server: a token must list one of these. By default, `listen`.
+  /// Where clients reach the server: a token must list one of these. By default, `listen`. A name
+  /// stands for the addresses that it has at the start, and a missing port for that of `listen`.
   std::vector<std::string> advertise;
   /// Where to serve HTTP. Empty for nowhere.
   std::string http;
@@ -42,12 +44,18 @@ struct ServerOptions {
   /// For a room that is opened without any of its own: "key=value,...".
   std::string match_options;
   /// A file that the default room goes on from, unless that room has a match to resume. The room
-  /// waits `seat_grace` for its first player.
+  /// waits `start_timeout` for its first player.
   std::string saved_game;
 
   std::optional<std::uint32_t> min_players;  ///< Replaces the game's own.
-  /// How long a seat waits for a player who has lost the connection, or whom a roster expects.
+  /// How long a seat waits for a player who has lost the connection.
   Duration seat_grace = room_defaults::seat_grace;
+  /// How long a new match waits for the players whom it expects, or an empty one for anyone.
+  Duration start_timeout = room_defaults::start_timeout;
+  /// How long those who ask for a rematch wait for the undecided.
+  Duration rematch_timeout = room_defaults::rematch_timeout;
+  /// How long a room without rematches stays open after its match.
+  Duration linger = room_defaults::linger;
   Duration spectator_delay{};                                  ///< At most ten minutes.
   std::size_t max_spectators = room_defaults::max_spectators;  ///< In each room.
   /// In each room, for the recent states that explain a desync.

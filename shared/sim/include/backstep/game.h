@@ -28,6 +28,7 @@ enum {
   BACKSTEP_MIN_TICK_RATE = 10,
   BACKSTEP_MAX_TICK_RATE = 240,
   BACKSTEP_MAX_INPUT_DELAY = 30, /* ticks */
+  BACKSTEP_MAX_LATE_INPUT_MS = 1000,
 
   /* Limits in serialized bytes. */
   BACKSTEP_MAX_STATE_SIZE = 16 << 20,
@@ -85,7 +86,10 @@ typedef struct BackstepEvent {
 
 enum {
   BACKSTEP_SEAT_OCCUPIED = 1,
-  BACKSTEP_SEAT_MISSING = 2 /* The input missed its tick, and the server filled it in. */
+  BACKSTEP_SEAT_MISSING = 2, /* The input missed its tick, and the server filled it in. */
+  /* The player keeps the seat, but has been silent for a second, or is back and still loading. Only
+   * under BACKSTEP_GAME_PRESENCE. */
+  BACKSTEP_SEAT_DISCONNECTED = 4
 };
 
 /* One tick's inputs, and what the step asks for in return. */
@@ -143,7 +147,11 @@ enum {
   /* The step may skip work when `predicted`, so every confirmed tick is stepped again in full. */
   BACKSTEP_GAME_LIGHT_PREDICTION = 2,
   /* The state lives in globals, so a process runs one instance at a time. */
-  BACKSTEP_GAME_GLOBALS = 4
+  BACKSTEP_GAME_GLOBALS = 4,
+  /* The step is given BACKSTEP_SEAT_DISCONNECTED. */
+  BACKSTEP_GAME_PRESENCE = 8,
+  /* With that, a held match takes a tick whenever the flag changes for a seat. */
+  BACKSTEP_GAME_WAKE_ON_PRESENCE = 16
 };
 
 typedef struct BackstepGame {
@@ -212,6 +220,12 @@ typedef struct BackstepGame {
   /* Gives the watcher of the `load_data` that this thread calls next, and null once that is over.
    * Keep it in a thread-local variable. Without this function, a data mismatch names no file. */
   void (*watch_data)(BackstepDataWatcher*);
+
+  /* `input_size` bytes, in which the bits that are presses are set. Two late inputs with the same
+   * press then go into separate ticks. Without it, `merge_input` makes one of them. */
+  const uint8_t* press_bits;
+  /* How long after its tick an input's presses still count. 0 means the most, a second. */
+  size_t late_input_ms;
 } BackstepGame;
 
 enum {

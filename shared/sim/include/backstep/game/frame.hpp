@@ -40,6 +40,12 @@ class Frame {
   /// Whether the seat's input missed this tick, and was filled in by the server.
   [[nodiscard]] bool missing(Seat seat) const { return has(seat, BACKSTEP_SEAT_MISSING); }
 
+  /// Whether the seat's player is there to play. It turns false a second after the server last
+  /// heard them, though they keep the seat, and true once they are back and have loaded.
+  [[nodiscard]] bool connected(Seat seat) const {
+    return occupied(seat) && !has(seat, BACKSTEP_SEAT_DISCONNECTED);
+  }
+
   /// For an empty seat, a default Input.
   [[nodiscard]] InputOf<G> input(Seat seat) const {
     using Input = InputOf<G>;

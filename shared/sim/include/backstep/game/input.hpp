@@ -9,6 +9,7 @@
 
 #include <backstep/fields.hpp>
 #include <backstep/schema.h>
+#include <backstep/serialize.hpp>
 
 // The plain members of an Input are *held*: a prediction repeats them, and a newer value replaces
 // an older. The two types here are for what happens once instead.
@@ -80,6 +81,22 @@ constexpr bool each_one_shot(T& value, const T& earlier, Visit visit) {
     }
   }
   return found;
+}
+
+/// Marks each Press in the serialized form of a value of fixed size, which begins at `bytes`.
+template <class T>
+constexpr void mark_presses(const T& value, std::uint8_t* bytes) {
+  [[maybe_unused]] const auto mark = [&bytes]<class Member>(const Member& member) {
+    mark_presses(member, bytes);
+    bytes += max_serialized_size<Member>;
+  };
+  if constexpr (std::same_as<T, Press>) {
+    *bytes = 1;
+  } else if constexpr (Listed<T>) {
+    std::apply([&](const auto&... members) { (mark(members), ...); }, fields_of(value));
+  } else if constexpr (is_std_array<T> || std::is_array_v<T>) {
+    for (const auto& element : value) mark(element);
+  }
 }
 
 /// Cuts each bool of a serialized value of fixed size to its lowest bit, so that any bytes make a

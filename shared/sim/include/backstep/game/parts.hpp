@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -36,6 +37,12 @@ struct GameInfo {
 
   /// Let the step skip work when Frame::predicted(). Confirmed ticks are then always stepped again.
   bool light_prediction = false;
+
+  /// A held match takes a tick whenever Frame::connected() changes for a seat.
+  bool wake_on_presence = false;
+
+  /// How long after its tick an input's presses still count: from 1 ms to a second.
+  std::chrono::milliseconds late_input_limit{BACKSTEP_MAX_LATE_INPUT_MS};
 };
 
 /// Stands for an optional part that a game does without.

@@ -31,6 +31,11 @@ struct Instance {
     Input input{};
     return clear_one_shots(input);
   }();
+  static constexpr auto press_bits = [] {
+    std::array<std::uint8_t, max_serialized_size<Input>> bits{};
+    mark_presses(Input{}, bits.data());
+    return bits;
+  }();
   static constexpr bool has_predict = requires(Input& input) { G::predict(input); };
   static constexpr bool has_merge = requires(Input& input) { G::merge(input, input); };
   static constexpr bool has_bot = requires { &G::bot; };
@@ -184,7 +189,8 @@ struct Instance {
     constexpr GameInfo info = G::info;
     BackstepGame game{};
     game.abi = BACKSTEP_GAME_ABI;
-    game.flags = (info.lockstep ? BACKSTEP_GAME_LOCKSTEP : 0) |
+    game.flags = BACKSTEP_GAME_PRESENCE | (info.lockstep ? BACKSTEP_GAME_LOCKSTEP : 0) |
+                 (info.wake_on_presence ? BACKSTEP_GAME_WAKE_ON_PRESENCE : 0) |
                  (info.light_prediction ? BACKSTEP_GAME_LIGHT_PREDICTION : 0);
     game.name = info.name;
     game.version = info.version;
@@ -223,6 +229,8 @@ struct Instance {
     if (has_one_shots || has_merge) game.merge_input = merge_input;
     game.check_input = check_input;
     if constexpr (has_bot) game.bot = bot;
+    game.press_bits = press_bits.data();
+    game.late_input_ms = static_cast<std::size_t>(info.late_input_limit.count());
     return game;
   }
 };

@@ -17,6 +17,10 @@ struct Impairment {
   double duplication = 0;            ///< The chance that a datagram arrives twice.
   std::int64_t bits_per_second = 0;  ///< The capacity, counting IPv4 and UDP headers; 0 for no cap.
   std::size_t queue_bytes = 65536;   ///< What may wait for that capacity. The rest is lost.
+  /// Once in every `stall_interval`, all datagrams are held for `stall_length` and then delivered
+  /// together, as by a Wi-Fi adapter that scans for networks.
+  Duration stall_interval{};
+  Duration stall_length{};
 
   bool operator==(const Impairment&) const = default;
 

@@ -1,0 +1,46 @@
+#include "client-sdk/core/timing/frame_aligner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace backstep {
+namespace {
+
+constexpr double max_offset = 0.2;
+constexpr double offset_kept_per_frame = 0.98;
+
+/// How far a frame rate may be from one at which ticks fall evenly.
+constexpr double max_rate_error = 0.03;
+constexpr double max_frames_per_tick = 4;
+
+/// Keeps a position clear of a boundary, whatever the rounding.
+constexpr double clearance = 1e-3;
+
+}  // namespace
+
+double FrameAligner::align(double exact, double elapsed) {
+  frame_ += (std::clamp(elapsed, frame_ * 0.75, frame_ * 1.25) - frame_) / 32;
+  frame_ = std::clamp(frame_, 1 / (2 * max_frames_per_tick), 64.0);
+  // A tick has one slot for each of its frames, and a frame should be `step` slots after the last.
+  const double slots = std::clamp(std::round(1 / frame_), 1.0, max_frames_per_tick);
+  const double step = std::max(std::round(frame_), 1.0);
+  const bool is_even =
+      std::abs(frame_ * slots / step - 1) < max_rate_error && std::abs(elapsed / frame_ - 1) < 0.5;
+
+  double aligned = exact + offset_ * offset_kept_per_frame;
+  if (is_even) {
+    const double begin = (std::floor(last_ * slots) + step) / slots;
+    const double end = begin + 1 / slots;
+    if (exact >= end + max_offset) {
+      aligned = std::max(aligned, end + clearance);
+    } else if (exact < begin - max_offset) {
+      aligned = std::min(aligned, begin - clearance);
+    } else {
+      aligned = std::clamp(aligned, begin + clearance, end - clearance);
+    }
+  }
+  offset_ = aligned - exact;
+  return last_ = aligned;
+}
+
+}  // namespace backstep
