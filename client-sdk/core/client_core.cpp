@@ -283,8 +283,10 @@ Expected<> ClientCore::predict(Tick target, std::int64_t affordable) {
 
 void ClientCore::note_update_time(Duration taken) {
   if (last_steps_ == 0) return;
-  // Clipped, since being descheduled once says nothing about the game.
-  const Duration sample = std::min(taken / last_steps_, 4 * step_time_);
+  // Clipped, since being descheduled once says nothing about the game. Twice in a row may.
+  const Duration measured = taken / last_steps_;
+  const Duration limit = std::max(4 * step_time_, std::exchange(last_step_time_, measured));
+  const Duration sample = std::min(measured, limit);
   step_time_ = std::max<Duration>(step_time_ + (sample - step_time_) / 8, 100ns);
 }
 

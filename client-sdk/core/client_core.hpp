@@ -160,6 +160,7 @@ class ClientCore {
   bool has_left_ = false;
   std::int64_t last_steps_ = 0;
   Duration step_time_ = std::chrono::microseconds{1};
+  Duration last_step_time_{};  ///< As it was measured.
   Correction correction_;
   ClientStats stats_;
   DepthHistogram rollbacks_;

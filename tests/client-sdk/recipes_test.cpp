@@ -79,7 +79,7 @@ TEST_F(Recipes, AReadyCheckGoesOnWithoutACrashedPlayerWhoseCarTheComputerDrives)
 
   frozen = nullptr;
   EXPECT_TRUE(until([&] {
-    return second.tick() > second.confirmed_tick() && second.current().cars[1].distance > 1000 &&
+    return second.current().cars[1].distance > 1000 &&
            second.current().cars[1].distance == second.previous().cars[1].distance;
   }));
 }

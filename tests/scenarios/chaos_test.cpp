@@ -248,7 +248,7 @@ class Chaos {
       for (const RoomMember& member : scene_.clients()[i]->core().members()) {
         if (member.connected && member.loaded) listed[member.player] = member.seats;
       }
-      EXPECT_EQ(listed, there) << "client " << i;
+      EXPECT_EQ(listed, there) << "client " << i << " of " << describe();
     }
     const Timeline& timeline = scene_.match().timeline();
     for (std::size_t i = 0; i < timeline.inputs().seat_count(); ++i) {

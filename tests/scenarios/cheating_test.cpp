@@ -109,7 +109,7 @@ TEST_F(Cheating, ATickCannotBeRewrittenOnceSentOrSealed) {
   rogue.run_for(150ms);
   const std::vector<std::uint64_t> sealed = scene.record().matches[0].hashes;
   rogue.send_input(tick, {.move = 3, .fire = true});
-  rogue.send_input(tick - 30, {.move = 4, .fire = true});
+  rogue.send_input(tick - 60, {.move = 4, .fire = true});  // Past the limit for late presses.
   rogue.run_for(500ms);
   EXPECT_EQ(tally(rogue).move, 1);
   EXPECT_EQ(tally(rogue).presses, 0U);

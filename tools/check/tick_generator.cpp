@@ -22,7 +22,7 @@ constexpr int hold_patience = 10'000;
 }  // namespace
 
 TickGenerator::TickGenerator(const Match& match, const Plan& plan)
-    : match_(&match), plan_(plan), random_(plan.seed) {}
+    : match_(&match), plan_(plan), random_(plan.seed), presence_random_(~plan.seed) {}
 
 Expected<std::optional<Bytes>> TickGenerator::next() {
   const Timeline& timeline = match_->timeline();
@@ -81,9 +81,9 @@ void TickGenerator::choose_joins() {
 
 Expected<> TickGenerator::play(Seat seat, SeatInputs& inputs) {
   const int odds = inputs.disconnected(seat) ? reconnection_odds : disconnection_odds;
-  if (game().has(BACKSTEP_GAME_PRESENCE) && random_.below(odds) == 0)
+  if (game().has(BACKSTEP_GAME_PRESENCE) && presence_random_.below(odds) == 0)
     inputs.set_disconnected(seat, !inputs.disconnected(seat));
-  const bool late = inputs.disconnected(seat) || random_.below(late_input_odds) == 0;
+  const bool late = random_.below(late_input_odds) == 0 || inputs.disconnected(seat);
   const MutableBytes input = inputs.input(seat);
   inputs.set(seat, input, late);
   if (late) return {};

@@ -36,6 +36,7 @@ class TickGenerator {
   const Match* match_;
   Plan plan_;
   Random random_;
+  Random presence_random_;  ///< Apart, as only some games draw from it.
   std::uint64_t last_player_ = 0;
   TickMessages messages_;
   std::deque<Buffer> payloads_;

@@ -58,7 +58,8 @@ void SimulatedClient::sleep(Duration duration) {
   if (added <= Duration{} || crashed()) return;
   asleep_until_ = now_ + duration;
   cut_until_ = std::max(cut_until_, asleep_until_);
-  next_frame_ += added;
+  if (next_frame_ < asleep_until_)
+    next_frame_ = asleep_until_ + (next_frame_ - now_) % frame_period_;
   clock_offset_ -= added;
 }
 
@@ -85,7 +86,7 @@ std::optional<SimulatedClient::Sent> SimulatedClient::pop_sent() {
 
 void SimulatedClient::deliver(const Address& from, Bytes datagram) {
   wire_bytes_ += datagram.size() + ipv4_and_udp_headers;
-  if (now_ >= cut_until_ && !crashed()) down_.push(from, datagram, now_);
+  if (now_ >= cut_until_ && address_ != blocked_ && !crashed()) down_.push(from, datagram, now_);
 }
 
 void SimulatedClient::receive_all() {

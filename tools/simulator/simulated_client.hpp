@@ -84,7 +84,7 @@ class SimulatedClient final : private DatagramSink {
   void freeze(Duration duration) { next_frame_ = std::max(next_frame_, now_ + duration); }
   /// The machine is suspended for a while. Its clock stands still, and what arrives is lost.
   void sleep(Duration duration);
-  /// A NAT loses all that is sent from the present port, for good.
+  /// A NAT loses all that is sent from or to the present port, for good.
   void block_port() { blocked_ = address_; }
   /// What another thread of a frozen client would do.
   void keep_alive();

@@ -6,7 +6,8 @@
 namespace backstep {
 namespace {
 
-constexpr double max_offset = 0.2;
+/// It is never negative, as inputs that were sampled any later would hold the server up.
+constexpr double max_offset = 0.4;
 constexpr double offset_kept_per_frame = 0.98;
 
 /// How far a frame rate may be from one at which ticks fall evenly.
@@ -31,11 +32,9 @@ double FrameAligner::align(double exact, double elapsed) {
   if (is_even) {
     const double begin = (std::floor(last_ * slots) + step) / slots;
     const double end = begin + 1 / slots;
-    if (exact >= end + max_offset) {
-      aligned = std::max(aligned, end + clearance);
-    } else if (exact < begin - max_offset) {
+    if (exact < begin - max_offset) {
       aligned = std::min(aligned, begin - clearance);
-    } else {
+    } else if (exact < end) {
       aligned = std::clamp(aligned, begin + clearance, end - clearance);
     }
   }

@@ -12,7 +12,7 @@ constexpr double max_stretch = 0.08;
 
 /// An error of up to this many ticks is left alone. It is the estimate's own noise, and following
 /// it would carry frames to and fro across the start of a tick.
-constexpr double steering_slack = 0.08;
+constexpr double steering_slack = 0.04;
 
 /// Being behind makes inputs late, so it is cured sooner than being ahead.
 constexpr Duration jump_forward_from = 40ms;

@@ -55,6 +55,7 @@ bool LinkEstimate::follow_jump(Duration sample) {
   if (++outliers_.count < samples_of_a_jump) return false;
   estimate_ = {outliers_.first + outliers_.sum / outliers_.count, before.jitter};
   outliers_.count = 0;
+  samples_ = memory / 3;  // So few make a rough estimate, which the next are to mend quickly.
   return true;
 }
 

@@ -22,7 +22,7 @@ void InputInbox::offer(Tick tick, Bytes input, Tick open, Instant due, Instant n
   if (tick == open) note_wait(open, due, now);
   // Being late costs nobody once the tick is sealed, but it is no sign of recovery either.
   if (tick < open && now > due && !punctual_)
-    debt_ = std::max(debt_, std::min(debt_ + period_, debt_limit_));
+    debt_ = std::max(debt_, std::min(debt_ + std::min(now - due, period_), debt_limit_));
   if (open - tick > late_ticks_) return;
   const MutableBytes stored = inputs_.store(tick, input);
   game_->check_input(stored);

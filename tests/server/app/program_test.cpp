@@ -74,7 +74,7 @@ TEST_F(Program, SaysWhyItCannotStart) {
   expect_refusal(server_command({"--game", folder / "absent.so"}), "absent.so");
   expect_refusal(server_command({}), "--game");
   expect_refusal(server_command(trial + Words{"--listen", "192.0.2.1:7777"}), "--insecure");
-  expect_refusal(server_command(trial + Words{"--listen", "7777"}), "not an IP address and a port");
+  expect_refusal(server_command(trial + Words{"--listen", "7777"}), "not a host and a port");
   expect_refusal(server_command(anywhere + Words{"--min-players", "5"}), "from 1 to 4");
   expect_refusal(server_command(anywhere + Words{"--threads", "-1"}), "--threads");
   expect_refusal(server_command(anywhere + Words{"--threads", "0300"}), "from 1 to 256");

@@ -175,6 +175,8 @@ TEST_F(OpenApi, DescribesEveryResponseInARoomsLife) {
 
   expect(404, "GET /results/{match}", {.argument = room.at("match")});
   expect(404, "GET /results/{match}", {});
+  expect(200, "POST /rooms/{name}/messages",
+         {.argument = "final", .body = R"({"payload":"Z2c=","to":["5"]})"});
   expect(404, "POST /rooms/{name}/commands", {.body = "f"});
   expect(200, "POST /rooms/{name}/commands", {.argument = "final", .body = "f"});
   await("match_ended");

@@ -81,8 +81,36 @@ TEST(Snapshots, HoldOnlySeatFlagsThatAMatchCanReach) {
   constexpr std::size_t flags_offset = 24;
   for (int flags = 0; flags < 256; ++flags) {
     snapshot[flags_offset] = std::uint8_t(flags);
-    EXPECT_EQ(timeline.load(snapshot).has_value(), flags == 0 || flags == 1 || flags == 3) << flags;
+    EXPECT_EQ(timeline.load(snapshot).has_value(), flags == 0 || (flags < 8 && flags % 2 == 1))
+        << flags;
   }
+}
+
+TEST(Records, EndInTheSeatsWhosePresenceHasChanged) {
+  const BackstepGame game{.max_players = 4, .input_size = 1};
+  SeatInputs before(game);
+  expect_next(before, {.joins = {{.seat = 0}, {.seat = 2}}});
+  before.set_disconnected(Seat{0}, true);
+  SeatInputs after = before;
+  after.set_disconnected(Seat{0}, false);
+  after.set_disconnected(Seat{2}, true);
+  Buffer storage;
+  const Bytes written = write_record(before, after, {}, storage);
+  Buffer record(written.begin(), written.end());
+
+  TickMessages messages;
+  SeatInputs read = before;
+  ASSERT_TRUE(read_record(game, record, read, messages));
+  EXPECT_EQ(read, after);
+  // It lasts, so later ticks cost nothing.
+  EXPECT_TRUE(write_record(after, after, {}, storage).empty());
+
+  read = before;
+  read.reset(Seat{2}, false);
+  EXPECT_FALSE(read_record(game, record, read, messages));
+  read = before;
+  record.push_back(0);
+  EXPECT_FALSE(read_record(game, record, read, messages));
 }
 
 TEST(SnapshotHistory, KeepsTheNewestIntactWhateverTheirSizes) {
