@@ -13,7 +13,7 @@
 #include "bench/clock.hpp"
 #include "bench/cores.hpp"
 #include "bench/require.hpp"
-#include "client-sdk/drivers/endpoint.hpp"
+#include "client-sdk/drivers/udp_endpoint.hpp"
 #include "server/net/batch_socket.hpp"
 #include "server/net/shared_port.hpp"
 #include "tools/load/frame_scheduler.hpp"

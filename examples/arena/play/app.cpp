@@ -36,12 +36,11 @@ class App {
   }
 
   void take(const SDL_Event& event) {
-    if (chat_.is_open() && event.type == SDL_KEYDOWN) return;
+    const bool is_typed = chat_.is_open() && event.type == SDL_KEYDOWN;
+    if (mode_ != Mode::replay) chat_.take(event, *client_);
+    if (is_typed) return;
     controls_.take(event);
     if (asks_for_rematch(event)) client_->rematch();
-    // On the way up, so that the letter itself is not typed.
-    if (event.type == SDL_KEYUP && event.key.keysym.sym == SDLK_t && mode_ != Mode::replay)
-      chat_.open();
   }
 
   void run_frame() {
@@ -124,7 +123,7 @@ class App {
     draw_hud(client, camera);
     if (!client.playing() || SDL_GetKeyboardState(nullptr)[SDL_SCANCODE_TAB] != 0)
       draw_members(client, camera);
-    chat_.draw(client, camera);
+    chat_.draw(camera);
     if (client.playback() != nullptr && client.has_state()) {
       draw_scrub_bar(*client.playback(), client.tick(), camera);
     }

@@ -32,7 +32,21 @@ void Chat::add(std::string sender, ImU32 tint, std::string text) {
   if (lines_.size() > max_lines) lines_.pop_front();
 }
 
-void Chat::draw(Client& client, const Camera& camera) {
+void Chat::take(const SDL_Event& event, Client& client) {
+  // On the way up, so that the letter itself is not typed.
+  if (event.type == SDL_KEYUP && event.key.keysym.sym == SDLK_t) is_open_ = true;
+  if (!is_open_ || event.type != SDL_KEYDOWN) return;
+  const SDL_Keycode key = event.key.keysym.sym;
+  if (key != SDLK_RETURN && key != SDLK_ESCAPE) return;
+  if (key == SDLK_RETURN && draft_[0] != '\0') {
+    const backstep::Expected<> sent = client.send_message(draft_.data());
+    if (!sent) announce(sent.error().message);
+  }
+  is_open_ = false;
+  draft_ = {};
+}
+
+void Chat::draw(const Camera& camera) {
   const Point box{camera.low().x + 12, camera.high().y - 38};
   Point pen = box - Point{0, line_height * static_cast<float>(lines_.size())};
   for (const Line& line : lines_) {
@@ -43,26 +57,17 @@ void Chat::draw(Client& client, const Camera& camera) {
           faded(line.sender.empty() ? line.tint : color::text, opacity));
     pen.y += line_height;
   }
-  if (is_open_) draw_box(client, box);
+  if (is_open_) draw_box(box);
 }
 
-void Chat::draw_box(Client& client, Point at) {
+void Chat::draw_box(Point at) {
   ImGui::SetNextWindowPos(at - Point::of(ImGui::GetStyle().WindowPadding));
   ImGui::Begin("Chat", nullptr,
                ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoBackground |
                    ImGuiWindowFlags_AlwaysAutoResize);
-  if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
+  if (!ImGui::IsAnyItemActive()) ImGui::SetKeyboardFocusHere();
   ImGui::SetNextItemWidth(360);
-  const bool entered = ImGui::InputText("##draft", draft_.data(), draft_.size(),
-                                        ImGuiInputTextFlags_EnterReturnsTrue);
-  if (entered && draft_[0] != '\0') {
-    const backstep::Expected<> sent = client.send_message(draft_.data());
-    if (!sent) announce(sent.error().message);
-  }
-  if (entered || ImGui::IsItemDeactivated()) {
-    is_open_ = false;
-    draft_ = {};
-  }
+  ImGui::InputText("##draft", draft_.data(), draft_.size());
   ImGui::End();
 }
 

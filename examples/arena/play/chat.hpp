@@ -4,6 +4,8 @@
 #include <deque>
 #include <string>
 
+#include <SDL.h>
+
 #include "look.hpp"
 
 namespace arena::play {
@@ -16,11 +18,12 @@ class Chat {
   /// Adds a line that nobody has sent.
   void announce(std::string text) { add("", color::dim, std::move(text)); }
 
-  void open() { is_open_ = true; }
+  /// T opens the box. Enter sends what it holds, and Escape drops that.
+  void take(const SDL_Event& event, Client& client);
   /// Whether the keyboard belongs to the box.
   [[nodiscard]] bool is_open() const { return is_open_; }
 
-  void draw(Client& client, const Camera& camera);
+  void draw(const Camera& camera);
 
  private:
   struct Line {
@@ -31,7 +34,7 @@ class Chat {
   };
 
   void add(std::string sender, ImU32 tint, std::string text);
-  void draw_box(Client& client, Point at);
+  void draw_box(Point at);
 
   std::deque<Line> lines_;
   bool is_open_ = false;
