@@ -38,7 +38,8 @@ ClientCore::ClientCore(GameHandle game, Destination destination, PlayOptions opt
 void ClientCore::update(Instant now, InputSource* inputs) {
   events_.begin_update();
   local_.begin_update();
-  members_.publish();
+  const bool is_cut_off = (closed() || protocol_.connection().dialing()) && !seats().empty();
+  members_.publish(is_cut_off ? player() : std::nullopt);
   inbox_.publish();
   correction_ = {};
   if (follower_) follower_->predictor().forget_revision();
@@ -294,6 +295,8 @@ Expected<CommandId> ClientCore::send(Seat seat, Bytes command) {
   if (closed() || protocol_.end() || !protocol_.has_welcomed_state()) {
     return Error{ErrorCode::refused, "there is no match under way to send a command to"};
   }
+  if (seats().empty())
+    return Error{ErrorCode::invalid_argument, "a spectator cannot send commands"};
   return local_.queue(seat, command, follower_->predictor().head() + 1);
 }
 

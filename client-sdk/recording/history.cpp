@@ -20,7 +20,8 @@ History::History(GameHandle game, Duration length)
 
 void History::note_confirmed(const MatchSetup& setup, const GameData& data,
                              const ConfirmedTick& confirmed) {
-  if (!setup_ || setup_->id != setup.id) {
+  // In a new epoch, some of the ticks that were confirmed have never happened.
+  if (!setup_ || setup_->id != setup.id || setup_->epoch != setup.epoch) {
     setup_ = setup;
     data_ = data;
     withdraw_from(Tick{0});
@@ -72,7 +73,8 @@ Error History::lacks(const std::string& what) const {
   if (!kept) return {ErrorCode::not_found, "the history is empty, as there is no state yet"};
   return {ErrorCode::not_found, "the history lacks " + what + "; it reaches from tick " +
                                     std::to_string(kept->first.number) + " to " +
-                                    std::to_string(kept->last.number)};
+                                    std::to_string(kept->last.number) +
+                                    ", without any that the client skipped by loading a snapshot"};
 }
 
 Expected<RawPastTick> History::read(Tick tick) {

@@ -19,7 +19,8 @@ constexpr int select_ticks = 20 * Duel::info.tick_rate;
 /// A held tick comes at least this often, so loading takes half a minute at most.
 constexpr std::chrono::milliseconds loading_tick{500};
 constexpr int loading_ticks = 60;
-constexpr int absence_ticks = 6;
+/// That time runs out so much faster while a player is not connected.
+constexpr int absence_factor = 10;
 
 constexpr Fixed32 stage_edge = 6;
 constexpr Fixed32 body_width = 0.8_fx32;
@@ -80,17 +81,11 @@ void select(State& state) {
   load_next_round(state);
 }
 
-/// A player who has lost the connection cannot say that they have loaded, and so keeps a rival who
-/// has waiting for a few seconds at most.
 void await_loading(State& state, const Frame& frame) {
-  const auto has_loaded = [&](Seat seat) {
-    return state.players[seat.index].loaded_round == state.round;
-  };
-  for (const Seat seat : seats) {
-    if (!frame.connected(seat) && has_loaded(rival_of(seat)))
-      state.ticks_left = std::min(state.ticks_left, absence_ticks);
-  }
-  if (!std::ranges::all_of(seats, has_loaded) && --state.ticks_left > 0) return;
+  const auto has_loaded = [&](const Player& player) { return player.loaded_round == state.round; };
+  const bool both_are_there = frame.connected(seats[0]) && frame.connected(seats[1]);
+  state.ticks_left -= both_are_there ? 1 : absence_factor;
+  if (!std::ranges::all_of(state.players, has_loaded) && state.ticks_left > 0) return;
   state.phase = Phase::fight;
   state.ticks_left = state.round_ticks;
 }

@@ -4,6 +4,7 @@
 
 #include "base/byte_io.hpp"
 #include "server/platform/clock.hpp"
+#include "server/runtime/address_option.hpp"
 #include "text/values.hpp"
 #include "transport/handshake/token.hpp"
 
@@ -32,12 +33,12 @@ Expected<Buffer> issue_token(const Key& key, const TokenRequest& request, RoomId
               .first_server_addresses = static_cast<std::uint8_t>(first_server_addresses)};
   grant.expires = grant.created + request.lifetime.count();
   for (const std::string& text : request.servers) {
-    const Expected<Address> server = parse_address(text, "the server");
+    const Expected<ServerAddresses> server = find_addresses(text, "the server");
     if (!server) return server.error();
-    if (server->port == 0) {
+    if (server->front().port == 0) {
       return Error{ErrorCode::invalid_argument, "no client can reach a server at " + text};
     }
-    grant.servers.push_back(*server);
+    grant.servers.push_back(server->front());
   }
   return mint_token(grant, key, system_entropy());
 }

@@ -230,9 +230,9 @@ Expected<> RoomService::send_command(const std::string& room, Buffer command) {
 
 Expected<> RoomService::send_message(const std::string& room, Buffer message,
                                      std::vector<PlayerId> to) {
-  message::Post post{0, std::move(to), std::move(message)};
-  if (auto fits = check_post(post); !fits) return fits;
-  return act(room, room_action::Send{std::move(post.to), std::move(post.payload)});
+  message::Mail mail{0, std::move(to), std::move(message)};
+  if (auto fits = check_mail(mail); !fits) return fits;
+  return act(room, room_action::Send{std::move(mail.to), std::move(mail.payload)});
 }
 
 Expected<> RoomService::kick(const std::string& room, PlayerId player) {

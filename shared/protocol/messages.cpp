@@ -121,12 +121,14 @@ auto write(Builder& out, const Presence& presence) {
                             presence.spectators);
 }
 
-auto write(Builder& out, const Post& post) {
-  const auto to = fb::write_players(out, post.to);
-  return fb::CreatePost(out, post.sequence, to, fb::write_bytes(out, post.payload));
+auto write(Builder& out, const Mail& mail) {
+  const auto to = fb::write_players(out, mail.to);
+  return fb::CreateMail(out, mail.sequence, to, fb::write_bytes(out, mail.payload));
 }
 
-auto write(Builder& out, const Posted& posted) { return fb::CreatePosted(out, posted.sequence); }
+auto write(Builder& out, const MailReceipt& receipt) {
+  return fb::CreateMailReceipt(out, receipt.sequence);
+}
 
 auto write(Builder& out, const Delivery& delivery) {
   const auto& [sender, from_spectator, is_private, payload] = delivery.message;
@@ -292,14 +294,16 @@ std::optional<Message> read(const fb::Presence& stored) {
   return presence;
 }
 
-std::optional<Message> read(const fb::Post& stored) {
-  Post post{stored.sequence(), fb::read_longs<PlayerId>(stored.to()),
+std::optional<Message> read(const fb::Mail& stored) {
+  Mail mail{stored.sequence(), fb::read_longs<PlayerId>(stored.to()),
             fb::read_bytes(stored.payload())};
-  if (!check_post(post)) return std::nullopt;
-  return post;
+  if (!check_mail(mail)) return std::nullopt;
+  return mail;
 }
 
-std::optional<Message> read(const fb::Posted& stored) { return Posted{stored.sequence()}; }
+std::optional<Message> read(const fb::MailReceipt& stored) {
+  return MailReceipt{stored.sequence()};
+}
 
 std::optional<Message> read(const fb::Delivery& stored) {
   if (fb::view(stored.payload()).size() > RoomMessage::max_size) return std::nullopt;
@@ -330,12 +334,12 @@ GameTag tag_of(const GameIdentity& game) {
   return {Fnv64{}.add(game.name).value(), fingerprint(game)};
 }
 
-Expected<> check_post(const Post& post) {
-  if (post.payload.size() > RoomMessage::max_size) {
+Expected<> check_mail(const Mail& mail) {
+  if (mail.payload.size() > RoomMessage::max_size) {
     return Error{ErrorCode::limit_exceeded,
                  "a message is limited to " + std::to_string(RoomMessage::max_size) + " bytes"};
   }
-  if (post.to.size() <= RoomMessage::max_recipients) return {};
+  if (mail.to.size() <= RoomMessage::max_recipients) return {};
   return Error{
       ErrorCode::limit_exceeded,
       "a message can name at most " + std::to_string(RoomMessage::max_recipients) + " recipients"};
@@ -354,7 +358,7 @@ std::optional<Message> decode_message(const Buffer& bytes) {
   return read_any<fb::Hello, fb::Ready, fb::Command, fb::DesyncReport, fb::StateUpload, fb::Rematch,
                   fb::Welcome, fb::Snapshot, fb::Schedule, fb::StateRequest, fb::MatchEnd,
                   fb::Outcome, fb::StandingBy, fb::Move, fb::Handover, fb::Fallbacks, fb::Presence,
-                  fb::Post, fb::Posted, fb::Delivery>(*fb::GetMessage(bytes.data()));
+                  fb::Mail, fb::MailReceipt, fb::Delivery>(*fb::GetMessage(bytes.data()));
 }
 
 }  // namespace backstep

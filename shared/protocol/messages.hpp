@@ -172,7 +172,7 @@ struct Presence {
 };
 
 /// A room message on its way to the room.
-struct Post {
+struct Mail {
   std::uint32_t sequence = 0;  ///< Counts the client's, from 1.
   std::vector<PlayerId> to;    ///< Empty for everyone.
   Buffer payload;
@@ -183,8 +183,8 @@ struct Post {
   }
 };
 
-/// The room has passed on the client's Posts up to this one.
-struct Posted {
+/// The room has passed on the client's Mail up to this one.
+struct MailReceipt {
   std::uint32_t sequence = 0;
 };
 
@@ -198,14 +198,14 @@ struct Delivery {
 }  // namespace message
 
 /// Refuses a room message that is past a limit.
-Expected<> check_post(const message::Post& post);
+Expected<> check_mail(const message::Mail& mail);
 
 using Message =
     std::variant<message::Hello, message::Ready, message::Command, message::DesyncReport,
                  message::StateUpload, message::Rematch, message::Welcome, message::Snapshot,
                  message::Schedule, message::StateRequest, MatchEnd, message::Outcome,
                  message::StandingBy, message::Move, message::Handover, message::Fallbacks,
-                 message::Presence, message::Post, message::Posted, message::Delivery>;
+                 message::Presence, message::Mail, message::MailReceipt, message::Delivery>;
 
 Buffer encode(const Message& message);
 

@@ -15,6 +15,7 @@ backstep_library(room
   membership/message_relay.cpp
   membership/presence.cpp
   membership/presence_feed.cpp
+  membership/rematch_vote.cpp
   membership/seating.cpp
   membership/tick_exchange.cpp
   sealing/command_queue.cpp

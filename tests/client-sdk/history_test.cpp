@@ -106,6 +106,24 @@ TEST(History, OutlastsTheEndOfAMatchButNotTheNext) {
             scene.record().matches[1].hash_at(Tick{30}));
 }
 
+TEST(History, ForgetsTicksThatAServerHasLost) {
+  Scene scene;
+  Keeper keeper(scene, 60s);
+  scene.run_for(3s);
+  Checkpoint checkpoint = scene.checkpoint();
+  checkpoint.room.setup.begin_epoch();
+  const Tick lost = scene.tick() + 30;
+  scene.run_for(1s);
+  ASSERT_TRUE(keeper.history.read(lost));
+  scene.replace_server();
+  ASSERT_TRUE(scene.host().resume_room(checkpoint, scene.now()));
+  keeper.client->cut_link(8s);
+  scene.add();
+  scene.run_for(12s);
+  ASSERT_GT(keeper.client->confirmed(), lost + 300);
+  EXPECT_FALSE(keeper.history.read(lost));
+}
+
 TEST(History, IsTypedInAClientAsAreItsConfirmedTicks) {
   std::map<Tick, Buffer> heard;
   Client<Probe> client({.offline = Offline{.bots = 2}, .history = 2s},

@@ -1,11 +1,14 @@
 // The way from a client's socket to its server: names, ports, and NAT64.
 
 #include <atomic>
+#include <set>
 #include <thread>
 
 #include <gtest/gtest.h>
 
+#include "client-sdk/drivers/live_driver.hpp"
 #include "client-sdk/drivers/udp_endpoint.hpp"
+#include "tests/support/scene/probe.hpp"
 #include "tools/harness/process.hpp"
 
 namespace backstep::testing {
@@ -68,6 +71,20 @@ TEST(Nat64, AnIpv4AddressWithoutARouteGoesThroughTheResolver) {
   });
   gateway->send(there.address, Buffer{2});
   EXPECT_EQ(await_some([&] { return endpoint->receive(); }).address, in_token);
+}
+
+TEST(Renewal, ComesWhileAClientsDiallingGetsNoAnswer) {
+  Socket silent = *Socket::open(address("127.0.0.1:0"));
+  LiveDriver client(game_table<Probe>(), {.server = to_string(silent.local_address()),
+                                          .play = {.connect_timeout = 1min}});
+  std::set<std::uint16_t> ports;
+  for (Instant now{1h}; now < Instant{1h + 20s}; now += 50ms) {
+    client.update(now, nullptr);
+    while (const std::optional<Datagram> request = silent.receive())
+      ports.insert(request->address.port);
+  }
+  // It has had four, but the system may give one out again.
+  EXPECT_GE(ports.size(), 3U);
 }
 
 TEST(Renewal, TakesANewPortAndLooksTheNameUpAgain) {

@@ -178,6 +178,7 @@ class ClientStage final : public Stage, InputSource {
 
   void act(Bytes command) override {
     if (!client_) return;
+    static_cast<void>(client_->send_message(command));
     if (command.empty()) {
       client_->rematch();
       corruptor_.plan(Tick{0}, 1);

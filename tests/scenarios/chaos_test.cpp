@@ -44,6 +44,7 @@ struct Ledger {
 /// A room message, whose number is its place among all that were sent.
 struct Said {
   std::size_t sender = 0;
+  std::vector<PlayerId> to;
   std::vector<std::size_t> owed_to;  ///< The clients that were in the room, and may hear it.
 };
 
@@ -140,20 +141,24 @@ class Chaos {
       ledgers_[index].awaiting_receipt[*id] = sent.number;
   }
 
+  [[nodiscard]] bool may_hear(std::size_t index, const Said& said) const {
+    const auto options = [this](std::size_t i) -> auto& {
+      return scene_.clients()[i]->spec().options;
+    };
+    if (!said.to.empty() && said.to[0] != options(index).player) return false;
+    return !delays_spectators_ || !options(said.sender).spectate || options(index).spectate;
+  }
+
   void say(std::size_t index) {
     const auto& clients = scene_.clients();
-    const auto is_delayed = [&](std::size_t i) {
-      return delays_spectators_ && clients[i]->spec().options.spectate;
-    };
     const std::size_t named = random_.below(2 * clients.size());
     std::vector<PlayerId> to;
     if (named < clients.size()) to.push_back(*clients[named]->spec().options.player);
     const auto number = static_cast<std::uint32_t>(said_.size());
     if (!clients[index]->core().send_message(serialize(number), to)) return;
-    Said& said = said_.emplace_back(index);
+    Said& said = said_.emplace_back(Said{index, to});
     for (std::size_t i = 0; i < clients.size(); ++i) {
-      const bool may_hear = (to.empty() || i == named) && (!is_delayed(index) || is_delayed(i));
-      if (may_hear && clients[i]->core().player()) said.owed_to.push_back(i);
+      if (may_hear(i, said) && clients[i]->core().player()) said.owed_to.push_back(i);
     }
   }
 
@@ -163,14 +168,10 @@ class Chaos {
     SimulatedClient& client = *scene_.clients()[index];
     if (client.crashed() || client.core().error()) return;
     const Duration long_while = random_duration(index == 0 || random_.below(4) != 0 ? 2s : 14s);
-    const int fault = random_.below(22) - 2;
-    if (fault >= 17 && index == 0) return;
-    if (fault >= 17) ledgers_[index].expects_to_finish = false;
+    const int fault = random_.below(22);
+    if (fault >= 19 && index == 0) return;
+    if (fault >= 19) ledgers_[index].expects_to_finish = false;
     switch (fault) {
-      case -2:
-        return client.sleep(long_while);
-      case -1:
-        return client.block_port();
       case 0:
         return client.cut_link(long_while);
       case 1:
@@ -196,11 +197,15 @@ class Chaos {
       case 10:
       case 11:
         return add_client();
-      case 17:
-        return client.leave();
-      case 18:
-        return client.crash();
+      case 12:
+        return client.sleep(long_while);
+      case 13:
+        return client.block_port();
       case 19:
+        return client.leave();
+      case 20:
+        return client.crash();
+      case 21:
         client.crash();
         return add_client(client.spec());
       default:
@@ -264,6 +269,7 @@ class Chaos {
       for (const std::uint32_t number : ledgers_[i].received) {
         EXPECT_GE(number, std::exchange(least_next[said_.at(number).sender], number + 1))
             << "a message came twice, or out of order";
+        EXPECT_TRUE(may_hear(i, said_[number]));
       }
     }
     for (std::size_t number = owed_from_; number < said_.size(); ++number) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "sim/match/input_delta.hpp"
+#include "tests/support/scene/correspondent.hpp"
 #include "tests/support/scene/scene.hpp"
 
 namespace backstep::testing {
@@ -11,14 +12,14 @@ namespace {
 /// A player with a genuine token, who says whatever a test tells it to.
 class Rogue final : private DatagramSink {
  public:
-  explicit Rogue(Scene& scene, bool spectate = false)
+  explicit Rogue(Scene& scene, bool spectate = false, Redial claimed = {})
       : scene_(&scene), address_(scene.fresh_address()) {
     scene.on_stray = [this](const Address&, Bytes bytes) {
       arrived_.emplace_back(bytes.begin(), bytes.end());
     };
     const Destination to =
         *make_destination({.spectate = spectate}, {Simulator::server_address}, entropy_);
-    dialer_.emplace(to.token, to.servers.front(), entropy_, scene.now());
+    dialer_.emplace(to.token, to.servers.front(), entropy_, scene.now(), claimed);
     while (!connection_) run_for(1ms);
     post(message::Hello{.game = probe_game()->identity()});
     while (!welcome_) run_for(1ms);
@@ -55,6 +56,8 @@ class Rogue final : private DatagramSink {
     }
   }
 
+  int deliveries = 0;
+
  private:
   void send(const Address& /*to*/, Bytes datagram) override { scene_->inject(address_, datagram); }
 
@@ -69,6 +72,7 @@ class Rogue final : private DatagramSink {
       if (const auto* welcome = std::get_if<message::Welcome>(&message)) welcome_ = *welcome;
       if (const auto* request = std::get_if<message::StateRequest>(&message))
         state_requested_ |= request->tick.has_value();
+      deliveries += std::holds_alternative<message::Delivery>(message) ? 1 : 0;
       schedules_ += std::holds_alternative<message::Schedule>(message) ? 1 : 0;
     }
   }
@@ -115,6 +119,29 @@ TEST_F(Cheating, ATickCannotBeRewrittenOnceSentOrSealed) {
   EXPECT_EQ(tally(rogue).presses, 0U);
   const std::vector<std::uint64_t> replayed = run_offline(*probe_game(), scene.record().matches[0]);
   EXPECT_TRUE(std::equal(sealed.begin(), sealed.end(), replayed.begin()));
+}
+
+TEST_F(Cheating, ClaimingAnothersLoginNeitherMutesThemNorShowsWhatWasSaidBefore) {
+  const Correspondent victim(honest);
+  ASSERT_TRUE(victim.say("before"));
+  scene.run_for(1s);
+  Rogue rogue(scene, true, {scene.room().id(), std::uint64_t(*honest.core().match_id()), 1});
+  EXPECT_EQ(rogue.deliveries, 0);
+  rogue.post(message::Mail{.sequence = UINT32_MAX, .payload = {'x'}});
+  rogue.run_for(1s);
+  ASSERT_TRUE(victim.say("after"));
+  rogue.run_for(1s);
+  EXPECT_EQ(victim.lines(), (Lines{"before", "x", "after"}));
+}
+
+TEST_F(Cheating, AFloodOfMessagesIsPassedOnAtTheUsualRateAndThenEndsTheConnection) {
+  const Correspondent listener(honest);
+  Rogue rogue(scene);
+  for (std::uint32_t sequence = 1; sequence <= 1000; ++sequence)
+    rogue.post(message::Mail{sequence});
+  rogue.run_for(2s);
+  EXPECT_TRUE(rogue.connection().closed());
+  EXPECT_LE(listener.received.size(), 40U);
 }
 
 TEST_F(Cheating, AForgedInputIsCheckedByTheGame) {

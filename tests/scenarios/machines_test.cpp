@@ -88,7 +88,7 @@ TEST(Estimates, ReturnToWhatTheyWereAfterAnyDisturbance) {
 }
 
 TEST(Displays, NearTheTickRateOrAMultipleJudderAtMostTenTimesAMinute) {
-  for (const double frame_rate : {59.94, 60.0, 60.05, 119.95, 120.0, 240.0}) {
+  for (const double frame_rate : {30.0, 59.94, 60.0, 60.05, 119.95, 120.0, 240.0}) {
     for (const std::uint64_t seed : seeds(3)) {
       Scenario scenario{.game = synthetic_game(), .duration = 120s, .seed = seed};
       scenario.players.assign(
@@ -101,9 +101,27 @@ TEST(Displays, NearTheTickRateOrAMultipleJudderAtMostTenTimesAMinute) {
   }
 }
 
+TEST(Displays, InLockstepToo) {
+  for (const double frame_rate : {59.94, 60.0}) {
+    Scenario scenario{
+        .game = probe_game([](BackstepGame& game) { game.flags = BACKSTEP_GAME_LOCKSTEP; }),
+        .duration = 120s};
+    scenario.players.assign(
+        4, {.options = {.impairment = links::good}, .frame_rate = frame_rate, .frame_noise = 1ms});
+    const std::vector<PlayerMeasures> measures = *measure_play(scenario);
+    for (const PlayerMeasures& player : measures)
+      EXPECT_LE(player.judders_per_minute, 10) << frame_rate;
+  }
+}
+
 TEST(Displays, TheJudderOfARateThatCannotBeEvenIsMeasured) {
   const Scenario scenario{.game = synthetic_game(), .players = {{.frame_rate = 59}}};
   EXPECT_NEAR(measure_play(scenario)->at(0).judders_per_minute, 60, 3);
+}
+
+TEST(Displays, NoiseOfSeveralFramesIsAHitch) {
+  const Scenario scenario{.game = synthetic_game(), .players = {{.frame_noise = 200ms}}};
+  EXPECT_LT(measure_play(scenario)->at(0).stats.frames, 1000U);
 }
 
 TEST(Copies, OneThatWakesIsToldThatAnotherHasTakenItsPlace) {
@@ -177,6 +195,31 @@ TEST(WiFi, NoPressIsLostInAStallUnlessTheGameSetsAShorterLimit) {
       EXPECT_EQ(presses_lost(stall, period, 0), 0U) << period;
   }
   EXPECT_GT(presses_lost(500ms, 7, 100), 50U);
+}
+
+TEST(WiFi, AShortLimitCostsNoInputThatIsOnTime) {
+  Scene scene({.game = probe_game([](BackstepGame& game) { game.late_input_ms = 1; })});
+  const SimulatedClient& client = scene.add({}, {.frame_rate = 30});
+  scene.run_for(10s);
+  EXPECT_EQ(scene.tally(client).missing, 0U);
+}
+
+TEST(WiFi, APressOnEveryTickDelaysNoOtherLateInput) {
+  Scene scene;
+  SimulatedClient& client = scene.add();
+  std::int16_t turning = 0;
+  std::int64_t turned = 0;
+  const Script autofire(client, [&](Tick) {
+    turned += turning;
+    return Probe::Input{.fire = true, .look = turning};
+  });
+  ASSERT_TRUE(scene.await_play());
+  turning = 1;
+  client.cut_link(300ms);
+  scene.run_for(300ms);
+  turning = 0;
+  scene.run_for(100ms);
+  EXPECT_EQ(scene.tally(client).looked, turned);
 }
 
 }  // namespace

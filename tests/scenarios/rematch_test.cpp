@@ -64,13 +64,29 @@ TEST(Rematch, APlayerWhoLeavesEndsTheWaitAtOnce) {
 TEST(Rematch, IsRefusedAtOnceIfTooFewAreLeftAndOpensNoMatch) {
   ResultScreen scene(2, 2, true);
   scene.vote(1);
-  scene.run_for(100s);
+  scene.run_for(20s);
   ASSERT_EQ(scene.status(1), finished);
   scene.player(2).leave();
   scene.run_for(200ms);
   ASSERT_EQ(scene.status(1), closed);
   EXPECT_EQ(scene.player(1).core().error()->code, ErrorCode::refused);
   EXPECT_EQ(scene.record().rooms.size(), 1U);
+}
+
+TEST(Rematch, IsRefusedOnceTheOnlyOpponentHasIdledForTooLong) {
+  ResultScreen scene(2, 2, true);
+  scene.vote(1);
+  scene.run_for(30s);
+  EXPECT_EQ(scene.status(1), closed);
+  EXPECT_EQ(scene.status(2), finished);
+}
+
+TEST(Rematch, AVoterCanTellThatTheServerHasGone) {
+  ResultScreen scene(1, 1, true);
+  ASSERT_TRUE(scene.player(1).core().members()[0].connected);
+  scene.kill_server();
+  scene.run_for(1500ms);
+  EXPECT_FALSE(scene.player(1).core().members()[0].connected);
 }
 
 TEST(Rematch, GoesAheadWithoutTheUndecidedWhoMayStillFollow) {
@@ -86,13 +102,17 @@ TEST(Rematch, GoesAheadWithoutTheUndecidedWhoMayStillFollow) {
   EXPECT_TRUE(scene.await_play(1s));
 }
 
-TEST(Rematch, AVoteOutlastsAReconnection) {
-  ResultScreen scene(2, 2, true);
-  scene.vote(1);
-  scene.player(1).cut_link(12s);
-  scene.run_for(11s);
-  scene.vote(2);
-  EXPECT_TRUE(scene.await_play(5s));
+TEST(Rematch, AVoteOutlastsAnOutageWheneverTheOtherComes) {
+  for (const Duration later : {100ms, 5000ms, 11000ms}) {
+    ResultScreen scene(2, 2, true);
+    scene.vote(1);
+    scene.player(1).cut_link(12s);
+    scene.run_for(later);
+    scene.vote(2);
+    EXPECT_TRUE(scene.await_play(15s));
+    EXPECT_EQ(scene.status(1), playing);
+    EXPECT_EQ(scene.record().rooms.size(), 2U);
+  }
 }
 
 TEST(Rematch, ANewcomerToAnOpenRoomDoesNotWaitForTheVote) {

@@ -52,6 +52,11 @@ Expected<Impairment> parse_link(const std::string& text) {
     const auto* setting = halves.size() == 2
                               ? std::ranges::find(settings, halves[0], &Setting::name)
                               : std::end(settings);
+    if (links::named(part)) {
+      return Error{ErrorCode::invalid_argument,
+                   "the name '" + part +
+                       "' cannot be combined with settings: give its rtt, jitter and loss"};
+    }
     if (setting == std::end(settings)) {
       return Error{ErrorCode::invalid_argument,
                    "'" + part + "' is no part of a link: give " + link_syntax};

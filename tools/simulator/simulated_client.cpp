@@ -106,9 +106,9 @@ void SimulatedClient::run_frame_if_due() {
   if (now_ < next_frame_) return;
   next_frame_ = now_ - frame_lateness_ + frame_period_;
   if (spec_.frame_noise > Duration{}) {
+    while (next_frame_ <= now_) next_frame_ += frame_period_;  // The display has gone on meanwhile.
     const double share = entropy_.draw<std::uint16_t>() / 65536.0;
-    frame_lateness_ =
-        std::chrono::duration_cast<Duration>(std::min(spec_.frame_noise, frame_period_) * share);
+    frame_lateness_ = std::chrono::duration_cast<Duration>(spec_.frame_noise * share);
     next_frame_ += frame_lateness_;
   }
   if (before_receiving) before_receiving();

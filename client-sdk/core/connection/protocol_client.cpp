@@ -95,7 +95,7 @@ void ProtocolClient::receive_messages(Instant now) {
                  [&](message::StateRequest& request) { parts_.reporter.on_request(request); },
                  [&](message::Presence& change) { parts_.members.apply(std::move(change)); },
                  [&](message::Delivery& delivery) { parts_.inbox.take(std::move(delivery)); },
-                 [&](message::Posted& posted) { parts_.outbox.acknowledge(posted, now); },
+                 [&](message::MailReceipt& receipt) { parts_.outbox.acknowledge(receipt, now); },
                  [&](MatchEnd& end) { end_ = std::move(end); },
                  [&](message::Outcome& outcome) {
                    outcome_ = std::move(outcome);

@@ -84,11 +84,16 @@ void RedialingConnection::check_path(Instant now) {
 void RedialingConnection::readdress(ServerAddresses server, Instant now) {
   ServerAddresses& named = destination_->servers.front();
   if (std::ranges::is_permutation(server, named)) return;
-  const bool is_home = home_ == named;
+  if (redial_) {
+    // The name may lead to another server by now, which is not to turn the client away.
+    if (named != home_) std::erase(fallbacks_, named);
+    if (std::ranges::count(fallbacks_, server) == 0 && server != home_)
+      fallbacks_.push_back(server);
+  } else if (home_ == named) {
+    home_ = server;
+    if (dialer_) dial(now);
+  }
   named = std::move(server);
-  if (!is_home) return;
-  home_ = named;
-  if (dialer_) dial(now);
 }
 
 RedialingConnection::Arrival RedialingConnection::receive(const Address& from,

@@ -46,7 +46,7 @@ class RedialingConnection {
   /// Whether dialling has been fruitless for so long, since the last call, that the path itself may
   /// be at fault. The caller should then send from a new port, and look the server's name up again.
   bool take_path_suspicion() { return std::exchange(suspects_path_, false); }
-  /// Replaces the addresses of the destination's first server by those that its name has now.
+  /// Takes the addresses that the name of the destination's first server has now.
   void readdress(ServerAddresses server, Instant now);
 
   void set_fallbacks(std::vector<ServerAddresses> servers) { fallbacks_ = std::move(servers); }

@@ -40,8 +40,7 @@ void LocalSeats::repost_commands() {
 
 void LocalSeats::sample(Tick due, InputSource& source) {
   const std::size_t size = game_->table().input_size;
-  const Tick oldest_useful =
-      due - game_->ticks_in(std::min(longest_catch_up, game_->late_input_limit()));
+  const Tick oldest_useful = due - game_->ticks_in(longest_catch_up);
   for (Tick tick = std::max(next_tick(), oldest_useful); tick <= due; ++tick) {
     for (std::size_t i = 0; i < seats_.size(); ++i) {
       const MutableBytes input = MutableBytes(sampled_).subspan(i * size, size);

@@ -23,12 +23,14 @@ void MemberList::note(SeatRoundTrip round_trip) {
   has_new_round_trip_ |= std::exchange(known, round_trip.units) != round_trip.units;
 }
 
-void MemberList::publish() {
+void MemberList::publish(std::optional<PlayerId> cut_off) {
+  has_changed_ |= std::exchange(cut_off_, cut_off) != cut_off;
   if (!has_changed_ && !has_new_round_trip_) return;
   if (has_changed_) published_ = newest_;
   has_changed_ = has_new_round_trip_ = false;
   published_spectators_ = spectators_;
   for (RoomMember& member : published_) {
+    if (member.player == cut_off) member.connected = member.loaded = false;
     const std::uint16_t units = member.connected ? round_trips_[member.seats.front().index] : 0;
     member.round_trip = units * SeatRoundTrip::unit;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,12 +16,14 @@ class MemberList {
   void apply(message::Presence change);
   void note(SeatRoundTrip round_trip);
 
-  void publish();
+  /// `cut_off` is the client's own player, while it has no word from the room.
+  void publish(std::optional<PlayerId> cut_off);
   /// In the order of their first seats.
   [[nodiscard]] std::span<const RoomMember> members() const { return published_; }
   [[nodiscard]] std::uint32_t spectators() const { return published_spectators_; }
 
  private:
+  std::optional<PlayerId> cut_off_;
   bool has_changed_ = false;
   bool has_new_round_trip_ = false;
   std::uint32_t spectators_ = 0;

@@ -7,7 +7,8 @@ void MessageInbox::take(message::Delivery delivery) {
   constexpr std::size_t max_sources = 4096;
   if (last_sequence_.size() > max_sources) last_sequence_.erase(last_sequence_.begin());
 
-  std::uint32_t& last = last_sequence_[delivery.source];
+  std::uint32_t& last =
+      last_sequence_[{delivery.source, delivery.message.sender, delivery.message.from_spectator}];
   if (delivery.sequence <= last) return;
   last = delivery.sequence;
   if (waiting_.size() < max_waiting) waiting_.push_back(std::move(delivery.message));

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "protocol/messages.hpp"
@@ -26,7 +27,9 @@ class MessageInbox {
  private:
   std::vector<RoomMessage> waiting_;
   std::vector<RoomMessage> published_;
-  std::map<std::uint64_t, std::uint32_t> last_sequence_;  ///< By source.
+  /// A client may claim any login, so the source counts only together with who the sender is.
+  using Source = std::tuple<std::uint64_t, std::optional<PlayerId>, bool>;
+  std::map<Source, std::uint32_t> last_sequence_;
 };
 
 }  // namespace backstep

@@ -11,16 +11,16 @@ constexpr Duration delivery_time = std::chrono::seconds{2};
 }  // namespace
 
 Expected<> MessageOutbox::queue(Bytes payload, std::span<const PlayerId> to) {
-  message::Post post{last_sequence_ + 1, {to.begin(), to.end()}, {payload.begin(), payload.end()}};
-  if (auto fits = check_post(post); !fits) return fits;
-  std::size_t cost = post.cost();
-  for (const Kept& kept : kept_) cost += kept.post.cost();
+  message::Mail mail{last_sequence_ + 1, {to.begin(), to.end()}, {payload.begin(), payload.end()}};
+  if (auto fits = check_mail(mail); !fits) return fits;
+  std::size_t cost = mail.cost();
+  for (const Kept& kept : kept_) cost += kept.mail.cost();
   if (cost > max_waiting_message_cost) {
     return Error{ErrorCode::limit_exceeded,
                  "too many of this client's messages are still on their way; send this one later"};
   }
   ++last_sequence_;
-  kept_.push_back({std::move(post)});
+  kept_.push_back({std::move(mail)});
   return {};
 }
 
@@ -31,9 +31,9 @@ void MessageOutbox::repost() {
   }
 }
 
-void MessageOutbox::acknowledge(message::Posted posted, Instant now) {
+void MessageOutbox::acknowledge(message::MailReceipt receipt, Instant now) {
   for (Kept& kept : kept_) {
-    if (kept.post.sequence <= posted.sequence)
+    if (kept.mail.sequence <= receipt.sequence)
       kept.safe_at = std::min(kept.safe_at, now + delivery_time);
   }
 }
@@ -41,7 +41,7 @@ void MessageOutbox::acknowledge(message::Posted posted, Instant now) {
 void MessageOutbox::do_flush(Connection& connection) {
   std::erase_if(kept_, [&](const Kept& kept) { return connection.last_heard() >= kept.safe_at; });
   for (Kept& kept : kept_) {
-    kept.is_posted = kept.is_posted || connection.send(Lane::control, encode(kept.post));
+    kept.is_posted = kept.is_posted || connection.send(Lane::control, encode(kept.mail));
     if (!kept.is_posted) return;
   }
 }

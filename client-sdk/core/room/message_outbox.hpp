@@ -17,7 +17,7 @@ class MessageOutbox {
 
   /// For a new connection.
   void repost();
-  void acknowledge(message::Posted posted, Instant now);
+  void acknowledge(message::MailReceipt receipt, Instant now);
   /// Posts what is due, on a connection that the room has let in.
   void flush(Connection& connection) {
     if (!kept_.empty()) do_flush(connection);
@@ -25,7 +25,7 @@ class MessageOutbox {
 
  private:
   struct Kept {
-    message::Post post;
+    message::Mail mail;
     bool is_posted = false;
     Instant safe_at = never;  ///< If the server is still heard then, it has done its part.
   };

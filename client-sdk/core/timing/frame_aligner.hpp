@@ -14,6 +14,7 @@ class FrameAligner {
 
  private:
   double frame_ = 1;  ///< The usual length of one.
+  int odd_frames_ = 0;
   double last_ = 0;
   double offset_ = 0;
 };

@@ -60,6 +60,7 @@ Room::Room(Parts parts, std::string name, MatchPlan plan, Origin origin,
                                        checkpoint->data_copies);
             }),
       membership_(*services_, *observer_, std::move(parts.forget), plan_.room_id, plan_.roster),
+      vote_(services_->settings.rematch_timeout),
       phase_deadline_(origin == Origin::backend ? now + max_loading_time : never) {}
 
 Room::Room(Parts parts, Checkpoint checkpoint, Instant now)
@@ -187,7 +188,7 @@ Instant Room::review(Instant now) {
   if ((phase_ == ended || phase_ == closing) && now >= phase_deadline_) close(room_closed(), now);
 
   Instant next = membership_.review(policy(), now);
-  if (phase_ == ended && !policy().refusal) next = std::min(next, hold_vote(now));
+  if (phase_ == ended && !policy().refusal) next = std::min(next, count_votes(now));
   if (phase_ == resuming || (phase_ == waiting && !services_->draining)) start_if_ready(now);
   close_if_deserted(now);
   next = std::min(next, membership_.inform(now));
@@ -346,22 +347,14 @@ void Room::start_if_ready(Instant now) {
   }
 }
 
-Instant Room::hold_vote(Instant now) {
-  const Membership::Tally tally = membership_.count_votes();
-  if (tally.in_favour == 0) return vote_ends_at_ = never;
-  vote_ends_at_ = std::min(vote_ends_at_, now + services_->settings.rematch_timeout);
-
-  // Anyone may fill up a room without a roster, and one who drops in there is not kept waiting.
-  const bool is_open = plan_.roster.empty();
-  if (!is_open && tally.in_favour + tally.undecided + tally.away < quorum()) {
-    membership_.refuse_rematch({ErrorCode::refused, "too few players are left for a rematch"}, now);
-    return now;
+Instant Room::count_votes(Instant now) {
+  const RematchVote::Outcome outcome = vote_.count(membership_, quorum(), now);
+  if (outcome == RematchVote::Outcome::open) return vote_.deadline();
+  if (outcome == RematchVote::Outcome::passed) {
+    make_match(now);
+  } else {
+    membership_.refuse_rematch({ErrorCode::refused, "too few players want a rematch"}, now);
   }
-  if (!is_open && tally.in_favour < quorum()) return never;
-  if (tally.undecided > 0 && now < vote_ends_at_ && !(is_open && tally.has_newcomer))
-    return vote_ends_at_;
-  vote_ends_at_ = never;
-  make_match(now);
   return now;
 }
 
@@ -488,7 +481,7 @@ Expected<> Room::act(const RoomAction& action, Instant now) {
                  [&](const Kick& it) { return kick(it.player, now); },
                  [&](const Send& it) {
                    review_at_ = now;
-                   return membership_.post_from_backend({0, it.to, it.payload}, now);
+                   return membership_.take_from_backend({0, it.to, it.payload}, now);
                  },
                  [&](const Stop& /*it*/) {
                    stop(now);

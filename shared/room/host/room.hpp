@@ -7,6 +7,7 @@
 #include "room/host/room_action.hpp"
 #include "room/host/room_phase.hpp"
 #include "room/membership/membership.hpp"
+#include "room/membership/rematch_vote.hpp"
 
 namespace backstep {
 
@@ -113,7 +114,7 @@ class Room {
   /// How many seats a new match needs.
   [[nodiscard]] std::size_t quorum() const;
   void start_if_ready(Instant now);
-  Instant hold_vote(Instant now);
+  Instant count_votes(Instant now);
   Instant depart_if_ready(Instant now);
   void close_if_deserted(Instant now);
   void finish(EndReason reason);
@@ -134,12 +135,12 @@ class Room {
   std::shared_ptr<HostedMatch> provisional_;  ///< While it stands by.
   std::shared_ptr<HostedMatch> match_;
   Membership membership_;
+  RematchVote vote_;
 
   RoomPhase phase_ = RoomPhase::loading;
   Instant phase_deadline_;
   bool stop_requested_ = false;
   bool is_rematch_ = false;
-  Instant vote_ends_at_ = never;  ///< While anyone is in favour of a rematch.
   std::unique_ptr<Departure> departure_;
   Instant review_at_ = Instant::min();
   Instant serve_at_ = never;

@@ -239,19 +239,19 @@ Expected<> Member::handle(message::StandingBy /*standing_by*/, Instant /*now*/) 
   return {};
 }
 
-Expected<> Member::handle(message::Post post, Instant /*now*/) {
+Expected<> Member::handle(message::Mail mail, Instant /*now*/) {
   if (!match_) return violation("a room message before any match");
-  posts_cost_ += post.cost();
-  if (posts_cost_ > max_waiting_message_cost) return violation("too many room messages at once");
-  posts_.push_back(std::move(post));
+  mail_cost_ += mail.cost();
+  if (mail_cost_ > max_waiting_message_cost) return violation("too many room messages at once");
+  mail_.push_back(std::move(mail));
   return {};
 }
 
-message::Post Member::take_post() {
-  message::Post post = std::move(posts_.front());
-  posts_.erase(posts_.begin());
-  posts_cost_ -= post.cost();
-  return post;
+message::Mail Member::take_mail() {
+  message::Mail mail = std::move(mail_.front());
+  mail_.erase(mail_.begin());
+  mail_cost_ -= mail.cost();
+  return mail;
 }
 
 // Sending

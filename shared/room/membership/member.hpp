@@ -81,10 +81,10 @@ class Member {
               RoundTripTable& round_trips, Instant now);
 
   /// The oldest room message from the client that has not been taken; null if there is none.
-  [[nodiscard]] const message::Post* next_post() const {
-    return posts_.empty() ? nullptr : &posts_.front();
+  [[nodiscard]] const message::Mail* next_mail() const {
+    return mail_.empty() ? nullptr : &mail_.front();
   }
-  message::Post take_post();
+  message::Mail take_mail();
 
   /// Each queues a message for the client, which may have been encoded already.
   void post(const Message& message, Instant now);
@@ -125,7 +125,7 @@ class Member {
   Expected<> handle(message::StateUpload upload, Instant now);
   Expected<> handle(message::Rematch rematch, Instant now);
   Expected<> handle(message::StandingBy standing_by, Instant now);
-  Expected<> handle(message::Post post, Instant now);
+  Expected<> handle(message::Mail mail, Instant now);
 
   [[nodiscard]] Instant absent_at() const { return connection_.last_heard() + absent_after; }
   [[nodiscard]] bool is_live() const { return match_ && !match_->end() && !closed(); }
@@ -172,8 +172,8 @@ class Member {
   std::uint32_t first_generation_ = 0;  ///< Of this match.
   std::uint32_t uploads_due_ = 0;
   bool has_presence_ = false;
-  std::vector<message::Post> posts_;
-  std::size_t posts_cost_ = 0;
+  std::vector<message::Mail> mail_;
+  std::size_t mail_cost_ = 0;
 };
 
 }  // namespace backstep

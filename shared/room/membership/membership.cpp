@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "room/desync/desync_votes.hpp"
+#include "room/membership/rematch_vote.hpp"
 
 namespace backstep {
 namespace {
@@ -116,6 +117,7 @@ void Membership::restore(const RoomRecord& record, Instant forfeit_at) {
 
 void Membership::restore_logins(const RoomRecord& record) {
   last_login_ = std::max(last_login_, record.last_login + most_unrecorded_logins);
+  inherited_logins_ = record.last_login + most_unrecorded_logins;
 }
 
 void Membership::save(RoomRecord& record) const {
@@ -133,38 +135,9 @@ bool Membership::has_applicant() const {
       members_, [](const auto& member) { return !member->closed() && member->hello() != nullptr; });
 }
 
-std::size_t Membership::seats_wanted_by(const Member& member) const {
-  if (member.closed() || member.hello() == nullptr || member.audience() == Audience::spectator)
-    return 0;
-  if (member.match() != nullptr) return member.wants_next_match() ? member.seats().size() : 0;
-  const PlayerId player = member.player();
-  if (member.redial() || member.token_expired() || seating_.find(player) != nullptr ||
-      seating_.is_banned(player))
-    return 0;
-  const Expected<std::vector<Seat>> seats = seating_.choose(player, member.ticket());
-  return seats ? seats->size() : 0;
-}
-
-Membership::Tally Membership::count_votes() const {
-  Tally tally{.away = seating_.taken()};
-  std::vector<PlayerId> newcomers;  // Each may have several connections.
-  for (const auto& member : members_) {
-    const std::size_t wanted = seats_wanted_by(*member);
-    if (member->match() != nullptr) {
-      (wanted > 0 ? tally.in_favour : tally.undecided) += member->seats().size();
-      tally.away -= member->seats().size();
-    } else if (wanted > 0 && std::ranges::count(newcomers, member->player()) == 0) {
-      newcomers.push_back(member->player());
-      tally.in_favour += wanted;
-    }
-  }
-  tally.has_newcomer = !newcomers.empty();
-  return tally;
-}
-
 void Membership::refuse_rematch(const Error& why, Instant now) {
   for (const auto& member : members_) {
-    if (seats_wanted_by(*member) == 0) continue;
+    if (RematchVote::seats_wanted_by(*member, seating_) == 0) continue;
     member->close(CloseReason::rejected(why), now);
     release_seats(member->player(), LeaveReason::quit);
   }
@@ -273,6 +246,7 @@ Expected<> Membership::place_player(Member& member, const Policy& policy, Instan
       holder = *claimed;
     }
     holder->match = match_;
+    holder->has_played = seats_kept;
   }
   holder->forfeit_at = never;
   holder->login = member.login();
@@ -307,7 +281,11 @@ void Membership::welcome(Member& member, std::shared_ptr<HostedMatch> match,
                          std::vector<Seat> seats, bool seats_kept, Instant now) {
   observer_->on_event(room_event::ClientPlaced{
       member.serial(), {room_, std::uint64_t(match->setup().id), member.login()}});
-  if (member.match() == nullptr) messages_.enrol(member, now);
+  if (member.match() == nullptr) {
+    const bool was_here_before =
+        member.login() <= inherited_logins_ && (seats_kept || seats.empty());
+    messages_.enrol(member, was_here_before, now);
+  }
   member.attend(std::move(match), std::move(seats), seats_kept, round_trips_, now);
 }
 
@@ -349,7 +327,7 @@ void Membership::remove(Member& member, Instant now) {
     return other->player() == member.player() && !other->seats().empty() && !other->closed();
   });
   if (holder == nullptr || has_successor) return;
-  if (reason.kind != CloseReason::Kind::orderly && has_joined(*holder)) {
+  if (reason.kind != CloseReason::Kind::orderly && (holder->has_played || has_joined(*holder))) {
     holder->forfeit_at = now + services_->settings.seat_grace;
   } else {
     release_seats(member.player(), LeaveReason::quit);

@@ -29,14 +29,6 @@ class Membership {
     bool needs_review = false;
   };
 
-  /// Where the players stand on a rematch, counted in seats.
-  struct Tally {
-    std::size_t in_favour = 0;
-    std::size_t undecided = 0;
-    std::size_t away = 0;       ///< Without a connection, though they may come back.
-    bool has_newcomer = false;  ///< Among those in favour: one who has come for the next match.
-  };
-
   /// `roster` has been checked. `services` and `observer` must outlive it.
   Membership(RoomServices& services, RoomObserver& observer, Forget forget, RoomId room,
              std::vector<RosterEntry> roster);
@@ -60,8 +52,6 @@ class Membership {
 
   /// Whether anyone has said hello, with the right game.
   [[nodiscard]] bool has_applicant() const;
-  /// Once the match has ended.
-  [[nodiscard]] Tally count_votes() const;
   /// Sends away those who are in favour of a rematch.
   void refuse_rematch(const Error& why, Instant now);
 
@@ -70,8 +60,8 @@ class Membership {
   Instant review(const Policy& policy, Instant now);
   /// Then tells the members who is there, and what has been said. Returns when to do so again.
   Instant inform(Instant now);
-  Expected<> post_from_backend(message::Post post, Instant now) {
-    return messages_.post_from_backend(std::move(post), now);
+  Expected<> take_from_backend(message::Mail mail, Instant now) {
+    return messages_.take_from_backend(std::move(mail), now);
   }
 
   /// Sends each member what is due, and reports the desyncs whose evidence is complete.
@@ -108,8 +98,6 @@ class Membership {
 
  private:
   void limit_unplaced_connections(PlayerId player, Instant now);
-  /// How many seats the member would take in the match after the one that has ended.
-  [[nodiscard]] std::size_t seats_wanted_by(const Member& member) const;
   void mark_present_seats();
   [[nodiscard]] Buffer trusted_for(Seat seat, const Member& member) const;
   Expected<> place(Member& member, const Policy& policy, Instant now);
@@ -127,6 +115,7 @@ class Membership {
   Forget forget_;
   RoomId room_;
   std::uint64_t last_login_ = 0;
+  std::uint64_t inherited_logins_ = 0;  ///< Those up to here are from an earlier run of the room.
   bool changed_ = false;
   std::shared_ptr<HostedMatch> match_;  ///< The newest; null until there is one.
   Seating seating_;

@@ -19,7 +19,7 @@ TokenBucket message_budget(std::int64_t cost_per_second) {
   return {Duration{std::chrono::seconds{1}} / cost_per_second, 2 * cost_per_second};
 }
 
-std::int64_t units_of(const message::Post& post) { return static_cast<std::int64_t>(post.cost()); }
+std::int64_t units_of(const message::Mail& mail) { return static_cast<std::int64_t>(mail.cost()); }
 
 }  // namespace
 
@@ -36,34 +36,32 @@ MessageRelay::MessageRelay(RoomServices& services)
     : services_(&services), backend_budget_(message_budget(backend_cost_per_second)) {}
 
 MessageRelay::Mailbox* MessageRelay::find(const Member& member) {
-  const auto found = std::ranges::find_if(mailboxes_, [&member](const Mailbox& mailbox) {
-    return mailbox.player == member.player() && mailbox.audience == member.audience();
-  });
-  return found != mailboxes_.end() ? &*found : nullptr;
+  const auto found = mailboxes_.find({member.player(), member.audience()});
+  return found != mailboxes_.end() ? &found->second : nullptr;
 }
 
 Duration MessageRelay::delay_for(const Member& member) const {
   return member.is_delayed() ? services_->settings.spectator_delay : Duration{};
 }
 
-void MessageRelay::enrol(const Member& member, Instant now) {
+void MessageRelay::enrol(const Member& member, bool was_here_before, Instant now) {
   Mailbox* mailbox = find(member);
   if (mailbox == nullptr) {
     // There is one for all who can be connected, and for as many who may come back.
     const std::size_t limit =
         2 * (services_->settings.max_spectators + services_->game->table().max_players);
+    const auto last_served = [](const auto& entry) { return entry.second.last_served; };
     if (mailboxes_.size() >= limit)
-      mailboxes_.erase(std::ranges::min_element(mailboxes_, {}, &Mailbox::last_served));
-    mailbox = &mailboxes_.emplace_back(
-        Mailbox{member.player(), member.audience(), message_budget(member_cost_per_second)});
+      mailboxes_.erase(std::ranges::min_element(mailboxes_, {}, last_served));
+    const std::pair key(member.player(), member.audience());
+    mailbox =
+        &mailboxes_.emplace(key, Mailbox{message_budget(member_cost_per_second)}).first->second;
   }
   mailbox->last_served = now;
   if (std::exchange(mailbox->login, member.login()) != member.login()) {
-    mailbox->last_posted = 0;
+    mailbox->last_taken = 0;
     mailbox->arrived = {};
-    // A newcomer is told nothing from before its time. One who redials a room that does not know it
-    // has been away since the room came to this server.
-    if (logs_ && !member.redial()) {
+    if (logs_ && !was_here_before) {
       const auto first_after = [](const Log& log, Instant time) {
         const auto later = std::ranges::upper_bound(log.entries, time, {}, &Entry::time);
         return log.first + static_cast<std::uint64_t>(later - log.entries.begin());
@@ -76,51 +74,51 @@ void MessageRelay::enrol(const Member& member, Instant now) {
 }
 
 Instant MessageRelay::collect(Member& member, Instant now) {
-  if (member.next_post() == nullptr) return never;
+  if (member.next_mail() == nullptr) return never;
   Mailbox* const found = find(member);
   // Another copy of the game may have taken the player's place.
   if (found == nullptr || found->login != member.login()) return never;
   Mailbox& mailbox = *found;
   Instant next = never;
   bool took_any = false;
-  while (const message::Post* const waiting = member.next_post()) {
-    const bool is_new = waiting->sequence > mailbox.last_posted;
+  while (const message::Mail* const waiting = member.next_mail()) {
+    const bool is_new = waiting->sequence > mailbox.last_taken;
     if (is_new && !mailbox.budget.take(now, units_of(*waiting))) {
       next = mailbox.budget.available_at(units_of(*waiting));
       break;
     }
     took_any = true;
-    message::Post post = member.take_post();
+    message::Mail mail = member.take_mail();
     if (!is_new) continue;
-    mailbox.last_posted = post.sequence;
+    mailbox.last_taken = mail.sequence;
     append(member.is_delayed() ? delayed_spectators : live, member.login(),
-           {member.player(), member.audience() == Audience::spectator}, std::move(post), now);
+           {member.player(), member.audience() == Audience::spectator}, std::move(mail), now);
   }
-  if (took_any) member.post(message::Posted{mailbox.last_posted}, now);
+  if (took_any) member.post(message::MailReceipt{mailbox.last_taken}, now);
   return next;
 }
 
-Expected<> MessageRelay::post_from_backend(message::Post post, Instant now) {
-  if (auto fits = check_post(post); !fits) return fits;
-  if (!backend_budget_.take(now, units_of(post)))
+Expected<> MessageRelay::take_from_backend(message::Mail mail, Instant now) {
+  if (auto fits = check_mail(mail); !fits) return fits;
+  if (!backend_budget_.take(now, units_of(mail)))
     return Error{ErrorCode::limit_exceeded, "the room is being sent messages too fast"};
   // Neither a login nor the room's number on an earlier server can be the same.
   constexpr std::uint64_t top_bit = std::uint64_t{1} << 63;
   if (backend_source_ == 0) backend_source_ = services_->entropy->draw<std::uint64_t>() | top_bit;
-  post.sequence = ++backend_sequence_;
-  append(live, backend_source_, {}, std::move(post), now);
+  mail.sequence = ++backend_sequence_;
+  append(live, backend_source_, {}, std::move(mail), now);
   return {};
 }
 
-void MessageRelay::append(LogIndex log, std::uint64_t source, RoomMessage sent, message::Post post,
+void MessageRelay::append(LogIndex log, std::uint64_t source, RoomMessage sent, message::Mail mail,
                           Instant now) {
   if (!logs_) logs_ = std::make_unique<std::array<Log, 2>>();
-  const std::size_t cost = post.cost();
-  sent.is_private = !post.to.empty();
-  sent.payload = std::move(post.payload);
+  const std::size_t cost = mail.cost();
+  sent.is_private = !mail.to.empty();
+  sent.payload = std::move(mail.payload);
   auto delivery = std::make_shared<const Buffer>(
-      encode(message::Delivery{source, post.sequence, std::move(sent)}));
-  (*logs_)[log].append({now, cost, std::move(post.to), std::move(delivery)});
+      encode(message::Delivery{source, mail.sequence, std::move(sent)}));
+  (*logs_)[log].append({now, cost, std::move(mail.to), std::move(delivery)});
 }
 
 Instant MessageRelay::deliver(Member& member, Instant now) {

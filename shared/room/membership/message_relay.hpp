@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -24,15 +25,16 @@ class MessageRelay {
   /// `services` must outlive it.
   explicit MessageRelay(RoomServices& services);
 
-  /// Call it when a connection is first placed in a match.
-  void enrol(const Member& member, Instant now);
+  /// Call it when a connection is first placed in a match. A newcomer is told nothing from before
+  /// its time; one who `was_here_before` this run of the room is told all that it has missed.
+  void enrol(const Member& member, bool was_here_before, Instant now);
   /// Passes on what a member has posted, as far as its rate allows. Returns when more of it will
   /// be.
   Instant collect(Member& member, Instant now);
   /// Sends a member what is due. Returns when to do so again, unless a message comes first.
   Instant deliver(Member& member, Instant now);
 
-  Expected<> post_from_backend(message::Post post, Instant now);
+  Expected<> take_from_backend(message::Mail mail, Instant now);
 
  private:
   struct Entry {
@@ -57,25 +59,23 @@ class MessageRelay {
 
   /// What is kept for a player or a spectator from one connection to the next.
   struct Mailbox {
-    PlayerId player{};
-    Audience audience = Audience::player;
     TokenBucket budget;
     std::uint64_t login = 0;
     Instant last_served;
-    std::uint32_t last_posted = 0;
+    std::uint32_t last_taken = 0;
     Place sent{};
     Place arrived{};
   };
 
   Mailbox* find(const Member& member);
   [[nodiscard]] Duration delay_for(const Member& member) const;
-  void append(LogIndex log, std::uint64_t source, RoomMessage sent, message::Post post,
+  void append(LogIndex log, std::uint64_t source, RoomMessage sent, message::Mail mail,
               Instant now);
   Instant send_from(LogIndex index, Duration delay, Mailbox& mailbox, Member& member, Instant now);
 
   RoomServices* services_;
   std::unique_ptr<std::array<Log, 2>> logs_;  ///< Once there has been a message.
-  std::vector<Mailbox> mailboxes_;
+  std::map<std::pair<PlayerId, Audience>, Mailbox> mailboxes_;
   TokenBucket backend_budget_;
   std::uint64_t backend_source_ = 0;
   std::uint32_t backend_sequence_ = 0;

@@ -25,6 +25,7 @@ class Seating {
     std::uint64_t login = 0;  ///< The newest that has had the seats.
     Buffer profile;           ///< From that login, as is `trusted` unless the roster has any.
     Buffer trusted;
+    bool has_played = false;  ///< In an earlier match of the room.
   };
 
   /// Refuses a roster that names a seat twice or one that the game lacks, or is past a limit.

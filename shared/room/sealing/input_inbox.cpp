@@ -43,21 +43,23 @@ void InputInbox::carry(Tick tick, Bytes input) {
 }
 
 void InputInbox::land_carried(Tick open, MutableBytes input) {
-  Carried& first = carried_.front();
-  if (carried_.back().newest > last_on_time_) {
-    // A seat that is always late still steers, by the newest that is known of it.
-    copy_bytes(input_of(carried_.back()), input);
-    if (carried_.size() > 1) {
-      game_->predict_input(input);
-      game_->merge_input(input_of(first), input);
-    }
-  } else if (game_->share_a_press(first.input, input) && open - first.newest <= 2 * late_ticks_) {
-    return;  // It waits for a tick without that press.
-  } else {
-    game_->merge_input(input_of(first), input);
+  // A seat that is always late still steers, by the newest that is known of it.
+  if (Carried& newest = carried_.back(); !newest.is_left_over && newest.newest > last_on_time_) {
+    copy_bytes(input_of(newest), input);
+    carried_.pop_back();
   }
+  std::size_t kept = 0;
+  for (Carried& carried : carried_) {
+    if (open - carried.newest > late_ticks_) continue;
+    const bool collides = game_->share_a_press(carried.input, input);
+    Carried left_over{.newest = carried.newest, .is_left_over = true};
+    for (std::size_t i = 0; collides && i < input.size(); ++i)
+      left_over.input[i] = carried.input[i] & input[i] & game_->table().press_bits[i];
+    game_->merge_input(input_of(carried), input);
+    if (collides) carried_[kept++] = left_over;
+  }
+  carried_.resize(kept);
   game_->check_input(input);
-  carried_.erase(carried_.begin());
 }
 
 bool InputInbox::take(Tick open, MutableBytes input, Instant due, Instant now) {

@@ -50,6 +50,7 @@ class InputInbox {
   struct Carried {
     Tick newest;
     std::array<std::uint8_t, BACKSTEP_MAX_INPUT_SIZE> input{};
+    bool is_left_over = false;  ///< It holds only presses that an earlier tick had already.
   };
 
   MutableBytes input_of(Carried& carried) const {
@@ -67,7 +68,7 @@ class InputInbox {
   InputRing inputs_;
   std::optional<Tick> newest_;
   Tick last_on_time_{-1};
-  /// One goes into each tick. The last holds the newest input.
+  /// The last holds the newest input.
   std::vector<Carried> carried_;
 
   // The seat owes the time by which it has held ticks up, and pays off just under half a tick with

@@ -48,11 +48,11 @@ class GameInstance {
   [[nodiscard]] std::size_t copy_capacity() const;
   Expected<std::size_t> copy(std::uint8_t* out) const;
   Expected<> restore(Bytes copy);
-  /// A copy of a flat state has to be serialized with save_flat(). Any other is so already.
   /// Null unless the game has one.
   [[nodiscard]] const void* flat_state() const {
     return is_flat() ? table().flat_state(native()) : nullptr;
   }
+  /// A copy of a flat state has to be serialized with save_flat(). Any other is so already.
   [[nodiscard]] bool is_flat() const { return table().flat_size != 0; }
   std::size_t save_flat(Bytes copy, std::uint8_t* out) const {
     return table().save_flat(copy.data(), out);

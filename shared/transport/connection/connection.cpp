@@ -40,13 +40,17 @@ void write_referral(ByteWriter& writer, const Referral& referral) {
   writer.put(referral.room);
   writer.put(referral.pass);
   const std::size_t count = std::min(referral.server.size(), max_server_addresses);
-  for (const Address& address : std::span(referral.server).first(count)) writer.put(address);
+  for (const Address& address : std::span(referral.server).first(count)) {
+    writer.put(address.ip);
+    writer.put(address.port);
+  }
 }
 
 std::shared_ptr<const Referral> read_referral(ByteReader& reader) {
   Referral referral{.room = reader.get<RoomId>(), .pass = reader.get<RoomPass>()};
   while (!reader.at_end() && referral.server.size() < max_server_addresses)
-    referral.server.push_back(reader.get<Address>());
+    referral.server.push_back(
+        {.ip = reader.get<Address::V6>(), .port = reader.get<std::uint16_t>()});
   return std::make_shared<const Referral>(std::move(referral));
 }
 

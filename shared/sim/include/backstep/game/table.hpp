@@ -54,6 +54,9 @@ struct Instance {
                 "an Event is limited to 128 bytes");
   static_assert(max_serialized_size<ResultOf<G>> <= BACKSTEP_MAX_RESULT_SIZE,
                 "a Result is limited to 4,096 bytes");
+  static_assert(G::info.late_input_limit.count() >= 1 &&
+                    G::info.late_input_limit.count() <= BACKSTEP_MAX_LATE_INPUT_MS,
+                "`late_input_limit` is from 1 ms to a second");
 
   /// On a cache line, so that the time to copy and serialize it does not depend on the heap's luck.
   alignas(64) alignas(State) State state{};
