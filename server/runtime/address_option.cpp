@@ -1,7 +1,7 @@
 #include "server/runtime/address_option.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 #include "transport/udp/resolver.hpp"
 
@@ -31,7 +31,7 @@ Expected<ServerAddresses> find_addresses(const std::string& text, std::string_vi
     if (!parts || !is_host_name(parts->host)) continue;
     Expected<ServerAddresses> found = look_up(std::string(parts->host), parts->port);
     if (!found) return Error{ErrorCode::invalid_argument, what + ": " + found.error().message};
-    std::ranges::stable_partition(*found, std::mem_fn(&Address::is_v4));
+    std::ranges::sort(*found, {}, [](const Address& it) { return std::pair(!it.is_v4(), it); });
     return found;
   }
   return Error{

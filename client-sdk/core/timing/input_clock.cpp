@@ -83,7 +83,7 @@ void InputClock::update(Instant now, const LinkEstimate& link) {
     delay_ = wanted_delay();
   } else {
     const auto most = std::chrono::duration_cast<Duration>(elapsed * max_stretch);
-    const Duration slack{std::llround(steering_slack / rate_ * 1e9)};
+    const Duration slack{static_cast<std::int64_t>(steering_slack / rate_ * 1e9)};
     *shift_ += std::clamp(error - std::clamp(error, -slack, slack), -most, most);
     const double most_ticks = seconds(most) * rate_;
     delay_ += std::clamp(wanted_delay() - delay_, -most_ticks, most_ticks);
