@@ -44,8 +44,8 @@ void PlayoutClock::update(Instant now, Tick newest) {
   change = std::min(change, slack - 1e-3);
   position_ += change;
   for (double& least : least_slack_) least -= change;
-  aligned_ =
-      std::clamp(aligner_.align(position_, elapsed), std::min(aligned_, position_), missing - 1e-3);
+  const Position earliest = std::min(aligned_, position_);
+  aligned_ = std::min(std::max(aligner_.align(position_, elapsed), earliest), missing - 1e-3);
 }
 
 }  // namespace backstep
