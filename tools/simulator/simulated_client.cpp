@@ -60,7 +60,8 @@ void SimulatedClient::sleep(Duration duration) {
   cut_until_ = std::max(cut_until_, asleep_until_);
   if (next_frame_ < asleep_until_)
     next_frame_ = asleep_until_ + (next_frame_ - now_) % frame_period_;
-  clock_offset_ -= added;
+  // Nor does the clock drift meanwhile, or a slow one would wake up in the past.
+  clock_offset_ -= std::chrono::duration_cast<Duration>(added * (1 + spec_.clock_drift));
 }
 
 void SimulatedClient::change_port_if_suspect() {
